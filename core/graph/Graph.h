@@ -37,6 +37,7 @@ struct Frame {
 struct MeshDimension {
     std::string name;
     std::int64_t size = 1;
+    bool operator==(const MeshDimension&) const = default;
 };
 
 /// What is known about a graph as a whole.

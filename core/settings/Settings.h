@@ -1,8 +1,11 @@
 #pragma once
 
 #include "AllowlistSettings.h"
+#include "Annotations.h"
 #include "Document.h"
+#include "FusionSettings.h"
 #include "MemorySettings.h"
+#include "ShardingSettings.h"
 #include "TargetSettings.h"
 
 namespace fxlens {
@@ -18,9 +21,13 @@ struct Dependency {
 /// Everything that the user edits, as a plain value. Nodes go by name, so that edits outlive a reload.
 struct Settings {
     std::vector<Dependency> dependencies;
+    std::vector<std::string> merge; ///< Nodes that the cycles lens tries as one kernel or partition.
     MemorySettings memory;
+    ShardingSettings sharding;
+    FusionSettings fusion;
     TargetSettings target;
     AllowlistSettings allowlist;
+    Annotations annotations;
     bool operator==(const Settings&) const = default;
 };
 

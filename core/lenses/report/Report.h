@@ -16,10 +16,6 @@ struct Finding {
     std::vector<NodeId> nodes; ///< The one to look at comes first.
 };
 
-/// The colours of marks. They are Okabe and Ito's, which people with each kind of colour blindness tell apart.
-/// The last four are the steps of a heat map, from least to most.
-enum class Hue : std::uint8_t { Blue, Orange, Green, Purple, Sky, Yellow, Red, Grey, Heat1, Heat2, Heat3, Heat4 };
-
 /// One entry of a legend.
 struct Category {
     std::string label;
@@ -50,6 +46,15 @@ struct Tally {
     [[nodiscard]] std::string text(double total) const;
 };
 
+/// Nodes that are drawn inside one contour, and can fold into one box. A node may be in several.
+struct Outline {
+    std::string label; ///< `kernel 3`
+    Hue hue = Hue::Blue;
+    bool dashed = false; ///< It is a prediction.
+    std::vector<NodeId> nodes;
+    bool operator==(const Outline&) const = default;
+};
+
 /// How a lens colours a graph.
 struct Marks {
     static constexpr std::uint8_t NoCategory = 0xFF;
@@ -60,6 +65,11 @@ struct Marks {
     std::vector<Badge> badges;
     std::vector<EdgeMark> edges;
     std::vector<Tally> tallies;
+    std::vector<Outline> outlines;
+
+    /// The placements to show in place of the file's, as indices into `placementLists`. Empty to show the file's.
+    Column<NodeId, std::uint32_t> placements;
+    std::vector<std::vector<std::string>> placementLists; ///< Each has one for every mesh dimension, or none.
 
     /// Null if the node has none.
     [[nodiscard]] const Category* categoryOf(NodeId node) const;
