@@ -31,10 +31,28 @@ std::string Frame::shortPlace() const
     return concat(afterLast(afterLast(file, '/'), '\\'), line > 0 ? ":" + std::to_string(line) : "");
 }
 
+Graph Graph::twin(std::span<const Renaming> renamings, std::ptrdiff_t lineShift) const
+{
+    Graph twin;
+    twin.info = info;
+    twin.m_columns = m_columns;
+    twin.m_renamed = m_renamed;
+    twin.m_lineShift = m_lineShift + lineShift;
+    for (const auto& [argument, text] : renamings)
+        twin.m_renamed[StringId(argument.position())] = text;
+    return twin;
+}
+
+std::size_t Graph::line(NodeId node) const
+{
+    const std::ptrdiff_t stored = m_columns->lines[node];
+    return stored == 0 ? 0 : static_cast<std::size_t>(stored + m_lineShift);
+}
+
 NodeId Graph::find(std::string_view name) const
 {
-    const StringId id = m_strings.find(name);
-    return id.index < m_nodeByName.size() ? m_nodeByName[id] : NodeId();
+    const StringId id = m_columns->strings.find(name);
+    return id.index < m_columns->nodeByName.size() ? m_columns->nodeByName[id] : NodeId();
 }
 
 Argument Graph::argument(NodeId node, std::string_view keyword, std::size_t position) const
@@ -51,31 +69,35 @@ std::span<const Argument> Graph::items(Argument argument) const
 {
     if (!argument.hasItems())
         return {};
-    return {m_items.data() + argument.position(), argument.m_count};
+    return {m_columns->items.data() + argument.position(), argument.m_count};
 }
 
 std::string_view Graph::string(Argument argument) const
 {
-    return argument.hasString() ? m_strings[StringId(argument.position())] : "";
+    if (!argument.hasString())
+        return "";
+    const StringId id(argument.position());
+    const auto renamed = argument.is(Argument::Kind::String) ? m_renamed.find(id) : m_renamed.end();
+    return renamed == m_renamed.end() ? m_columns->strings[id] : renamed->second;
 }
 
 const Value* Graph::output(NodeId node, std::size_t index) const
 {
-    return index < outputs(node).size() ? &m_values[outputs(node)[index]] : nullptr;
+    return index < outputs(node).size() ? &m_columns->values[outputs(node)[index]] : nullptr;
 }
 
 std::span<const Frame> Graph::stack(NodeId node) const
 {
-    if (!m_stackIds[node].valid())
+    if (!m_columns->stackIds[node].valid())
         return {};
-    return m_stacks[m_stackIds[node]];
+    return m_columns->stacks[m_columns->stackIds[node]];
 }
 
 std::span<const CallFrame> Graph::calls(NodeId node) const
 {
-    if (node.index >= m_calls.size())
+    if (node.index >= m_columns->calls.size())
         return {};
-    return m_calls[node];
+    return m_columns->calls[node];
 }
 
 const Frame* Graph::source(NodeId node) const

@@ -6,6 +6,7 @@
 #include "Value.h"
 
 #include <map>
+#include <memory>
 
 namespace fxlens {
 
@@ -40,6 +41,18 @@ struct MeshDimension {
     bool operator==(const MeshDimension&) const = default;
 };
 
+/// When a graph ran, as the capture module saw it.
+struct RecordedRuns {
+    enum class End : std::uint8_t {
+        Whole,      ///< The capture ended, and has every run.
+        Unfinished, ///< The rank hung, was killed or is still running.
+        Cut,        ///< The rank went on, and later runs were not recorded.
+    };
+
+    std::vector<std::int64_t> positions; ///< Its places among all the runs of its rank. Empty if it never ran.
+    End end = End::Whole;
+};
+
 /// What is known about a graph as a whole.
 struct GraphInfo {
     std::string name;
@@ -53,6 +66,8 @@ struct GraphInfo {
     std::vector<MeshDimension> mesh;
     std::map<std::string, std::string> symbolRanges; ///< `s0` to its range, as PyTorch prints it.
     std::map<std::string, std::string> producer; ///< `torch`, `python`, `cuda` and `gpu` to their versions or names.
+    std::map<std::string, std::vector<std::int64_t>> processGroups; ///< The ranks in each, in rising order.
+    std::optional<RecordedRuns> runs;
 };
 
 /// One graph, as columns indexed by NodeId. Nodes keep the order of the file. It may be cyclic.
@@ -60,38 +75,54 @@ struct GraphInfo {
 class Graph
 {
 public:
+    /// A String argument, and the text that it has in a twin.
+    using Renaming = std::pair<Argument, std::string>;
+
     GraphInfo info;
 
-    [[nodiscard]] std::size_t nodeCount() const { return m_names.size(); }
+    Graph() = default;
+    Graph(Graph&&) = default;
+    Graph& operator=(Graph&&) = default;
+
+    /// A graph that shares this one's columns, as the same graph on another rank does. All String arguments that are
+    /// equal to one in `renamings` read as its new text, and nodes stand `lineShift` lines further down their file.
+    [[nodiscard]] Graph twin(std::span<const Renaming> renamings = {}, std::ptrdiff_t lineShift = 0) const;
+    /// Equal for twins, and only for them.
+    [[nodiscard]] const void* storage() const { return m_columns.get(); }
+
+    [[nodiscard]] std::size_t nodeCount() const { return m_columns->names.size(); }
     /// Distinct pairs of producer and user. Extra dependencies do not count.
-    [[nodiscard]] std::size_t edgeCount() const { return m_inputs.items().size(); }
-    [[nodiscard]] IdRange<NodeId> nodes() const { return m_names.ids(); }
+    [[nodiscard]] std::size_t edgeCount() const { return m_columns->inputs.items().size(); }
+    [[nodiscard]] IdRange<NodeId> nodes() const { return m_columns->names.ids(); }
     /// An invalid id if no node has this name.
     [[nodiscard]] NodeId find(std::string_view name) const;
 
-    [[nodiscard]] std::string_view name(NodeId node) const { return m_strings[m_names[node]]; }
-    [[nodiscard]] Op op(NodeId node) const { return m_ops[node]; }
-    [[nodiscard]] std::string_view target(NodeId node) const { return m_strings[m_targets[node]]; }
+    [[nodiscard]] std::string_view name(NodeId node) const { return m_columns->strings[m_columns->names[node]]; }
+    [[nodiscard]] Op op(NodeId node) const { return m_columns->ops[node]; }
+    [[nodiscard]] std::string_view target(NodeId node) const { return m_columns->strings[m_columns->targets[node]]; }
     /// Equal for equal targets, and below `stringCount()`.
-    [[nodiscard]] StringId targetId(NodeId node) const { return m_targets[node]; }
-    [[nodiscard]] std::size_t stringCount() const { return m_strings.size(); }
+    [[nodiscard]] StringId targetId(NodeId node) const { return m_columns->targets[node]; }
+    [[nodiscard]] std::size_t stringCount() const { return m_columns->strings.size(); }
     /// The dotted path of the innermost module, if the file gives one.
-    [[nodiscard]] std::string_view module(NodeId node) const { return m_strings[m_modules[node]]; }
+    [[nodiscard]] std::string_view module(NodeId node) const { return m_columns->strings[m_columns->modules[node]]; }
     /// The dotted path of the parameter, buffer or constant that a placeholder stands for, if the file gives one.
-    [[nodiscard]] std::string_view parameter(NodeId node) const { return m_strings[m_parameters[node]]; }
+    [[nodiscard]] std::string_view parameter(NodeId node) const
+    {
+        return m_columns->strings[m_columns->parameters[node]];
+    }
     /// The node's line in the opened file, or 0.
-    [[nodiscard]] std::size_t line(NodeId node) const { return m_lines[node]; }
+    [[nodiscard]] std::size_t line(NodeId node) const;
 
     /// Distinct producers, in order of first use.
-    [[nodiscard]] std::span<const NodeId> inputs(NodeId node) const { return m_inputs[node]; }
+    [[nodiscard]] std::span<const NodeId> inputs(NodeId node) const { return m_columns->inputs[node]; }
     /// Distinct users, in file order.
-    [[nodiscard]] std::span<const NodeId> users(NodeId node) const { return m_users[node]; }
+    [[nodiscard]] std::span<const NodeId> users(NodeId node) const { return m_columns->users[node]; }
     /// Nodes that must run first although no data flows from them.
-    [[nodiscard]] std::span<const NodeId> dependencies(NodeId node) const { return m_dependencies[node]; }
+    [[nodiscard]] std::span<const NodeId> dependencies(NodeId node) const { return m_columns->dependencies[node]; }
 
-    [[nodiscard]] std::span<const Argument> args(NodeId node) const { return items(m_args[node]); }
+    [[nodiscard]] std::span<const Argument> args(NodeId node) const { return items(m_columns->args[node]); }
     /// A keyword, its value, the next keyword, and so on.
-    [[nodiscard]] std::span<const Argument> kwargs(NodeId node) const { return items(m_kwargs[node]); }
+    [[nodiscard]] std::span<const Argument> kwargs(NodeId node) const { return items(m_columns->kwargs[node]); }
     /// The argument with this keyword, else the one at `position`, else None.
     [[nodiscard]] Argument argument(NodeId node, std::string_view keyword, std::size_t position = SIZE_MAX) const;
     /// Empty unless the argument has items.
@@ -108,15 +139,15 @@ public:
     }
 
     /// Empty if the file does not describe the node's results. Equal values have equal ids.
-    [[nodiscard]] std::span<const ValueId> outputs(NodeId node) const { return m_outputs[node]; }
-    [[nodiscard]] const Value& value(ValueId id) const { return m_values[id]; }
+    [[nodiscard]] std::span<const ValueId> outputs(NodeId node) const { return m_columns->outputs[node]; }
+    [[nodiscard]] const Value& value(ValueId id) const { return m_columns->values[id]; }
     /// Each distinct value once.
-    [[nodiscard]] std::span<const Value> values() const { return m_values; }
+    [[nodiscard]] std::span<const Value> values() const { return m_columns->values; }
     /// Null if the file does not describe that result.
     [[nodiscard]] const Value* output(NodeId node, std::size_t index = 0) const;
 
     /// Equal for equal stacks, and invalid if the node has none.
-    [[nodiscard]] StackId stackId(NodeId node) const { return m_stackIds[node]; }
+    [[nodiscard]] StackId stackId(NodeId node) const { return m_columns->stackIds[node]; }
     /// Outermost frame first.
     [[nodiscard]] std::span<const Frame> stack(NodeId node) const;
     /// The innermost frame, or null.
@@ -126,6 +157,29 @@ public:
 
 private:
     friend class GraphBuilder;
+
+    struct Columns {
+        StringPool strings;
+        Column<StringId, NodeId> nodeByName;
+        std::vector<Argument> items;
+        Column<ValueId, Value> values;
+        Column<StackId, std::vector<Frame>> stacks;
+
+        Column<NodeId, StringId> names;
+        Column<NodeId, Op> ops;
+        Column<NodeId, StringId> targets;
+        Column<NodeId, StringId> modules;
+        Column<NodeId, StringId> parameters;
+        Column<NodeId, StackId> stackIds;
+        Column<NodeId, std::vector<CallFrame>> calls; ///< Ends at the last node that has any.
+        Column<NodeId, std::uint32_t> lines;
+        Column<NodeId, Argument> args;
+        Column<NodeId, Argument> kwargs;
+        Rows<NodeId, ValueId> outputs;
+        Rows<NodeId, NodeId> inputs;
+        Rows<NodeId, NodeId> users;
+        Rows<NodeId, NodeId> dependencies;
+    };
 
     // Recurses over the nesting of brackets, which readers bound by limits::Nesting.
     template <typename Visit>
@@ -139,26 +193,9 @@ private:
         }
     }
 
-    StringPool m_strings;
-    Column<StringId, NodeId> m_nodeByName;
-    std::vector<Argument> m_items;
-    Column<ValueId, Value> m_values;
-    Column<StackId, std::vector<Frame>> m_stacks;
-
-    Column<NodeId, StringId> m_names;
-    Column<NodeId, Op> m_ops;
-    Column<NodeId, StringId> m_targets;
-    Column<NodeId, StringId> m_modules;
-    Column<NodeId, StringId> m_parameters;
-    Column<NodeId, StackId> m_stackIds;
-    Column<NodeId, std::vector<CallFrame>> m_calls; ///< Ends at the last node that has any.
-    Column<NodeId, std::uint32_t> m_lines;
-    Column<NodeId, Argument> m_args;
-    Column<NodeId, Argument> m_kwargs;
-    Rows<NodeId, ValueId> m_outputs;
-    Rows<NodeId, NodeId> m_inputs;
-    Rows<NodeId, NodeId> m_users;
-    Rows<NodeId, NodeId> m_dependencies;
+    std::shared_ptr<Columns> m_columns = std::make_shared<Columns>(); ///< Only a builder writes to them.
+    std::map<StringId, std::string> m_renamed;
+    std::ptrdiff_t m_lineShift = 0;
 };
 
 } // namespace fxlens

@@ -44,12 +44,12 @@ public:
 
     /// Outermost frame first.
     StackId intern(std::vector<Frame> stack);
-    void setStack(NodeId node, StackId stack) { m_graph.m_stackIds[node] = stack; }
+    void setStack(NodeId node, StackId stack) { columns().stackIds[node] = stack; }
     void setCalls(NodeId node, std::vector<CallFrame> calls);
-    void setModule(NodeId node, std::string_view path) { m_graph.m_modules[node] = m_graph.m_strings.intern(path); }
+    void setModule(NodeId node, std::string_view path) { columns().modules[node] = columns().strings.intern(path); }
     void setParameter(NodeId node, std::string_view path)
     {
-        m_graph.m_parameters[node] = m_graph.m_strings.intern(path);
+        columns().parameters[node] = columns().strings.intern(path);
     }
 
     /// Resolves names and finds the edges, in linear time. The builder is spent afterwards.
@@ -57,6 +57,7 @@ public:
     [[nodiscard]] Graph finish(std::vector<UnknownName>* unknownNames = nullptr);
 
 private:
+    [[nodiscard]] Graph::Columns& columns() const { return *m_graph.m_columns; }
     void claim(StringId name, NodeId node, std::size_t line);
     void resolve(NodeId node, Argument list, std::vector<UnknownName>* unknownNames);
     void connect();
