@@ -1,32 +1,14 @@
 #include "Spellings.h"
 #include "Text.h"
 #include "Workspace.h"
+#include "WriteFields.h"
 
 #include <filesystem>
-#include <nlohmann/json.hpp>
 
 namespace fxlens {
 namespace {
 
-using Json = nlohmann::ordered_json;
-
-template <typename T>
-Json orNull(const std::optional<T>& value)
-{
-    return value ? Json(*value) : Json();
-}
-
-/// Without the members that are null or empty, so that a file holds only what the user did.
-Json tidied(const Json& object)
-{
-    Json kept = Json::object();
-    for (const auto& entry : object.items()) {
-        const Json& value = entry.value();
-        if (!(value.is_string() ? value.get_ref<const std::string&>().empty() : value.empty()))
-            kept[entry.key()] = entry.value();
-    }
-    return kept;
-}
+using namespace writing;
 
 Json sourcesJson(const Sources& sources, const std::string& workspacePath)
 {

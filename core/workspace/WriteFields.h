@@ -1,0 +1,29 @@
+#pragma once
+
+#include <nlohmann/json.hpp>
+#include <optional>
+
+/// What the writers of a workspace file's parts share.
+namespace fxlens::writing {
+
+using Json = nlohmann::ordered_json;
+
+template <typename T>
+Json orNull(const std::optional<T>& value)
+{
+    return value ? Json(*value) : Json();
+}
+
+/// Without the members that are null or empty, so that a file holds only what the user did.
+inline Json tidied(const Json& object)
+{
+    Json kept = Json::object();
+    for (const auto& entry : object.items()) {
+        const Json& value = entry.value();
+        if (!(value.is_string() ? value.get_ref<const std::string&>().empty() : value.empty()))
+            kept[entry.key()] = entry.value();
+    }
+    return kept;
+}
+
+} // namespace fxlens::writing
