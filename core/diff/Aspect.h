@@ -1,0 +1,12 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace fxlens {
+
+/// What can differ between two nodes that stand for each other.
+enum class Aspect : std::uint8_t { Operator, Argument, Input, Shape, Dtype, Device, Placement };
+constexpr std::size_t AspectCount = 7;
+
+} // namespace fxlens

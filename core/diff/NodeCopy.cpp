@@ -1,0 +1,31 @@
+#include "NodeCopy.h"
+
+namespace fxlens {
+
+NodeId copyNode(GraphBuilder& builder, const Graph& graph, NodeId node, std::string_view name, std::string_view target)
+{
+    const NodeId copy = builder.addNode(name, graph.op(node), target, graph.line(node));
+    builder.setModule(copy, graph.module(node));
+    builder.setParameter(copy, graph.parameter(node));
+    builder.setStack(copy, builder.intern(std::vector<Frame>(graph.stack(node).begin(), graph.stack(node).end())));
+    return copy;
+}
+
+// Recurses over the nesting of brackets, which readers bound.
+std::vector<Argument> copyArguments(GraphBuilder& builder, const Graph& graph, std::span<const Argument> arguments,
+                                    const std::function<NodeId(NodeId)>& redirect)
+{
+    std::vector<Argument> copies(arguments.begin(), arguments.end());
+    for (Argument& argument : copies) {
+        if (argument.hasItems())
+            argument =
+                builder.makeItems(argument.kind(), copyArguments(builder, graph, graph.items(argument), redirect));
+        else if (argument.hasString())
+            argument = builder.makeString(argument.kind(), graph.string(argument));
+        else if (argument.node().valid())
+            argument = Argument::ofNode(redirect(argument.node()), argument.output());
+    }
+    return copies;
+}
+
+} // namespace fxlens
