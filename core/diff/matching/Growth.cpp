@@ -18,7 +18,7 @@ constexpr int OtherNeighbour = -15;
 constexpr int SameRing = 6;
 constexpr int BesideInFile = 8;
 // What the way in which a pair was found adds to that.
-constexpr int OneOfSeveral = -70;
+constexpr int OneOfSeveral = -110;
 constexpr int PastAFreeNode = -20;
 constexpr int OnlyBesideInFile = -130;
 /// Pairs below this wait until the rows of equal nodes have been dealt out.
@@ -33,7 +33,7 @@ public:
         : pairing(sides)
         , m_sides(sides)
         , m_rings(surroundings.rings)
-        , m_besideInFile(trustsOrder ? 3 * BesideInFile : BesideInFile)
+        , m_trustsOrder(trustsOrder)
         , m_stop(stop)
     {
     }
@@ -82,6 +82,14 @@ public:
             spread(SameLabel);
         }
         spread(Doubtful);
+        if (m_trustsOrder) {
+            m_onlyBesideInFile = 0;
+            for (const NodeId node : m_sides[A].graph.nodes()) {
+                if (!pairing.isFree(A, node))
+                    offerBeside({node, pairing.partner(A, node)});
+            }
+            spread(Doubtful);
+        }
         for (const std::size_t reach : {Surroundings::Reach, std::size_t{0}})
             dealOut([&](std::size_t side, NodeId node) { return mix(look(side, node, reach), company(side, node)); });
         dealOut(
@@ -105,21 +113,22 @@ private:
     [[nodiscard]] int evidenceFor(Pair pair) const
     {
         int score = (m_sides.alike(pair) ? SameLabel : 0) - static_cast<int>(ownCost(m_sides, pair).total() / 2) +
-                    m_besideInFile * pairing.neighboursInFile(pair);
+                    (m_trustsOrder ? 3 : 1) * BesideInFile * pairing.neighboursInFile(pair);
         for (const std::size_t way : {Up, Down}) {
             for (std::size_t ring = 0; ring < Surroundings::Reach; ++ring)
                 score += m_rings[A][pair[A]][way][ring] == m_rings[B][pair[B]][way][ring] ? SameRing : 0;
             for (const std::size_t side : {A, B}) {
-                const Side& other = m_sides[1 - side];
                 const auto neighbours = m_sides[side].neighbours[way][pair[side]];
                 for (const NodeId neighbour : neighbours.first(std::min(neighbours.size(), FewNeighbours))) {
                     const NodeId partner = pairing.partner(side, neighbour);
                     if (!partner.valid())
                         continue;
-                    if (!(way == Up ? other.feeds(partner, pair[1 - side]) : other.feeds(pair[1 - side], partner)))
+                    const Pair beside = pairOf(side, neighbour, partner);
+                    if (!(way == Up ? m_sides.feedAlike(beside, pair) : m_sides.feedAlike(pair, beside)))
                         score += OtherNeighbour;
                     else if (side == A)
-                        score += other.neighbours[1 - way][partner].size() > FewNeighbours ? SameHub : SameNeighbour;
+                        score +=
+                            m_sides[B].neighbours[1 - way][partner].size() > FewNeighbours ? SameHub : SameNeighbour;
                 }
             }
         }
@@ -156,8 +165,13 @@ private:
             if (!near[A].empty() && !near[B].empty())
                 offerAmong(near, way);
         }
+        offerBeside(pair);
+    }
+
+    void offerBeside(Pair pair)
+    {
         for (const std::uint32_t step : {1U, -1U})
-            offer({NodeId(pair[A].index + step), NodeId(pair[B].index + step)}, OnlyBesideInFile);
+            offer({NodeId(pair[A].index + step), NodeId(pair[B].index + step)}, m_onlyBesideInFile);
     }
 
     void addFreeNeighbours(std::size_t side, NodeId node, std::size_t way, std::size_t most,
@@ -227,7 +241,7 @@ private:
                 b = std::find_if(b, equal[B].end(), [&](NodeId node) { return pairing.isFree(B, node); });
                 if (b == equal[B].end() || !pairing.isFree(A, a))
                     continue;
-                if (const int score = evidenceFor({a, *b}); score > 0 || (company(A, a) != 0 && score > 2 * Doubtful)) {
+                if (const int score = evidenceFor({a, *b}); score > 2 * Doubtful) {
                     offer({a, *b}, -2 * Doubtful);
                     spread(Doubtful);
                 }
@@ -272,7 +286,8 @@ private:
 
     const Sides& m_sides;
     const std::array<Column<NodeId, Surroundings::Rings>, 2>& m_rings;
-    const int m_besideInFile;
+    const bool m_trustsOrder;
+    int m_onlyBesideInFile = OnlyBesideInFile;
     const std::stop_token& m_stop;
     std::priority_queue<Candidate> m_queue;
 };
@@ -285,12 +300,14 @@ Surroundings::Surroundings(const Sides& sides)
         const Side& side = sides[index];
         rings[index].resize(side.graph.nodeCount());
         for (std::size_t ring = 0; ring < Reach; ++ring) {
-            for (const NodeId node : side.graph.nodes()) {
-                for (const std::size_t way : {Up, Down}) {
-                    Hash hash = 0;
-                    for (const NodeId neighbour : side.neighbours[way][node])
-                        hash += mix(side.labels[neighbour], ring == 0 ? 0 : rings[index][neighbour][way][ring - 1]);
-                    rings[index][node][way][ring] = hash;
+            const auto seen = [&](NodeId node, std::size_t way, std::size_t slot) {
+                return mix(mix(side.labels[node], slot), ring == 0 ? 0 : rings[index][node][way][ring - 1]);
+            };
+            for (const NodeId user : side.graph.nodes()) {
+                for (const NodeId producer : side.neighbours[Up][user]) {
+                    const std::size_t slot = side.slotsOf(producer, user);
+                    rings[index][user][Up][ring] += seen(producer, Up, slot);
+                    rings[index][producer][Down][ring] += seen(user, Down, slot);
                 }
             }
         }

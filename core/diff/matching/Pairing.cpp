@@ -30,7 +30,7 @@ Cost ownCost(const Sides& sides, Pair pair)
         cost.edits = FirstDifference + (count - 1) * (sameOperator ? FurtherDifference / 3 : FurtherDifference);
     }
     cost.edits += sides.differsInShared(pair, Parameter) ? OtherParameter : 0;
-    for (const Feature cue : {Module, Function, Code, Path})
+    for (const Feature cue : {Spelling, Module, Function, Code, Path})
         cost.cues += sides.differsInShared(pair, cue) ? OtherCue : 0;
     cost.cues += sides.differsInShared(pair, Line) ? OtherLine : 0;
     return cost;

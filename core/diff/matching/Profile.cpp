@@ -113,6 +113,7 @@ private:
             name = hashOf(m_reading.stems ? stemOf(spelt) : spelt);
         }
         profile.kind = name;
+        profile.features[Spelling] = m_reading.stems ? 0 : profile.spelling;
     }
 
     void setArguments(NodeId node, Profile& profile)

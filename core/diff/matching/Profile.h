@@ -10,13 +10,14 @@ namespace fxlens::matching {
 using grouping::Hash;
 using grouping::mix;
 
-/// What is hashed about a node. Those from Module on are *cues*: they help to match, and are never differences.
+/// What is hashed about a node. Those from Spelling on are *cues*: they help to match, and are never differences.
 enum Feature : std::uint8_t {
     Arguments, ///< With a hole for each node.
     Shapes,    ///< Without the numbers of symbols.
     Dtypes,
     Devices,
     Placements,
+    Spelling,  ///< The target of a function or method, unless it is a name.
     Module,    ///< The path without its indices, which an inserted layer shifts.
     Parameter, ///< Likewise.
     Function,  ///< The innermost source file and function.

@@ -14,11 +14,6 @@ constexpr std::size_t MostAffected = 48;
 constexpr std::size_t LeastWork = 1'000'000;
 constexpr std::size_t WorkPerNode = 16;
 
-Pair pairOf(std::size_t side, NodeId node, NodeId other)
-{
-    return side == A ? Pair{node, other} : Pair{other, node};
-}
-
 template <typename T>
 void addOnce(std::vector<T>& items, T item)
 {

@@ -133,6 +133,25 @@ bool Side::feeds(NodeId producer, NodeId user) const
     return std::binary_search(users.begin(), users.end(), user);
 }
 
+std::size_t Side::slotsOf(NodeId producer, NodeId user) const
+{
+    constexpr std::size_t MostSlots = 32;
+    const auto all = operands[user];
+    std::size_t slots = 0;
+    for (std::size_t slot = 0; slot < all.size() && all.size() <= MostSlots; ++slot)
+        slots |= all[slot].node() == producer ? std::size_t{1} << slot : 0;
+    return slots;
+}
+
+bool Sides::feedAlike(Pair producers, Pair users) const
+{
+    if (!at(A).feeds(producers[A], users[A]) || !at(B).feeds(producers[B], users[B]))
+        return false;
+    const std::size_t inA = at(A).slotsOf(producers[A], users[A]);
+    const std::size_t inB = at(B).slotsOf(producers[B], users[B]);
+    return inA == inB || (inA & inB) != 0 || at(A).operands[users[A]].size() != at(B).operands[users[B]].size();
+}
+
 Sides::Sides(const Graph& a, const Graph& b)
     : std::array<Side, 2>{makeSide(a, b), makeSide(b, a)}
 {
@@ -169,7 +188,8 @@ void Sides::label()
     for (Side& side : *this) {
         for (const Profile& profile : side.profiles) {
             Hash label = profile.kind;
-            for (const Feature feature : {Arguments, Shapes, Dtypes, Devices, Placements, Module, Parameter, Function})
+            for (const Feature feature :
+                 {Arguments, Shapes, Dtypes, Devices, Placements, Spelling, Module, Parameter, Function})
                 label = mix(label, shares(feature) ? profile.features[feature] : 0);
             side.labels.add(label);
         }

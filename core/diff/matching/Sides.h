@@ -16,6 +16,12 @@ constexpr std::size_t Down = 1;
 /// A node of A and a node of B.
 using Pair = std::array<NodeId, 2>;
 
+/// `node` is on `side`.
+[[nodiscard]] inline Pair pairOf(std::size_t side, NodeId node, NodeId other)
+{
+    return side == A ? Pair{node, other} : Pair{other, node};
+}
+
 class Aspects : public std::bitset<AspectCount>
 {
 public:
@@ -35,6 +41,8 @@ struct Side {
     Column<NodeId, Hash> labels;
 
     [[nodiscard]] bool feeds(NodeId producer, NodeId user) const;
+    /// One bit for each place that `producer` has among the operands. 0 if there are none, or very many.
+    [[nodiscard]] std::size_t slotsOf(NodeId producer, NodeId user) const;
 };
 
 /// The two graphs, and all that can be said about a pair of nodes without matching others.
@@ -45,6 +53,8 @@ public:
     Sides(const Graph& a, const Graph& b);
 
     [[nodiscard]] bool alike(Pair pair) const { return at(A).labels[pair[A]] == at(B).labels[pair[B]]; }
+    /// Both graphs have the edge, and not in different places of one signature.
+    [[nodiscard]] bool feedAlike(Pair producers, Pair users) const;
     /// All but Aspect::Input, and whatever numbers symbols have.
     [[nodiscard]] Aspects differences(Pair pair) const;
     /// A feature is shared if most nodes have kept it. One that a file lacks is not, nor one that changed throughout.

@@ -1,5 +1,6 @@
 #include "RandomEdits.h"
 
+#include "Catalogue.h"
 #include "NodeCopy.h"
 #include "Text.h"
 
@@ -97,7 +98,7 @@ private:
         case Edit::Delete:
             return calls && remove(id);
         case Edit::Operator:
-            if (!calls || contains(node.target, split(target, '.')[3]))
+            if (!calls || isSameOperator(id, target))
                 return false;
             node.target = target;
             node.change = "operator";
@@ -163,9 +164,17 @@ private:
         return true;
     }
 
+    [[nodiscard]] bool isSameOperator(NodeId id, std::string_view target) const
+    {
+        const std::string name = lookUpOperator(Op::CallFunction, m_graph.target(id)).name;
+        return name.substr(0, name.find_last_not_of("0123456789_") + 1) ==
+                   lookUpOperator(Op::CallFunction, target).name ||
+               m_graph.target(id) == target;
+    }
+
     [[nodiscard]] bool isBesideOperator(NodeId id, std::string_view target, bool itselfToo) const
     {
-        const auto has = [&](NodeId other) { return m_graph.target(other) == target; };
+        const auto has = [&](NodeId other) { return isSameOperator(other, target); };
         return (itselfToo && has(id)) || std::ranges::any_of(m_graph.inputs(id), has) ||
                std::ranges::any_of(m_graph.users(id), has);
     }
