@@ -1,4 +1,5 @@
 add_subdirectory(report)
+add_subdirectory(fusion/inductor)
 
 fxlens_library(lenses
     SOURCES

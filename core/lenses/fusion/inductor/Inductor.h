@@ -45,7 +45,7 @@ void setSwitch(Config& config, std::string_view name, std::string_view value);
 struct Options {
     Config config;
     bool asCuda = false; ///< Treats every tensor as on a GPU. Otherwise one whose device is unknown is on the CPU.
-    std::map<std::string, std::int64_t> symbols; ///< Values for symbolic sizes. They change only the byte counts.
+    std::map<std::string, std::int64_t> symbols; ///< Values for symbolic sizes. One without counts as large.
 };
 
 /// One launch: a generated loop nest, or a call into a library.
@@ -61,8 +61,8 @@ struct Kernel {
     /// The nodes that it computes, views included, in file order and never empty. A cheap node is computed again in
     /// each kernel that needs it, so kernels may share nodes.
     std::vector<NodeId> nodes;
-    /// Those of `nodes` that no other kernel owns. Every node of a kernel has one owner, the first to compute it.
-    /// These sets are disjoint, may be empty, and can be folded into one node each without making a cycle.
+    /// Those of `nodes` that it is the first to compute, and the plumbing such as `getitem` between them. These sets
+    /// are disjoint, may be empty, and can be folded into one node each without making a cycle.
     std::vector<NodeId> ownNodes;
     std::optional<std::int64_t> bytesRead;    ///< From tensors made outside it. Nullopt if a size is unknown.
     std::optional<std::int64_t> bytesWritten; ///< To tensors used outside it. Likewise.
@@ -82,8 +82,8 @@ struct Prediction {
     std::vector<std::string_view> caveats;
 };
 
-/// Near-linear in the size of the graph, iterative, and the same on every run. The graph may be cyclic: a value that
-/// comes from later in the file is taken as stored in memory. Throws Cancelled when stopped.
+/// Near-linear in the size of the graph, iterative, and the same on every run. The graph may be cyclic: the value
+/// that closes a cycle is taken as stored in memory. Throws Cancelled when stopped.
 [[nodiscard]] Prediction predict(const Graph& graph, const Operators& operators, const Options& options,
                                  const std::stop_token& stop = {});
 
