@@ -1,0 +1,92 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+/// A model of PyTorch's DTensor. Nothing here costs more for a mesh with more ranks.
+namespace fxlens::dtensor {
+
+using Shape = std::vector<std::int64_t>;
+using Sizes = std::span<const std::int64_t>;
+
+/// How the ranks' parts of a partial value combine.
+enum class Reduction : std::uint8_t { Sum, Avg, Max, Min, Product };
+
+/// How a tensor lies along one dimension of a mesh.
+struct Placement {
+    enum class Kind : std::uint8_t { Replicate, Shard, StridedShard, Partial };
+    /// What DTensor remembers about where a placement came from. It changes later choices, and is not printed.
+    enum class Origin : std::uint8_t {
+        Plain,
+        Mask, ///< A partial result of looking rows up in a sharded table.
+        Norm, ///< A partial vector norm.
+        View, ///< A strided shard that flattening made, as opposed to one that states the order of nested shards.
+    };
+
+    Kind kind = Kind::Replicate;
+    Reduction reduction = Reduction::Sum; ///< Of a partial value.
+    Origin origin = Origin::Plain;
+    std::int32_t dim = 0;         ///< The tensor dimension of either kind of shard.
+    std::int64_t splitFactor = 1; ///< Of a strided shard.
+
+    static constexpr Placement replicate() { return {}; }
+    static constexpr Placement shard(int dim) { return {.kind = Kind::Shard, .dim = dim}; }
+    static constexpr Placement strided(int dim, std::int64_t splitFactor)
+    {
+        return {.kind = Kind::StridedShard, .dim = dim, .splitFactor = splitFactor};
+    }
+    static constexpr Placement partial(Reduction reduction = Reduction::Sum)
+    {
+        return {.kind = Kind::Partial, .reduction = reduction};
+    }
+
+    [[nodiscard]] bool isReplicate() const { return kind == Kind::Replicate; }
+    [[nodiscard]] bool isPartial() const { return kind == Kind::Partial; }
+    [[nodiscard]] bool isStrided() const { return kind == Kind::StridedShard; }
+    [[nodiscard]] bool isPlainShard() const { return kind == Kind::Shard; }
+    /// True for both kinds of shard.
+    [[nodiscard]] bool isSharded() const { return isPlainShard() || isStrided(); }
+    [[nodiscard]] bool shards(int tensorDim) const { return isSharded() && dim == tensorDim; }
+
+    /// `R`, `S(0)`, `P(sum)` or `_S(0, 2)`
+    [[nodiscard]] std::string text() const;
+    bool operator==(const Placement&) const = default;
+};
+
+/// One for each mesh dimension.
+using Placements = std::vector<Placement>;
+using PlacementSpan = std::span<const Placement>;
+
+/// Reads what `text` writes, and also `P`, `S0`, `Replicate()`, `Shard(dim=0)` and `Partial(sum)`. The dimension may
+/// be negative; see `normalized`. Nullopt for anything else.
+[[nodiscard]] std::optional<Placement> parsePlacement(std::string_view text);
+/// Nullopt if any of them does not parse.
+[[nodiscard]] std::optional<Placements> parsePlacements(std::span<const std::string> texts);
+[[nodiscard]] std::vector<std::string> placementTexts(PlacementSpan placements);
+/// With negative dimensions counted from the end. Nullopt if a tensor with `dimensions` sizes lacks one of them.
+/// Everything else in this library takes normalised placements.
+[[nodiscard]] std::optional<Placements> normalized(PlacementSpan placements, std::size_t dimensions);
+
+/// A grid of devices. Ranks fill it in row-major order.
+struct Mesh {
+    /// The search for the cheapest strategy is exponential in the number of dimensions.
+    static constexpr std::size_t MaxDimensions = 6;
+    static constexpr std::int64_t MaxRanks = std::int64_t{1} << 30;
+
+    Shape sizes;
+    std::int64_t devicesPerHost = 8; ///< Traffic that leaves a host costs more.
+
+    /// Whether it has a dimension, every size is positive, and it is within the limits. All other functions need that.
+    [[nodiscard]] bool isValid() const;
+    [[nodiscard]] std::size_t dimensions() const { return sizes.size(); }
+    [[nodiscard]] std::int64_t rankCount() const;
+    /// A rank's index along each dimension.
+    [[nodiscard]] Shape coordinate(std::int64_t rank) const;
+    bool operator==(const Mesh&) const = default;
+};
+
+} // namespace fxlens::dtensor
