@@ -1,5 +1,6 @@
 add_subdirectory(report)
 add_subdirectory(fusion/inductor)
+add_subdirectory(sharding/dtensor)
 
 fxlens_library(lenses
     SOURCES

@@ -3,3 +3,4 @@ fxlens_test(devices_lens SOURCES TestDevicesLens.cpp USES fxlens_lenses fxlens_t
 add_subdirectory(memory)
 add_subdirectory(compat)
 add_subdirectory(allowlist)
+add_subdirectory(dtensor)

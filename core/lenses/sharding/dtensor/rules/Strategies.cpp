@@ -1,0 +1,339 @@
+#include "Strategies.h"
+
+#include "Costs.h"
+#include "LocalShard.h"
+#include "Planner.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace fxlens::dtensor {
+namespace {
+
+/// Combinations times inputs.
+constexpr std::size_t MaxWork = 4'000'000;
+/// Costs that differ by less are a tie.
+constexpr double Tolerance = 1e-9;
+
+/// Adds with compensation for rounding, as Python's `sum` does. The last bit decides between equal candidates.
+class Sum
+{
+public:
+    void add(double term)
+    {
+        const double total = m_total + term;
+        if (std::isfinite(total))
+            m_lost += m_total >= term ? (m_total - total) + term : (term - total) + m_total;
+        m_total = total;
+    }
+    [[nodiscard]] double value() const { return m_total + m_lost; }
+
+private:
+    double m_total = 0;
+    double m_lost = 0;
+};
+
+Placements padded(Placements placements, std::size_t count)
+{
+    const Placement last = placements.back();
+    placements.resize(count, last);
+    return placements;
+}
+
+Placements withShardsOfKind(Placements placements, Placement kind)
+{
+    for (Placement& placement : placements) {
+        kind.dim = placement.dim;
+        if (placement.isSharded())
+            placement = kind;
+    }
+    return placements;
+}
+
+} // namespace
+
+/// Goes through the combinations of ways in DTensor's order, in which the last mesh dimension varies fastest.
+class Strategies::Search
+{
+public:
+    explicit Search(const Strategies& strategies)
+        : m_list(strategies)
+        , m_mesh(strategies.m_trace.mesh)
+        , m_options(m_mesh.dimensions())
+        , m_current(m_mesh.dimensions())
+    {
+    }
+
+    std::vector<Placements> run()
+    {
+        if (!search(Pass::Staying)) {
+            for (const Tensor& input : m_list.m_inputs)
+                m_planners.emplace_back(m_mesh, input.shape, input.elementBytes(), input.placements);
+            if (!search(Pass::Affordable) && !search(Pass::Any))
+                refuse(m_list.m_inPlace
+                           ? "an in-place operator cannot change the placements of the tensor that it writes"
+                           : "no strategy fits the placements of the inputs");
+        }
+
+        Trace& trace = m_list.m_trace;
+        trace.outcome.tie |= m_tie;
+        m_current = m_best;
+        for (std::size_t input = 0; input < m_planners.size(); ++input) {
+            const Placements& to = gather(&Strategy::inputs, input);
+            if (to != m_list.m_inputs[input].placements)
+                trace.record(m_list.m_inputs[input], to, m_planners[input].plan(to));
+        }
+        std::vector<Placements> outputs;
+        for (std::size_t output = 0; output < m_list.m_outputs; ++output)
+            outputs.push_back(gather(&Strategy::outputs, output));
+        return outputs;
+    }
+
+private:
+    /// Which combinations are looked at: those that move nothing, those of finite cost, or all.
+    enum class Pass : std::uint8_t { Staying, Affordable, Any };
+
+    /// A way on one mesh dimension.
+    struct Option {
+        const Strategy* way = nullptr;
+        double leastCost = 0;
+        std::vector<std::size_t> offsets; ///< For each input, its share of an index into `m_costs`.
+    };
+
+    static constexpr double Unpriced = -1;
+    static constexpr double Unfit = -2;
+
+    bool search(Pass pass)
+    {
+        m_pass = pass;
+        std::size_t work = m_list.m_inputs.size();
+        for (std::size_t meshDim = 0; meshDim < m_options.size(); ++meshDim) {
+            listOptions(meshDim);
+            work *= m_options[meshDim].size();
+            if (work > MaxWork)
+                giveUp("the mesh has too many dimensions to try every strategy");
+        }
+        if (work == 0)
+            return false;
+        if (pass != Pass::Staying)
+            indexCosts();
+        visit(0, 0);
+        return !m_best.empty();
+    }
+
+    void listOptions(std::size_t meshDim)
+    {
+        const Tensors& inputs = m_list.m_inputs;
+        const bool amongStrided = std::ranges::any_of(m_list.m_shardKinds, &Placement::isStrided);
+        const Placement& first = inputs[0].placements[meshDim];
+        m_options[meshDim].clear();
+        for (const Strategy& way : m_list.m_ways) {
+            bool fits = !m_list.m_inPlace || (way.inputs[0] == first && way.outputs[0] == first);
+            double leastCost = 0;
+            for (std::size_t input = 0; fits && input < inputs.size(); ++input) {
+                if (m_pass == Pass::Staying)
+                    fits = way.inputs[input] == inputs[input].placements[meshDim];
+                else if (m_pass == Pass::Affordable)
+                    leastCost +=
+                        m_planners[input].leastCost(static_cast<int>(meshDim), way.inputs[input], amongStrided);
+            }
+            if (fits && leastCost != Infinite)
+                m_options[meshDim].push_back({&way, leastCost});
+        }
+    }
+
+    /// Many combinations want an input in the same place, so each input has a table of costs by its placements.
+    void indexCosts()
+    {
+        m_costs.clear();
+        for (std::size_t input = 0; input < m_list.m_inputs.size(); ++input) {
+            std::size_t stride = 1;
+            for (std::vector<Option>& options : m_options) {
+                Placements seen;
+                for (Option& option : options) {
+                    const std::size_t index = std::ranges::find(seen, option.way->inputs[input]) - seen.begin();
+                    if (index == seen.size())
+                        seen.push_back(option.way->inputs[input]);
+                    option.offsets.push_back(index * stride);
+                }
+                stride *= seen.size();
+            }
+            m_costs.emplace_back(stride, Unpriced);
+        }
+    }
+
+    // Recurses over the dimensions of the mesh.
+    void visit(std::size_t meshDim, double leastCost)
+    {
+        if (meshDim == m_options.size()) {
+            weigh();
+            return;
+        }
+        for (const Option& option : m_options[meshDim]) {
+            m_current[meshDim] = &option;
+            if (leastCost + option.leastCost <= m_bestCost * (1 + Tolerance))
+                visit(meshDim + 1, leastCost + option.leastCost);
+        }
+    }
+
+    void weigh()
+    {
+        Sum sum;
+        for (std::size_t input = 0; input < m_list.m_inputs.size(); ++input) {
+            const double cost = costOf(input);
+            sum.add(cost);
+            if (cost == Unfit || sum.value() > m_bestCost + Tolerance)
+                return;
+        }
+        const double cost = sum.value();
+        if (cost == Infinite && m_pass == Pass::Affordable)
+            return;
+        for (std::size_t output = 0; output < m_list.m_outputs; ++output) {
+            if (mixesPartials(gather(&Strategy::outputs, output)))
+                return;
+        }
+
+        m_tie = !m_best.empty() && cost >= m_bestCost - Tolerance;
+        if (m_best.empty() || cost < m_bestCost || m_pass == Pass::Staying) {
+            m_best = m_current;
+            m_bestCost = cost;
+        }
+    }
+
+    double costOf(std::size_t input)
+    {
+        if (m_pass == Pass::Staying)
+            return fits(input, gather(&Strategy::inputs, input)) ? 0 : Unfit;
+        std::size_t index = 0;
+        for (const Option* option : m_current)
+            index += option->offsets[input];
+        double& cost = m_costs[input][index];
+        if (cost == Unpriced) {
+            const Placements& to = gather(&Strategy::inputs, input);
+            cost = fits(input, to) ? m_planners[input].cost(to) : Unfit;
+        }
+        return cost;
+    }
+
+    [[nodiscard]] bool fits(std::size_t input, const Placements& to) const
+    {
+        const Tensor& tensor = m_list.m_inputs[input];
+        if (mixesPartials(to) || (m_list.m_accepts && input == m_list.m_checkedInput && !m_list.m_accepts(to)))
+            return false;
+        return (m_list.m_allowSmall && to == tensor.placements) || isShardable(tensor.shape, m_mesh, to);
+    }
+
+    /// The placements of one input or output in the current combination. They last until the next call.
+    const Placements& gather(Placements Strategy::*side, std::size_t index)
+    {
+        m_gathered.clear();
+        for (const Option* option : m_current)
+            m_gathered.push_back((option->way->*side)[index]);
+        return m_gathered;
+    }
+
+    const Strategies& m_list;
+    const Mesh& m_mesh;
+    Pass m_pass = Pass::Staying;
+    std::vector<Planner> m_planners;
+    std::vector<std::vector<Option>> m_options;
+    std::vector<std::vector<double>> m_costs;
+    std::vector<const Option*> m_current;
+    std::vector<const Option*> m_best;
+    double m_bestCost = Infinite;
+    bool m_tie = false;
+    Placements m_gathered;
+};
+
+Strategies::Strategies(Trace& trace, Tensors inputs, std::size_t outputs)
+    : m_trace(trace)
+    , m_inputs(std::move(inputs))
+    , m_outputs(outputs)
+{
+    if (m_inputs.empty())
+        giveUp("the call has no tensor where the operator takes one");
+    for (const Tensor& input : m_inputs) {
+        for (Placement kind : input.placements) {
+            kind.dim = 0;
+            if (kind.isSharded() && std::ranges::find(m_shardKinds, kind) == m_shardKinds.end())
+                m_shardKinds.push_back(kind);
+        }
+    }
+    const auto hasStrided = [&](Placement::Origin origin) {
+        return std::ranges::any_of(m_shardKinds,
+                                   [&](const Placement& at) { return at.isStrided() && at.origin == origin; });
+    };
+    if (hasStrided(Placement::Origin::View) && hasStrided(Placement::Origin::Plain))
+        giveUp("a strided shard that a view made meets one that states an order");
+    addExactly({R}, {R});
+}
+
+Strategies& Strategies::add(Placements outputs, Placements inputs)
+{
+    outputs = padded(std::move(outputs), m_outputs);
+    inputs = padded(std::move(inputs), m_inputs.size());
+    if (std::ranges::none_of(outputs, &Placement::isSharded) && std::ranges::none_of(inputs, &Placement::isSharded))
+        return addExactly(std::move(outputs), std::move(inputs));
+    for (const Placement& kind : m_shardKinds)
+        m_ways.push_back({withShardsOfKind(outputs, kind), withShardsOfKind(inputs, kind)});
+    return *this;
+}
+
+Strategies& Strategies::addExactly(Placements outputs, Placements inputs)
+{
+    m_ways.push_back({padded(std::move(outputs), m_outputs), padded(std::move(inputs), m_inputs.size())});
+    return *this;
+}
+
+Strategies& Strategies::addShardsExcept(const std::vector<int>& kept)
+{
+    for (int dim = 0; dim < m_inputs[0].dims(); ++dim) {
+        if (std::ranges::find(kept, dim) == kept.end())
+            add({S(dim)}, {S(dim)});
+    }
+    return *this;
+}
+
+Strategies& Strategies::addPartials(Reductions reductions)
+{
+    for (const Reduction reduction : reductions)
+        addExactly({P(reduction)}, {P(reduction)});
+    return *this;
+}
+
+Strategies& Strategies::replicateLast()
+{
+    std::rotate(m_ways.begin(), m_ways.begin() + 1, m_ways.end());
+    return *this;
+}
+
+Strategies& Strategies::allowSmall()
+{
+    m_allowSmall = true;
+    return *this;
+}
+
+Strategies& Strategies::inPlace(bool writesFirst)
+{
+    m_inPlace = writesFirst;
+    return *this;
+}
+
+Strategies& Strategies::require(std::size_t input, std::function<bool(PlacementSpan)> accepts)
+{
+    m_checkedInput = input;
+    m_accepts = std::move(accepts);
+    return *this;
+}
+
+std::vector<Placements> Strategies::choose()
+{
+    return Search(*this).run();
+}
+
+Tensor Strategies::choose(Shape shape)
+{
+    return m_inputs[0].derived(std::move(shape), std::move(choose()[0]));
+}
+
+} // namespace fxlens::dtensor

@@ -1,0 +1,1 @@
+fxlens_library(test_dtensor SOURCES LastCall.cpp USES fxlens_dtensor fxlens_test_support)
