@@ -7,6 +7,7 @@ add_executable(fxlens
     Input.cpp
     InspectCommands.cpp
     MemoryText.cpp
+    PictureFlags.cpp
     Results.cpp
     RuleCommands.cpp
     SettingsFlags.cpp

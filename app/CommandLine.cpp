@@ -115,6 +115,7 @@ void addViewFlags(CLI::App& command, Options& options)
         command, "--focus", "NODE|MODULE", [&](const std::string& name) { options.focus = name; },
         "Only the paths through a node, or only one module");
     command.add_flag("--flat", options.flat, "No groups, chips or stubs: every node and edge whole");
+    command.add_flag("--fold-kernels", options.foldsKernels, "Draw each of the fusion lens's groups as one box");
 }
 
 void addLookFlags(CLI::App& command, Options& options)
@@ -130,6 +131,39 @@ void addLookFlags(CLI::App& command, Options& options)
                {"bound", Measure::Bound}},
               "What the memory lens colours by");
     addChoice(command, "--theme", options.dark, {{"light", false}, {"dark", true}}, "The colours");
+
+    PictureFlags& picture = options.picture;
+    addText(
+        command, "--title", "TEXT", [&](const std::string& title) { picture.title = title; }, "The diagram's title");
+    command.add_option("--note", picture.addedNotes, "Pin a note to a node, a module or an edge A->B; repeatable")
+        ->type_name("NODE=TEXT")
+        ->allow_extra_args(false);
+    command.add_option("--highlight", picture.highlighted, "Colour these nodes; repeatable")
+        ->type_name("A,B")
+        ->delimiter(',')
+        ->allow_extra_args(false);
+}
+
+void addPictureFlags(CLI::App& command, PictureFlags& picture)
+{
+    using Scope = PictureOptions::Scope;
+    using Background = PictureOptions::Background;
+    addChoice(command, "--scope", picture.scope,
+              {{"graph", Scope::Graph}, {"view", Scope::View}, {"selection", Scope::Selection}},
+              "All of it, or a workspace's view or selection");
+    addChoice(command, "--background", picture.background,
+              {{"light", Background::Light}, {"dark", Background::Dark}, {"transparent", Background::Transparent}},
+              "What is behind the drawing");
+    for (const auto& [name, part] :
+         {std::pair{"legend", &picture.legend}, {"notes", &picture.notes}, {"findings", &picture.findings}})
+        command.add_flag_function(
+            concat("--", name, ",!--no-", name), [part = part](std::int64_t count) { *part = count > 0; },
+            concat("Draw the ", name, ", or not"));
+    command
+        .add_option_function<double>(
+            "--scale", [&](double scale) { picture.scale = scale; }, "Pixels of a PNG for each unit")
+        ->check(CLI::Range(1e-6, 100.0).description(""))
+        ->type_name("N");
 }
 
 class CommandLine
@@ -229,11 +263,7 @@ private:
         addSettingsFlags(picture, m_options);
         addViewFlags(picture, m_options);
         addLookFlags(picture, m_options);
-        picture
-            .add_option_function<double>(
-                "--scale", [this](double scale) { m_options.scale = scale; }, "Pixels of a PNG for each unit")
-            ->check(CLI::Range(1e-6, 100.0).description(""))
-            ->type_name("N");
+        addPictureFlags(picture, m_options.picture);
 
         CLI::App& layout = addCommand("layout", "Lay one graph out, and print the positions", runLayout);
         addSettingsFlags(layout, m_options);

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "Engine.h"
-#include "Layout.h"
+#include "PictureFlags.h"
 
 namespace fxlens {
 
@@ -38,7 +38,8 @@ struct Options {
     std::optional<std::string> focus;
     bool flat = false;
     std::optional<bool> dark;
-    std::optional<double> scale;
+    bool foldsKernels = false;
+    PictureFlags picture;
     std::string screenshot;
 };
 

@@ -14,15 +14,25 @@ namespace {
 
 using Kind = FoldedView::Box::Kind;
 
-std::shared_ptr<const Layout> layOut(const Input& input, const CyclesResult& cycles, const Options& options)
+/// The lenses get its groups, which spares them finding those again.
+std::shared_ptr<const GraphModel> modelOf(const Input& input)
+{
+    auto model = std::make_shared<const GraphModel>(input.document, input.graphToDraw(), !input.workspace.view.flat);
+    if (!input.workspace.view.flat)
+        input.forLens(model->index).cache.provide(std::shared_ptr<const GroupTree>(model, &model->tree));
+    return model;
+}
+
+std::shared_ptr<const Layout> layOut(const std::shared_ptr<const GraphModel>& model, const Input& input,
+                                     const CyclesResult& cycles, const Marks& marks, const Options& options)
 {
     const SavedView& view = input.workspace.view;
-    const auto model = std::make_shared<const GraphModel>(input.document, input.graphToDraw(), !view.flat);
     LayoutRequest request{.view = requestedView(*model, view, options),
                           .addedDependencies = addedDependencies(input.workspace.settings, model->graph, model->index),
                           .backEdges = cycles.cuts(),
                           .engine = view.layout,
-                          .stubs = !view.flat};
+                          .stubs = !view.flat,
+                          .bundles = view.foldsKernels ? bundlesOf(marks) : std::vector<Bundle>()};
     if (view.lens == "cycles" && !view.open && !options.depth && !request.backEdges.empty()) {
         for (const NodeId end : {request.backEdges[0].from, request.backEdges[0].to})
             openPathTo(*model, model->tree.groupOf[end], request.view.open);
@@ -128,8 +138,11 @@ std::string sizeOf(const Layout& layout)
 int runLayout(const Options& options)
 {
     const Input input(options);
-    const Report cycles = runCyclesLens(input.forLens(input.graphToDraw()));
-    const auto layout = layOut(input, static_cast<const CyclesResult&>(*cycles.result), options);
+    const auto model = modelOf(input);
+    const Report cycles = runCyclesLens(input.forLens(model->index));
+    const Lens* folded = input.workspace.view.foldsKernels ? findLens("fusion") : nullptr;
+    const auto layout = layOut(model, input, static_cast<const CyclesResult&>(*cycles.result),
+                               folded ? folded->run(input.forLens(model->index)).marks : Marks(), options);
     if (options.json) {
         Json results = resultsJson(input);
         addLayout(*layout, addGraphJson(results, input, input.graphToDraw()));
@@ -147,25 +160,24 @@ int runExport(const Options& options)
 {
     static_cast<void>(exportFormatOf(toQt(options.output))); // so that a wrong name fails before the work
     const Input input(options);
-    const Analysis analysis = analyse(input.forLens(input.graphToDraw()));
-    const auto& report = analysis.reportOf(findLens(input.workspace.view.lens));
-    const Scene scene(layOut(input, analysis.result<CyclesResult>(), options), report);
+    const SavedView& view = input.workspace.view;
+    const auto model = modelOf(input);
+    const Analysis analysis = analyse(input.forLens(model->index));
+    const auto& report = analysis.reportOf(findLens(view.lens));
+    const auto layout = layOut(model, input, analysis.result<CyclesResult>(), report->marks, options);
 
-    // Fonts need an application, but no display.
-    runHeadless();
-    char name[] = "fxlens";
-    char* arguments[] = {name, nullptr};
-    int count = 1;
-    const QGuiApplication application(count, arguments);
-    exportScene(scene, toQt(options.output), {options.dark.value_or(false), options.scale});
+    const auto application = headlessApplication();
+    const Sheet sheet({layout, report, input.workspace.settings.annotations}, view.picture,
+                      restoreSelection(view, *model));
+    exportSheet(sheet, toQt(options.output));
 
     if (options.json) {
         Json results = resultsJson(input);
         addGraphJson(results, input, input.graphToDraw(), report->findings);
         printJson(std::move(results), input);
     } else {
-        printLine(
-            concat("Wrote ", options.output, ": ", graphTitle(scene.model().graph.info), ", ", sizeOf(scene.layout())));
+        printLine(concat("Wrote ", options.output, ": ", graphTitle(model->graph.info), ", ",
+                         sizeOf(sheet.scene().layout())));
     }
     return 0;
 }

@@ -1,6 +1,6 @@
 #include "Headless.h"
 
-#include <QString>
+#include <QGuiApplication>
 #include <cstdio>
 
 namespace fxlens {
@@ -13,6 +13,15 @@ void runHeadless()
         if (!message.startsWith("This plugin does not support") && !message.startsWith("QStandardPaths:"))
             std::fprintf(stderr, "%s\n", qPrintable(message));
     });
+}
+
+std::unique_ptr<QGuiApplication> headlessApplication()
+{
+    static char name[] = "fxlens";
+    static char* arguments[] = {name, nullptr};
+    static int count = 1;
+    runHeadless();
+    return std::make_unique<QGuiApplication>(count, arguments);
 }
 
 } // namespace fxlens

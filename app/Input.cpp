@@ -30,16 +30,27 @@ Workspace requestedWorkspace(const Options& options)
     }
 
     SavedView& view = workspace.view;
+    if (options.foldsKernels && view.lens.empty())
+        view.lens = "fusion";
     if (options.lens)
         view.lens = *options.lens ? (*options.lens)->id : "";
     view.layout = options.layout.value_or(view.layout);
     view.flat = options.flat || (view.flat && !options.depth);
-    if (options.graph || options.depth || options.focus || options.flat) // they ask for another picture
+    view.foldsKernels = view.foldsKernels || options.foldsKernels;
+    if (options.graph || options.depth || options.focus || options.flat) { // they ask for another picture
+        view.picture.scope = PictureOptions::Scope::Graph;
+        view.picture.area.reset();
         view = {.graphIndex = view.graphIndex,
                 .graphTitle = view.graphTitle,
                 .lens = view.lens,
                 .flat = view.flat,
-                .layout = view.layout};
+                .layout = view.layout,
+                .foldsKernels = view.foldsKernels,
+                .picture = view.picture};
+    }
+    if (options.dark)
+        view.picture.background = *options.dark ? PictureOptions::Background::Dark : PictureOptions::Background::Light;
+    options.picture.applyTo(view.picture);
     return workspace;
 }
 
@@ -63,6 +74,8 @@ Input::Input(const Options& options)
     if (options.graph)
         chosenGraph = document->findGraph(*options.graph);
     workspace.settings = withFlags(workspace.settings, options, *document, chosenGraph);
+    if (!document->graphs.empty())
+        options.picture.applyTo(workspace.settings.annotations, *document, graphToDraw());
 
     std::vector<Notice> stale =
         document->graphs.empty() ? std::vector<Notice>() : staleEdits(workspace.settings, *document);

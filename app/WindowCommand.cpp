@@ -27,14 +27,19 @@ StartState startStateOf(const Options& options, const Workspace& workspace)
     StartState start;
     if (options.graph)
         start.graph = [name = *options.graph](const Document& document) { return document.findGraph(name); };
-    start.settings = [options, saved = workspace.settings](const Document& document) {
-        return withFlags(saved, options, document, std::nullopt);
+    start.settings = [options, saved = workspace.settings, view = workspace.view](const Document& document) {
+        const auto graph = options.graph ? std::optional(document.findGraph(*options.graph)) : std::nullopt;
+        Settings settings = withFlags(saved, options, document, graph);
+        options.picture.applyTo(settings.annotations, document, graph.value_or(restoreGraph(view, document)));
+        return settings;
     };
     start.view = [options, saved = workspace.view](const GraphModel& model) {
         return requestedView(model, saved, options);
     };
     if (options.focus)
-        start.selection = [name = *options.focus](const GraphModel& model) { return parseFocus(model, name).subject; };
+        start.selection = [name = *options.focus](const GraphModel& model) {
+            return std::vector{parseFocus(model, name).subject};
+        };
     return start;
 }
 
@@ -80,6 +85,7 @@ int runWindow(const Options& options)
     int count = 1;
     QApplication application(count, arguments);
     QApplication::setOrganizationName("fxlens");
+    QApplication::setDesktopFileName("fxlens");
     QApplication::setApplicationVersion(FXLENS_VERSION);
 
     MainWindow window({.remembers = interactive, .dark = options.dark});

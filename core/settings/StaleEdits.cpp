@@ -1,12 +1,13 @@
 #include "StaleEdits.h"
 
+#include "AnnotationEdits.h"
 #include "Text.h"
 
 namespace fxlens {
 
 std::vector<Notice> staleEdits(const Settings& settings, const Document& document)
 {
-    std::vector<Notice> notices;
+    std::vector<Notice> notices = staleAnnotations(settings.annotations, document);
     const auto report = [&](const std::string& edit) {
         notices.push_back(
             {.code = "stale-edit",

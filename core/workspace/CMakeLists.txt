@@ -1,4 +1,4 @@
 fxlens_library(workspace
-    SOURCES SavedView.cpp Script.cpp Workspace.cpp WorkspaceReader.cpp WorkspaceWriter.cpp
+    SOURCES AnnotationsJson.cpp Renaming.cpp SavedView.cpp Script.cpp Workspace.cpp WorkspaceReader.cpp WorkspaceWriter.cpp
     USES fxlens_io fxlens_view
-    PRIVATE fxlens_lenses)
+    PRIVATE fxlens_diff fxlens_lenses)

@@ -8,7 +8,8 @@ SavedEntry saveEntry(const GraphModel& model, const Entry& entry)
 {
     if (entry.node.valid())
         return {.node = std::string(model.graph.name(entry.node))};
-    return {.group = entry.valid() ? model.tree.groups[entry.first].path : ""};
+    return {.group = entry.valid() ? model.tree.groups[entry.first].path : "",
+            .lastGroup = entry.isStack() ? model.tree.groups[entry.last].path : ""};
 }
 
 void saveView(const GraphModel& model, const ViewState& view, const Entry& selection, SavedView& saved)
@@ -41,7 +42,20 @@ Entry restoreEntry(const SavedEntry& saved, const GraphModel& model)
 {
     if (!saved.node.empty())
         return Entry::of(model.graph.find(saved.node));
-    return saved.group.empty() ? Entry() : Entry::of(model.tree.find(saved.group));
+    Entry entry = saved.group.empty() ? Entry() : Entry::of(model.tree.find(saved.group));
+    const GroupId last = entry.valid() && !saved.lastGroup.empty() ? model.tree.find(saved.lastGroup) : GroupId();
+    if (last.valid() && entry.first < last && model.tree.groups[last].parent == model.parentOf(entry))
+        entry.last = last;
+    return entry;
+}
+
+std::vector<Entry> restoreSelection(const SavedView& saved, const GraphModel& model)
+{
+    std::vector<Entry> entries{restoreEntry(saved.selection, model)};
+    for (const SavedEntry& other : saved.alsoSelected)
+        entries.push_back(restoreEntry(other, model));
+    std::erase(entries, Entry());
+    return entries;
 }
 
 ViewState restoreView(const SavedView& saved, const GraphModel& model)

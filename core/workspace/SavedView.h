@@ -8,7 +8,24 @@ namespace fxlens {
 struct SavedEntry {
     std::string node;
     std::string group;
+    std::string lastGroup; ///< Of a stack.
     bool operator==(const SavedEntry&) const = default;
+};
+
+/// What an exported picture shows.
+struct PictureOptions {
+    enum class Scope : std::uint8_t { Graph, View, Selection };
+    enum class Background : std::uint8_t { Light, Dark, Transparent };
+
+    Scope scope = Scope::Graph;
+    Background background = Background::Light;
+    bool legend = true;
+    bool notes = true; ///< And the highlights.
+    bool findings = true;
+    std::optional<double> scale; ///< Pixels of a PNG for each unit. Without one it is 2, or 1 where 2 is too large.
+    std::optional<Rect> area;    ///< For the View scope, the part of the drawing that the canvas shows.
+
+    bool operator==(const PictureOptions&) const = default;
 };
 
 /// How the user looks at a document, by names, so that it outlives changes to the files.
@@ -20,12 +37,15 @@ struct SavedView {
     SavedEntry focusSubject;
     SavedEntry focusOther;
     SavedEntry selection;
+    std::vector<SavedEntry> alsoSelected;
 
     std::string lens; ///< Empty for the structure.
     bool flat = false;
     LayoutEngine layout = LayoutEngine::Layered;
     std::optional<Point> centre; ///< The point of the drawing in the middle of the canvas.
     double zoom = 1;
+    bool foldsKernels = false;
+    PictureOptions picture;
 
     bool operator==(const SavedView&) const = default;
 };
@@ -38,6 +58,8 @@ void saveView(const GraphModel& model, const ViewState& view, const Entry& selec
 [[nodiscard]] std::size_t restoreGraph(const SavedView& saved, const Document& document);
 /// Empty if the node or group is gone.
 [[nodiscard]] Entry restoreEntry(const SavedEntry& saved, const GraphModel& model);
+/// The selection and what is selected with it, less what is gone.
+[[nodiscard]] std::vector<Entry> restoreSelection(const SavedView& saved, const GraphModel& model);
 /// A focus whose nodes are gone is dropped. If none of the open groups is left, the first picture's are opened.
 [[nodiscard]] ViewState restoreView(const SavedView& saved, const GraphModel& model);
 

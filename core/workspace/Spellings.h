@@ -7,6 +7,9 @@
 namespace fxlens::spellings {
 
 constexpr std::array<std::string_view, 6> FocusKinds{"everything", "inputs", "users", "through", "between", "inside"};
+constexpr std::array<std::string_view, 8> Hues{"blue", "orange", "green", "purple", "sky", "yellow", "red", "grey"};
+constexpr std::array<std::string_view, 3> Scopes{"graph", "view", "selection"};
+constexpr std::array<std::string_view, 3> Backgrounds{"light", "dark", "transparent"};
 constexpr std::array<std::string_view, 2> LayoutEngines{"layered", "dot"};
 constexpr std::array<std::string_view, 4> Measures{"memory", "flops", "bytes-moved", "bound"};
 

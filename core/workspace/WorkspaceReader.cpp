@@ -1,3 +1,4 @@
+#include "AnnotationsJson.h"
 #include "Error.h"
 #include "InputFile.h"
 #include "ReadFields.h"
@@ -57,7 +58,23 @@ Settings settingsFrom(const Json& object)
 
 SavedEntry entryFrom(const Json& object)
 {
-    return {text(object, "node"), text(object, "group")};
+    return {text(object, "node"), text(object, "group"), text(object, "last_group")};
+}
+
+PictureOptions pictureFrom(const Json& object)
+{
+    PictureOptions picture{word<PictureOptions::Scope>(object, "scope", spellings::Scopes),
+                           word<PictureOptions::Background>(object, "background", spellings::Backgrounds),
+                           optional<bool>(object, "legend").value_or(true),
+                           optional<bool>(object, "notes").value_or(true),
+                           optional<bool>(object, "findings").value_or(true),
+                           optional<double>(object, "scale")};
+    if (picture.scale && *picture.scale <= 0)
+        throw Error(R"("scale" must be more than 0)");
+    if (const Json area = part(object, "area"); !area.empty())
+        picture.area = {required<double>(area, "left"), required<double>(area, "top"), required<double>(area, "right"),
+                        required<double>(area, "bottom")};
+    return picture;
 }
 
 SavedView viewFrom(const Json& object)
@@ -72,7 +89,11 @@ SavedView viewFrom(const Json& object)
                    .selection = entryFrom(part(object, "selection")),
                    .lens = text(object, "lens"),
                    .flat = optional<bool>(object, "flat").value_or(false),
-                   .layout = word<LayoutEngine>(object, "layout", spellings::LayoutEngines)};
+                   .layout = word<LayoutEngine>(object, "layout", spellings::LayoutEngines),
+                   .foldsKernels = optional<bool>(object, "fold_kernels").value_or(false),
+                   .picture = pictureFrom(part(object, "export"))};
+    for (const Json& entry : list(object, "also_selected"))
+        view.alsoSelected.push_back(entryFrom(entry));
     if (const Json camera = part(object, "camera"); !camera.empty()) {
         view.centre = {required<double>(camera, "x"), required<double>(camera, "y")};
         view.zoom = std::clamp(required<double>(camera, "zoom"), 1e-7, 4.0);
@@ -124,7 +145,10 @@ Workspace readWorkspace(const std::string& path)
             throw Error(concat("this workspace has version ", std::to_string(version),
                                ", but this fxlens reads versions from 1 up to ", std::to_string(WorkspaceVersion)));
         }
-        return {sourcesFrom(file, path), settingsFrom(part(file, "settings")), viewFrom(part(file, "view"))};
+        Workspace workspace{sourcesFrom(file, path), settingsFrom(part(file, "settings")),
+                            viewFrom(part(file, "view"))};
+        workspace.settings.annotations = annotationsFrom(part(file, "annotations"));
+        return workspace;
     } catch (const Error& error) {
         throw Error(error.what(), error.line(), path);
     }

@@ -1,3 +1,4 @@
+#include "AnnotationsJson.h"
 #include "Spellings.h"
 #include "Text.h"
 #include "Workspace.h"
@@ -36,25 +37,39 @@ Json settingsJson(const Settings& settings)
         allowlist.push_back({{"action", actionName(edit.action)}, {"pattern", edit.pattern}});
     const MemorySettings& memory = settings.memory;
     const TargetSettings& target = settings.target;
-    return tidied(
-        {{"dependencies", dependencies},
-         {"symbols", memory.symbols},
-         {"gpu", tidied({{"id", memory.gpu},
-                         {"capacity", orNull(memory.capacity)},
-                         {"bandwidth", orNull(memory.bandwidth)},
-                         {"flops", orNull(memory.peakFlops)}})},
-         {"heat",
-          memory.measure == Measure::Memory ? "" : spellings::Measures[static_cast<std::size_t>(memory.measure)]},
-         {"allowlist", allowlist},
-         {"target", tidied({{"torch", target.torch},
-                            {"python", target.python},
-                            {"min_torch", target.minTorch},
-                            {"max_torch", target.maxTorch}})}});
+    return tidied({{"dependencies", dependencies},
+                   {"symbols", memory.symbols},
+                   {"gpu", tidied({{"id", memory.gpu},
+                                   {"capacity", orNull(memory.capacity)},
+                                   {"bandwidth", orNull(memory.bandwidth)},
+                                   {"flops", orNull(memory.peakFlops)}})},
+                   {"heat", wordUnlessFirst(memory.measure, spellings::Measures)},
+                   {"allowlist", allowlist},
+                   {"target", tidied({{"torch", target.torch},
+                                      {"python", target.python},
+                                      {"min_torch", target.minTorch},
+                                      {"max_torch", target.maxTorch}})}});
 }
 
 Json entryJson(const SavedEntry& entry)
 {
-    return tidied({{"node", entry.node}, {"group", entry.group}});
+    return tidied({{"node", entry.node}, {"group", entry.group}, {"last_group", entry.lastGroup}});
+}
+
+Json pictureJson(const PictureOptions& picture)
+{
+    const auto unlessOn = [](bool on) { return on ? Json() : Json(false); };
+    const Rect area = picture.area.value_or(Rect());
+    return tidied(
+        {{"scope", wordUnlessFirst(picture.scope, spellings::Scopes)},
+         {"background", wordUnlessFirst(picture.background, spellings::Backgrounds)},
+         {"legend", unlessOn(picture.legend)},
+         {"notes", unlessOn(picture.notes)},
+         {"findings", unlessOn(picture.findings)},
+         {"scale", orNull(picture.scale)},
+         {"area", picture.area
+                      ? Json{{"left", area.left}, {"top", area.top}, {"right", area.right}, {"bottom", area.bottom}}
+                      : Json()}});
 }
 
 Json viewJson(const SavedView& view)
@@ -66,11 +81,14 @@ Json viewJson(const SavedView& view)
         {{"graph", tidied({{"index", orNull(view.graphIndex)}, {"title", view.graphTitle}})},
          {"lens", view.lens},
          {"flat", view.flat ? Json(true) : Json()},
-         {"layout",
-          view.layout == LayoutEngine::Layered ? "" : spellings::LayoutEngines[static_cast<std::size_t>(view.layout)]},
+         {"layout", wordUnlessFirst(view.layout, spellings::LayoutEngines)},
+         {"fold_kernels", view.foldsKernels ? Json(true) : Json()},
+         {"export", pictureJson(view.picture)},
          {"focus", view.focus == Focus::Kind::Everything ? Json() : tidied(focus)},
          {"selection", entryJson(view.selection)},
          {"camera", view.centre ? Json{{"x", view.centre->x}, {"y", view.centre->y}, {"zoom", view.zoom}} : Json()}});
+    for (const SavedEntry& entry : view.alsoSelected)
+        object["also_selected"].push_back(entryJson(entry));
     if (view.open)
         object["open"] = *view.open;
     return object;
@@ -80,11 +98,13 @@ Json viewJson(const SavedView& view)
 
 std::string workspaceText(const Workspace& workspace, const std::string& path)
 {
-    const Json file = {{"format", "fxlens-workspace"},
-                       {"version", WorkspaceVersion},
-                       {"sources", sourcesJson(workspace.sources, path)},
-                       {"settings", settingsJson(workspace.settings)},
-                       {"view", viewJson(workspace.view)}};
+    Json file = {{"format", "fxlens-workspace"},
+                 {"version", WorkspaceVersion},
+                 {"sources", sourcesJson(workspace.sources, path)},
+                 {"settings", settingsJson(workspace.settings)}};
+    if (workspace.settings.annotations != Annotations())
+        file["annotations"] = annotationsJson(workspace.settings.annotations);
+    file["view"] = viewJson(workspace.view);
     return file.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
 }
 

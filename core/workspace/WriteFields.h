@@ -14,6 +14,13 @@ Json orNull(const std::optional<T>& value)
     return value ? Json(*value) : Json();
 }
 
+/// Empty for the first value, which is the default.
+template <typename Enum, std::size_t Count>
+std::string_view wordUnlessFirst(Enum value, const std::array<std::string_view, Count>& words)
+{
+    return value == Enum() ? "" : words[static_cast<std::size_t>(value)];
+}
+
 /// Without the members that are null or empty, so that a file holds only what the user did.
 inline Json tidied(const Json& object)
 {

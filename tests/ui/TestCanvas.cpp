@@ -122,7 +122,7 @@ private slots:
         user.settle();
         const Scene& scene = *user.canvas.scene();
         const BoxId stack = scene.layout().view.boxOf(user.entry("layers.0"));
-        QCOMPARE(scene.extrasOf(stack)->worst, Severity::Error);
+        QCOMPARE(scene.extrasOf(stack)->worst->severity, Severity::Error);
         QCOMPARE(qt(scene.totalsOf(stack)), "2 cyclic nodes");
     }
 

@@ -2,6 +2,7 @@
 
 #include "FileActions.h"
 #include "Models.h"
+#include "PictureActions.h"
 #include "Samples.h"
 #include "SourceFiles.h"
 #include "Support.h"
@@ -61,14 +62,14 @@ private slots:
         QVERIFY(pixelsOf(red, user.canvas) > 100);
 
         QSignalSpy exported(&user.window.files(), &FileActions::exported);
-        user.window.files().exportTo(user.folder.filePath("cycle.svg"), false);
+        user.window.pictures().exportTo(user.folder.filePath("cycle.svg"));
         QVERIFY(exported.wait());
         QVERIFY(contentsOf(user.folder.filePath("cycle.svg")).contains("cut here"));
 
         user.press(Qt::Key_Z, Qt::ControlModifier);
         QVERIFY(user.find<QLabel>("summary").text().contains("no cycles"));
         QCOMPARE(pixelsOf(red, user.canvas), 0);
-        user.window.files().exportTo(user.folder.filePath("plain.svg"), false);
+        user.window.pictures().exportTo(user.folder.filePath("plain.svg"));
         QVERIFY(exported.wait());
         const QByteArray plain = contentsOf(user.folder.filePath("plain.svg"));
         QVERIFY(plain.contains(">gelu<") && !plain.contains("cut here"));

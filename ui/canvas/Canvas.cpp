@@ -2,6 +2,7 @@
 
 #include "BoxText.h"
 #include "CanvasInput.h"
+#include "NoteInput.h"
 #include "Search.h"
 #include "Session.h"
 
@@ -31,6 +32,7 @@ Canvas::Canvas(Session& session, Search& search, QWidget* parent)
     setFocusPolicy(Qt::StrongFocus);
     setMinimumSize(320, 200);
     new CanvasInput(*this);
+    new NoteInput(*this);
 
     connect(&session, &Session::modelChanged, this, &Canvas::forgetModel);
     connect(&session, &Session::sceneChanged, this, &Canvas::takeScene);
@@ -57,7 +59,7 @@ void Canvas::setTheme(const Theme& theme)
 
 void Canvas::forgetModel(bool sameGraph)
 {
-    m_anchor.reset();
+    m_pin.reset();
     m_cameraWaiting.reset();
     m_revealWaiting = false;
     if (sameGraph)
@@ -68,7 +70,7 @@ void Canvas::forgetModel(bool sameGraph)
 }
 
 /// The selection if it is in view, otherwise the box nearest the middle.
-std::optional<Canvas::Anchor> Canvas::steadiestAnchor() const
+std::optional<Canvas::Pin> Canvas::steadiestPin() const
 {
     const Layout& layout = m_scene->layout();
     const Rect area = m_camera.area();
@@ -86,8 +88,8 @@ std::optional<Canvas::Anchor> Canvas::steadiestAnchor() const
     if (!best.valid())
         return std::nullopt;
     const Rect& rect = layout.drawing.boxes[best];
-    return Anchor{restoreEntry(saveEntry(*layout.model, layout.view.boxes[best].entry), *m_session.model()),
-                  m_camera.toPixel({rect.left, rect.top})};
+    return Pin{restoreEntry(saveEntry(*layout.model, layout.view.boxes[best].entry), *m_session.model()),
+               m_camera.toPixel({rect.left, rect.top})};
 }
 
 void Canvas::takeScene()
@@ -95,18 +97,18 @@ void Canvas::takeScene()
     const std::shared_ptr<const Scene>& next = m_session.scene();
     const bool sameLayout = m_scene && &m_scene->layout() == &next->layout();
     const bool startsAfresh = !m_scene || (!sameLayout && m_session.view().focus != m_drawnFocus);
-    std::optional<Anchor> anchor;
+    std::optional<Pin> pin;
     if (!sameLayout && !startsAfresh)
-        anchor = m_anchor ? std::exchange(m_anchor, std::nullopt) : steadiestAnchor();
+        pin = m_pin ? std::exchange(m_pin, std::nullopt) : steadiestPin();
     m_scene = next;
     m_highlight = {};
     if (!sameLayout)
         m_drawnFocus = m_session.view().focus;
 
-    if (const BoxId box = anchor ? next->layout().view.boxOf(anchor->entry) : BoxId(); box.valid()) {
+    if (const BoxId box = pin ? next->layout().view.boxOf(pin->entry) : BoxId(); box.valid()) {
         const Rect& rect = next->layout().drawing.boxes[box];
-        const Point point = anchor->centred ? rect.centre() : Point{rect.left, rect.top};
-        moveCamera({point.x - anchor->pixel.x() / m_camera.scale, point.y - anchor->pixel.y() / m_camera.scale},
+        const Point point = pin->centred ? rect.centre() : Point{rect.left, rect.top};
+        moveCamera({point.x - pin->pixel.x() / m_camera.scale, point.y - pin->pixel.y() / m_camera.scale},
                    m_camera.scale);
     } else if (!sameLayout) {
         showStart();
@@ -124,7 +126,7 @@ void Canvas::settle()
         update(); // to say that there is no picture
     if (m_session.isBusy() || !scene())
         return;
-    m_anchor.reset();
+    m_pin.reset();
     const bool reveals = std::exchange(m_revealWaiting, false);
     if (std::exchange(m_startWaiting, false))
         showStart();
@@ -156,6 +158,11 @@ void Canvas::updateHighlight()
     const Entry& selection = m_session.selection();
     m_highlight.selected = view.boxOf(selection);
     m_highlight.selectedChip = selection.node;
+    m_highlight.selectedNote = m_session.selectedNote();
+    m_highlight.alsoSelected.clear();
+    for (const Entry& entry : m_session.selected())
+        m_highlight.alsoSelected.push_back(view.boxOf(entry));
+    std::sort(m_highlight.alsoSelected.begin(), m_highlight.alsoSelected.end());
     m_highlight.searchHits.assign(m_search.hits().empty() ? 0 : view.boxes.size(), 0);
     for (const NodeId hit : m_search.hits()) {
         if (view.boxOfNode[hit].valid())
@@ -170,9 +177,34 @@ void Canvas::setHovered(BoxId box)
         update();
 }
 
+const PlacedNote* Canvas::selectedNote() const
+{
+    if (!scene() || !m_session.selectedNote())
+        return nullptr;
+    const auto found = std::ranges::find(m_scene->notes(), m_session.selectedNote(),
+                                         [](const PlacedNote& note) { return std::optional(note.index); });
+    return found == m_scene->notes().end() ? nullptr : &*found;
+}
+
+void Canvas::shiftSelectedNote(Point shift)
+{
+    m_highlight.noteShift = shift;
+    update();
+}
+
+PictureOptions Canvas::picture() const
+{
+    PictureOptions picture = m_session.picture();
+    const Rect area = m_camera.area();
+    picture.area.reset();
+    if (picture.scope == PictureOptions::Scope::View)
+        picture.area = {std::round(area.left), std::round(area.top), std::round(area.right), std::round(area.bottom)};
+    return picture;
+}
+
 double Canvas::fittingScale() const
 {
-    const Size size = m_scene->layout().drawing.size;
+    const Size size{m_scene->bounds().width(), m_scene->bounds().height()};
     return std::min({1.0, (width() - 2 * Margin) / std::max(size.width, 1.0),
                      (height() - 2 * Margin) / std::max(size.height, 1.0)});
 }
@@ -211,9 +243,8 @@ void Canvas::fit()
 {
     if (!m_scene)
         return;
-    const Size size = m_scene->layout().drawing.size;
-    const double scale = fittingScale();
-    moveCamera({(size.width - width() / scale) / 2, (size.height - height() / scale) / 2}, scale);
+    m_camera.scale = fittingScale();
+    centreOn(m_scene->bounds().centre());
 }
 
 void Canvas::moveCamera(Point origin, double scale)
@@ -221,10 +252,10 @@ void Canvas::moveCamera(Point origin, double scale)
     if (!m_scene)
         return;
     // The drawing never leaves the view altogether.
-    const Size size = m_scene->layout().drawing.size;
+    const Rect& bounds = m_scene->bounds();
     const double keep = Margin / 2 / scale;
-    m_camera = {{std::clamp(origin.x, keep - width() / scale, size.width - keep),
-                 std::clamp(origin.y, keep - height() / scale, size.height - keep)},
+    m_camera = {{std::clamp(origin.x, bounds.left + keep - width() / scale, bounds.right - keep),
+                 std::clamp(origin.y, bounds.top + keep - height() / scale, bounds.bottom - keep)},
                 scale,
                 QSizeF(this->size())};
     m_atStart = false;
@@ -257,6 +288,8 @@ void Canvas::revealSelection()
     if (!scene() || !m_highlight.selected.valid())
         return;
     Rect target = m_scene->layout().drawing.boxes[m_highlight.selected];
+    if (const PlacedNote* note = selectedNote())
+        target = united(note->anchor, note->bounds);
     if (m_camera.scale < 0.5)
         moveCamera(m_camera.origin, 0.9);
     // Of a large frame, the title is what counts.
@@ -289,15 +322,17 @@ QRectF Canvas::pixelRectOf(const Entry& entry) const
 void Canvas::toggle(BoxId id, std::optional<QPointF> pointer)
 {
     const FoldedView::Box box = m_scene->layout().view.boxes[id];
+    if (box.isBundle())
+        return m_session.setFoldsKernels(false);
     if (box.kind != Kind::Folded && box.kind != Kind::Frame)
         return;
     const Entry group = Entry::of(box.entry.first);
     const QRectF pixels = pixelRectOf(group);
     const QRectF title(pixels.topLeft(), QSizeF(200, metrics::TitleHeight) * m_camera.scale);
     if (box.kind == Kind::Folded || (pointer ? title.contains(*pointer) : QRectF(rect()).contains(title)))
-        m_anchor = {group, pixels.topLeft()};
+        m_pin = {group, pixels.topLeft()};
     else
-        m_anchor = {group, pointer.value_or(QRectF(rect()).center()), true};
+        m_pin = {group, pointer.value_or(QRectF(rect()).center()), true};
     m_session.setOpen(group.first, box.kind == Kind::Folded);
     m_session.select(group);
     m_revealWaiting = !pointer; // with no pointer to stay under, it is better wholly in view

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "SavedView.h"
 #include "ScenePainter.h"
 
 #include <QWidget>
@@ -39,6 +40,12 @@ public:
     /// In the widget's coordinates. Null if the entry is not in the picture.
     [[nodiscard]] QRectF pixelRectOf(const Entry& entry) const;
     void setHovered(BoxId box);
+    /// Null unless a note is selected and drawn.
+    [[nodiscard]] const PlacedNote* selectedNote() const;
+    /// Draws that note this far from its place, until the next scene.
+    void shiftSelectedNote(Point shift);
+    /// The session's options for exports, with the area in view if they ask for it.
+    [[nodiscard]] PictureOptions picture() const;
 
     /// Opens a folded box or closes a frame. What is under `pointer` stays there.
     void toggle(BoxId box, std::optional<QPointF> pointer = {});
@@ -57,7 +64,7 @@ protected:
 
 private:
     /// The top left corner of an entry's box, or its centre, is to be at `pixel`.
-    struct Anchor {
+    struct Pin {
         Entry entry;
         QPointF pixel;
         bool centred = false;
@@ -67,7 +74,7 @@ private:
     void takeScene();
     void settle();
     void showStart();
-    [[nodiscard]] std::optional<Anchor> steadiestAnchor() const;
+    [[nodiscard]] std::optional<Pin> steadiestPin() const;
     [[nodiscard]] double fittingScale() const;
     void updateHighlight();
 
@@ -82,7 +89,7 @@ private:
     bool m_atStart = true; ///< The user has not moved the camera, so it follows the size of the widget.
     bool m_startWaiting = false;
     bool m_revealWaiting = false;
-    std::optional<Anchor> m_anchor;
+    std::optional<Pin> m_pin;
     std::optional<std::pair<Point, double>> m_cameraWaiting; ///< Its centre and scale.
 };
 

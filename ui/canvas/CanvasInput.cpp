@@ -1,14 +1,19 @@
 #include "CanvasInput.h"
 
+#include "Anchors.h"
 #include "BoxPainter.h"
 #include "Canvas.h"
 #include "Neighbours.h"
 #include "NodeMenu.h"
+#include "NoteMenu.h"
 #include "QtText.h"
 #include "Session.h"
+#include "Tooltip.h"
 
 #include <QApplication>
 #include <QGesture>
+#include <QMenu>
+#include <QRubberBand>
 #include <QToolTip>
 #include <QWheelEvent>
 
@@ -19,6 +24,7 @@ using Kind = FoldedView::Box::Kind;
 CanvasInput::CanvasInput(Canvas& canvas)
     : QObject(&canvas)
     , m_canvas(canvas)
+    , m_band(new QRubberBand(QRubberBand::Rectangle, &canvas))
 {
     canvas.setMouseTracking(true);
     canvas.grabGesture(Qt::PinchGesture);
@@ -58,15 +64,52 @@ bool CanvasInput::eventFilter(QObject*, QEvent* event)
         m_canvas.setHovered({});
         return false;
     case QEvent::ContextMenu:
-        if (const auto* request = static_cast<QContextMenuEvent*>(event); m_canvas.scene()) {
-            if (request->reason() == QContextMenuEvent::Mouse)
-                m_canvas.session().select(entryAt(request->pos()));
-            popUpNodeMenu(m_canvas, *this, request->globalPos());
-        }
+        if (m_canvas.scene())
+            showMenu(*static_cast<QContextMenuEvent*>(event));
         return true;
     default:
         return false;
     }
+}
+
+void CanvasInput::showMenu(const QContextMenuEvent& event)
+{
+    constexpr double Reach = 5;
+    Session& session = m_canvas.session();
+    if (event.reason() == QContextMenuEvent::Mouse) {
+        const Layout& layout = m_canvas.scene()->layout();
+        const BoxId box = m_canvas.boxAt(event.pos());
+        const bool bare = !box.valid() || layout.view.boxes[box].kind == Kind::Frame;
+        const LinkId link =
+            bare ? layout.linkNear(m_canvas.camera().toDrawing(event.pos()), Reach / m_canvas.camera().scale)
+                 : LinkId();
+        if (const std::optional<Edge> edge = link.valid() ? edgeOf(layout, link) : std::nullopt) {
+            auto* menu = new QMenu(&m_canvas);
+            menu->setAttribute(Qt::WA_DeleteOnClose);
+            addEdgeNoteAction(*menu, m_canvas, *edge);
+            return menu->popup(event.globalPos());
+        }
+        if (const Entry entry = entryAt(event.pos()); std::ranges::count(session.selected(), entry) == 0)
+            session.select(entry);
+    }
+    popUpNodeMenu(m_canvas, *this, event.globalPos());
+}
+
+void CanvasInput::selectInBand()
+{
+    const Layout& layout = m_canvas.scene()->layout();
+    const Point first = m_canvas.camera().toDrawing(m_band->geometry().topLeft());
+    const Point last = m_canvas.camera().toDrawing(m_band->geometry().bottomRight());
+    m_band->hide();
+    std::vector<Entry> entries = m_canvas.session().selected();
+    std::set<BoxId> already;
+    for (const Entry& entry : entries)
+        already.insert(layout.view.boxOf(entry));
+    layout.boxIndex.query({first.x, first.y, last.x, last.y}, 0, [&](const SpatialIndex::Item& item) {
+        if (!already.contains(BoxId(item.id)))
+            entries.push_back(layout.view.boxes[BoxId(item.id)].entry);
+    });
+    m_canvas.session().selectAll(std::move(entries));
 }
 
 Entry CanvasInput::entryAt(QPointF pixel) const
@@ -97,7 +140,10 @@ bool CanvasInput::handleMouse(const QMouseEvent& event)
             m_pressed.reset();
         m_dragging = m_pressed &&
                      (m_dragging || (pixel - *m_pressed).manhattanLength() >= QApplication::startDragDistance() / 2.0);
-        if (m_dragging)
+        m_band->setVisible(m_dragging && (m_band->isVisible() || event.modifiers() & Qt::ShiftModifier));
+        if (m_band->isVisible())
+            m_band->setGeometry(QRectF(*m_pressed, pixel).normalized().toRect());
+        else if (m_dragging)
             m_canvas.panBy(pixel - *std::exchange(m_pressed, pixel));
         else
             m_canvas.setHovered(m_canvas.boxAt(pixel));
@@ -112,16 +158,19 @@ bool CanvasInput::handleMouse(const QMouseEvent& event)
     } else {
         const bool wasPressed = std::exchange(m_pressed, std::nullopt).has_value();
         if (!std::exchange(m_dragging, false) && wasPressed && event.button() == Qt::LeftButton)
-            click(pixel);
+            click(pixel, event.modifiers());
+        if (m_band->isVisible())
+            selectInBand();
     }
-    m_canvas.setCursor(m_dragging          ? Qt::ClosedHandCursor
+    m_canvas.setCursor(m_band->isVisible() ? Qt::CrossCursor
+                       : m_dragging        ? Qt::ClosedHandCursor
                        : m_usePicked       ? Qt::CrossCursor
                        : onTriangle(pixel) ? Qt::PointingHandCursor
                                            : Qt::ArrowCursor);
     return true;
 }
 
-void CanvasInput::click(QPointF pixel)
+void CanvasInput::click(QPointF pixel, Qt::KeyboardModifiers modifiers)
 {
     const BoxId box = m_canvas.boxAt(pixel);
     const Entry entry = entryAt(pixel);
@@ -135,6 +184,8 @@ void CanvasInput::click(QPointF pixel)
         use(entry.node);
     } else if (box.valid() && view.boxes[box].isStub()) {
         m_canvas.session().select(view.boxes[view.farEnds(box).front()].entry, Session::Reveal::Yes);
+    } else if (modifiers & (Qt::ControlModifier | Qt::ShiftModifier)) {
+        m_canvas.session().toggleSelected(entry);
     } else {
         m_canvas.session().select(entry);
     }
@@ -186,8 +237,13 @@ bool CanvasInput::handleKey(const QKeyEvent& event)
     const Layout& layout = m_canvas.scene()->layout();
     const BoxId selected = layout.view.boxOf(session.selection());
     const auto go = [&](Direction direction) {
-        if (const BoxId next = neighbourOf(layout, selected, direction); next.valid())
-            session.select(layout.view.boxes[next].entry);
+        if (const BoxId next = neighbourOf(layout, selected, direction); next.valid()) {
+            std::vector<Entry> entries =
+                event.modifiers() & Qt::ShiftModifier ? session.selected() : std::vector<Entry>();
+            std::erase(entries, layout.view.boxes[next].entry);
+            entries.insert(entries.begin(), layout.view.boxes[next].entry);
+            session.selectAll(std::move(entries));
+        }
         m_canvas.revealSelection();
         return true;
     };
@@ -229,21 +285,12 @@ void CanvasInput::showTooltip(const QHelpEvent& event)
     const BoxId box = m_canvas.boxAt(event.pos());
     if (!box.valid() || m_canvas.scene()->layout().view.boxes[box].kind == Kind::Frame)
         return QToolTip::hideText();
-    const GraphModel& model = m_canvas.scene()->model();
-    const Entry entry = entryAt(event.pos());
-    QStringList lines{"Click to go to the other end"};
-    if (entry.node.valid()) {
-        lines = {displayed(model.graph.name(entry.node)), displayed(model.graph.target(entry.node))};
-        if (const Value* output = model.graph.output(entry.node))
-            lines << displayed(concat(output->typeText(), " ", output->device));
-        if (const Frame* source = model.graph.source(entry.node))
-            lines << displayed(concat(source->shortPlace(), "  ", source->code), 120);
-    } else if (entry.valid()) {
-        lines = {displayed(model.nameOf(entry)), toQt(m_canvas.scene()->totalsOf(box)), "Double-click to open"};
-    }
-    lines.removeDuplicates();
-    lines.removeAll(QString());
-    QToolTip::showText(event.globalPos(), plainTooltip(lines.join('\n')), &m_canvas);
+    const FoldedView::Box& shown = m_canvas.scene()->layout().view.boxes[box];
+    QString text =
+        shown.isStub() ? "Click to go to the other end" : tooltipOf(*m_canvas.scene(), box, entryAt(event.pos()));
+    if (shown.kind == Kind::Folded || shown.isBundle())
+        text += "\nDouble-click to open";
+    QToolTip::showText(event.globalPos(), plainTooltip(text), &m_canvas);
 }
 
 } // namespace fxlens

@@ -6,9 +6,11 @@
 #include <QPointF>
 #include <functional>
 
+class QContextMenuEvent;
 class QHelpEvent;
 class QKeyEvent;
 class QMouseEvent;
+class QRubberBand;
 class QWheelEvent;
 
 namespace fxlens {
@@ -39,13 +41,17 @@ private:
     bool handleKey(const QKeyEvent& event);
     bool handleGesture(QEvent& event);
     void showTooltip(const QHelpEvent& event);
-    void click(QPointF pixel);
+    void showMenu(const QContextMenuEvent& event);
+    void click(QPointF pixel, Qt::KeyboardModifiers modifiers = {});
+    /// Adds the boxes that the band touches to the selection.
+    void selectInBand();
     void escape();
     [[nodiscard]] Entry entryAt(QPointF pixel) const;
     [[nodiscard]] bool onTriangle(QPointF pixel) const;
 
     Canvas& m_canvas;
     std::optional<QPointF> m_pressed; ///< Where the button went down, and during a drag, where the pointer last was.
+    QRubberBand* m_band;              ///< On show during a drag with Shift.
     bool m_dragging = false;
     bool m_clickToggled = false;
     std::function<void(NodeId)> m_usePicked;

@@ -6,6 +6,7 @@
 #include "QtText.h"
 #include "Session.h"
 
+#include <QCheckBox>
 #include <QLabel>
 #include <QPainter>
 
@@ -46,7 +47,7 @@ private:
     Canvas& m_canvas;
 };
 
-/// The groups around the selection, each a link, and the focus if there is one.
+/// The diagram's title, the groups around the selection, each a link, and the focus if there is one.
 class Breadcrumb : public QLabel
 {
 public:
@@ -58,6 +59,7 @@ public:
         setObjectName("breadcrumb");
         setAccessibleName("Breadcrumb");
         setTextFormat(Qt::RichText);
+        setFont(shaped(font()));
         setAttribute(Qt::WA_NoMousePropagation);
         move(Inset - 6, Inset - 6);
         hide();
@@ -101,6 +103,10 @@ private:
                          link("everything", "Show everything", m_canvas.theme().accent));
         }
         rows.removeAll(QString());
+        if (const std::string& title = m_session.settings().annotations.title; !title.empty())
+            rows.prepend(
+                QString("<b style='color:%1'>%2</b>")
+                    .arg(m_canvas.theme().text.name(), displayed(split(title, '\n').front(), 70).toHtmlEscaped()));
         setText(rows.join("<br>"));
         adjustSize();
         setVisible(!rows.isEmpty());
@@ -110,10 +116,30 @@ private:
     Session& m_session;
 };
 
+/// It is there only while the lens has outlines.
+void addFoldSwitch(Canvas& canvas)
+{
+    Session& session = canvas.session();
+    auto* fold = new QCheckBox("Fold kernels", &canvas);
+    fold->setObjectName("foldKernels");
+    fold->setToolTip("Draw each group of fused nodes as one box");
+    fold->setAttribute(Qt::WA_NoMousePropagation);
+    fold->hide();
+    QObject::connect(fold, &QCheckBox::clicked, &session, &Session::setFoldsKernels);
+    for (const auto signal : {&Canvas::pictureChanged, &Canvas::cameraChanged}) {
+        QObject::connect(&canvas, signal, fold, [fold, &canvas, &session] {
+            fold->setVisible(canvas.scene() && !canvas.scene()->marks().outlines.empty());
+            fold->setChecked(session.foldsKernels());
+            fold->setGeometry({{canvas.width() - fold->sizeHint().width() - Inset, Inset - 6}, fold->sizeHint()});
+        });
+    }
+}
+
 } // namespace
 
 void addOverlays(Canvas& canvas)
 {
+    addFoldSwitch(canvas);
     new Breadcrumb(canvas);
     new LegendOverlay(canvas);
     new Minimap(canvas);

@@ -76,7 +76,7 @@ void Minimap::renderPicture()
     layout.frameIndex.query(all, grain, [&](const SpatialIndex::Item& item) { patch(item.bounds, 0, theme.inset); });
     layout.boxIndex.query(all, grain, [&](const SpatialIndex::Item& item) { patch(item.bounds, 1, theme.border); });
     for (const BoxId box : scene.flaggedBoxes())
-        patch(layout.drawing.boxes[box], 3, theme.colour(*scene.extrasOf(box)->worst));
+        patch(layout.drawing.boxes[box], 3, theme.colour(scene.extrasOf(box)->worst->severity));
 }
 
 void Minimap::paintEvent(QPaintEvent*)

@@ -3,6 +3,7 @@
 #include "AllowlistEdits.h"
 #include "Canvas.h"
 #include "CanvasInput.h"
+#include "NoteMenu.h"
 #include "QtText.h"
 #include "Session.h"
 
@@ -71,6 +72,8 @@ void popUpNodeMenu(Canvas& canvas, CanvasInput& input, const QPoint& point)
 {
     auto* menu = new QMenu(&canvas);
     menu->setAttribute(Qt::WA_DeleteOnClose);
+    addAnnotateActions(*menu, canvas);
+    menu->addSeparator();
     fillNodeMenu(*menu, canvas, input);
     menu->popup(point);
 }

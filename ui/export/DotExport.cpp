@@ -1,6 +1,7 @@
 #include "DotExport.h"
 
-#include "BoxText.h"
+#include "Anchors.h"
+#include "AnnotationEdits.h"
 #include "QtText.h"
 #include "dot/DotWriter.h"
 
@@ -14,23 +15,41 @@ std::string quoted(const QColor& colour)
     return dotQuoted(colour.name().toStdString());
 }
 
+/// Text for an HTML label, in which Graphviz also reads `\N` and the like.
+std::string htmlText(std::string_view text)
+{
+    QStringList lines;
+    for (const std::string_view line : split(text, '\n'))
+        lines << displayed(line, 600).toHtmlEscaped().replace('\\', "\\\\").remove(QChar(0xFFFE)).remove(QChar(0xFFFF));
+    return (lines.join(R"(<br align="left"/>)") + ' ').toStdString(); // it refuses an empty element
+}
+
 class DotExport
 {
 public:
-    DotExport(const Scene& scene, const Theme& theme)
-        : m_scene(scene)
-        , m_view(scene.layout().view)
-        , m_theme(theme)
-        , m_directed(scene.model().graph.info.directed)
+    explicit DotExport(const Sheet& sheet)
+        : m_sheet(sheet)
+        , m_scene(sheet.scene())
+        , m_view(m_scene.layout().view)
+        , m_theme(sheet.theme())
+        , m_directed(m_scene.model().graph.info.directed)
     {
+        for (const PlacedNote& placed : m_scene.notes())
+            m_notes.emplace(placeOf(m_scene.layout(), m_scene.annotations().notes[placed.index].anchor).box,
+                            placed.index);
+        for (const Contour& contour : m_scene.contours().all) {
+            for (const BoxId box : contour.boxes)
+                m_outlines.emplace(box, contour.outline);
+        }
     }
 
     std::string write()
     {
         m_text = concat(
             m_directed ? "digraph " : "graph ", dotQuoted(m_scene.model().graph.info.name), " {\n",
-            "  graph [fontname=Helvetica, labeljust=l, labelloc=t, bgcolor=", quoted(m_theme.surface),
-            ", fontcolor=", quoted(m_theme.text), legend(), "];\n",
+            "  graph [fontname=Helvetica, labeljust=l, labelloc=t, bgcolor=",
+            m_sheet.background().isValid() ? quoted(m_sheet.background()) : "transparent",
+            ", fontcolor=", quoted(m_theme.text), heading(), "];\n",
             "  node [shape=box, style=\"rounded,filled\", fontname=Helvetica, fillcolor=", quoted(m_theme.surface),
             ", color=", quoted(m_theme.border), ", fontcolor=", quoted(m_theme.text), "];\n",
             "  edge [fontname=Helvetica, color=", quoted(m_theme.link), "];\n");
@@ -48,19 +67,31 @@ public:
     }
 
 private:
-    [[nodiscard]] std::string legend() const
+    [[nodiscard]] std::string heading() const
     {
+        const auto bold = [](std::string_view text) {
+            return concat(R"(<tr><td colspan="2" align="left"><b>)", htmlText(text), "</b></td></tr>");
+        };
+        const auto keyed = [](const QColor& colour, std::string_view text) {
+            return concat(R"(<tr><td width="14" bgcolor=)", quoted(colour), R"(></td><td align="left">)",
+                          htmlText(text), "</td></tr>");
+        };
         const Marks& marks = m_scene.marks();
-        if (marks.legend.empty())
-            return {};
-        const auto escaped = [](std::string_view text) { return displayed(text).toHtmlEscaped().toStdString(); };
-        std::string table = concat(R"(, label=<<table border="0"><tr><td colspan="2" align="left"><b>)",
-                                   escaped(marks.legendTitle), "</b></td></tr>");
-        for (const Category& category : marks.legend) {
-            table += concat(R"(<tr><td width="14" bgcolor=)", quoted(m_theme.colour(category.hue)),
-                            R"(></td><td align="left">)", escaped(category.label), "</td></tr>");
+        std::string rows = bold(m_sheet.title());
+        if (m_sheet.options().legend && !marks.legend.empty()) {
+            rows += bold(marks.legendTitle);
+            for (const Category& category : marks.legend)
+                rows += keyed(m_theme.colour(category.hue), category.label);
         }
-        return table + "</table>>";
+        rows += m_sheet.findings().empty() ? "" : bold("Findings");
+        for (const Sheet::FindingText& finding : m_sheet.findings())
+            rows += keyed(m_theme.colour(finding.severity), finding.text);
+        return concat(R"(, label=<<table border="0">)", rows, "</table>>");
+    }
+
+    [[nodiscard]] bool isShown(BoxId box) const
+    {
+        return m_sheet.area().intersects(m_scene.layout().drawing.boxes[box]);
     }
 
     [[nodiscard]] std::string idOf(BoxId box) const
@@ -75,19 +106,21 @@ private:
     {
         std::vector<BoxId> open;
         for (const BoxId box : m_view.boxes.ids()) {
-            if (m_view.boxes[box].isStub())
+            if (m_view.boxes[box].isStub() || !isShown(box))
                 continue;
             for (; !open.empty() && open.back() != m_view.boxes[box].frame; open.pop_back())
                 m_text += "  }\n";
-            const BoxText text = boxText(m_scene.model(), m_view, box);
+            const BoxText text = m_scene.textOf(box);
             if (m_view.boxes[box].kind != Kind::Frame) {
                 writeNode(box, text);
+                writeNotes(box);
                 continue;
             }
             m_text +=
                 concat("  subgraph cluster_", std::to_string(box.index),
                        " { style=rounded; color=", quoted(m_theme.border), "; label=", dotQuoted(text.title), ";\n");
             open.push_back(box);
+            writeNotes(box);
         }
         for (; !open.empty(); open.pop_back())
             m_text += "  }\n";
@@ -99,21 +132,52 @@ private:
         std::vector<std::string> rows{concat(text.title, folded ? " " : "", text.suffix), text.detail,
                                       join(text.placements, " "), m_scene.totalsOf(box)};
         for (const BoxText::Chip& chip : text.chips)
-            rows.push_back(concat(chip.name, " ", chip.note));
-        if (const Scene::Extras* extras = m_scene.extrasOf(box)) {
-            for (const Badge& badge : extras->badges)
-                rows.push_back(concat("[", badge.text, "]"));
+            rows.push_back(concat(chip.name, " ", chip.placements.empty() ? chip.note : join(chip.placements, " ")));
+        const Scene::Extras* extras = m_scene.extrasOf(box);
+        for (const Badge& badge : extras ? std::span(extras->badges) : std::span<const Badge>())
+            rows.push_back(concat("[", badge.text, "]"));
+        const Category* category = m_scene.categoryOf(box);
+        const Hue* hue = category ? &category->hue : nullptr;
+        for (auto [at, end] = m_outlines.equal_range(box); at != end; ++at) {
+            rows.push_back(concat("[", at->second->label, "]"));
+            hue = &at->second->hue;
         }
         std::erase(rows, "");
         m_text += concat("  ", idOf(box), " [label=", dotQuoted(join(rows, "\n")), folded ? ", peripheries=2" : "");
-        if (const Category* category = m_scene.categoryOf(box))
-            m_text += concat(", color=", quoted(m_theme.colour(category->hue)),
-                             ", fillcolor=", quoted(m_theme.tint(category->hue)));
+        if (extras && extras->marker)
+            m_text += concat(", color=", quoted(m_theme.colour(*extras->marker)),
+                             ", fillcolor=", quoted(m_theme.marker(*extras->marker)));
+        else if (hue)
+            m_text += concat(", color=", quoted(m_theme.colour(*hue)), ", fillcolor=", quoted(m_theme.tint(*hue)));
         m_text += "];\n";
     }
 
+    /// A note on a cluster lies inside it. One on an edge points at the edge's user, and names both ends.
+    void writeNotes(BoxId box)
+    {
+        for (auto [at, end] = m_notes.equal_range(box); at != end; ++at) {
+            const Note& note = m_scene.annotations().notes[at->second];
+            std::string name = "note " + std::to_string(at->second + 1);
+            while (m_scene.model().graph.find(name).valid())
+                name += '\'';
+            const bool named =
+                note.anchor.kind == Anchor::Kind::Edge || placeOf(m_scene.layout(), note.anchor).isHidden;
+            const std::string label = concat(named ? printable(describeAnchor(note.anchor)) + ":\n" : "",
+                                             elided(note.text, limits::NoteCharacters));
+            m_text += concat("  ", dotQuoted(name), " [shape=note, style=filled, fillcolor=", quoted(m_theme.note),
+                             ", color=", quoted(m_theme.noteBorder), ", label=", dotQuoted(label), "];\n");
+            if (m_view.boxes[box].kind != Kind::Frame)
+                m_text += concat("  ", idOf(box), arrow(), dotQuoted(name),
+                                 " [dir=none, minlen=0, color=", quoted(m_theme.noteBorder), "];\n");
+        }
+    }
+
+    [[nodiscard]] std::string_view arrow() const { return m_directed ? " -> " : " -- "; }
+
     void writeLink(const FoldedView::Link& link, const Scene::LinkStyle* style)
     {
+        if (!isShown(link.from) || !isShown(link.to))
+            return;
         std::vector<std::string> attributes;
         if (link.isDependency || (style && style->dashed))
             attributes.emplace_back("style=dashed");
@@ -121,22 +185,25 @@ private:
             attributes.push_back(concat("penwidth=2, color=", quoted(m_theme.colour(style->hue)), ", fontcolor=",
                                         quoted(m_theme.ink(style->hue)), ", label=", dotQuoted(style->label)));
         }
-        m_text += concat("  ", idOf(link.from), m_directed ? " -> " : " -- ", idOf(link.to),
+        m_text += concat("  ", idOf(link.from), arrow(), idOf(link.to),
                          attributes.empty() ? "" : concat(" [", join(attributes, ", "), "]"), ";\n");
     }
 
+    const Sheet& m_sheet;
     const Scene& m_scene;
     const FoldedView& m_view;
     const Theme& m_theme;
     bool m_directed;
+    std::multimap<BoxId, std::size_t> m_notes;
+    std::multimap<BoxId, const Outline*> m_outlines;
     std::string m_text;
 };
 
 } // namespace
 
-std::string sceneAsDot(const Scene& scene, const Theme& theme)
+std::string sheetAsDot(const Sheet& sheet)
 {
-    return DotExport(scene, theme).write();
+    return DotExport(sheet).write();
 }
 
 } // namespace fxlens

@@ -1,12 +1,11 @@
 #pragma once
 
-#include "Scene.h"
-#include "Theme.h"
+#include "Sheet.h"
 
 namespace fxlens {
 
-/// A scene as DOT, for Graphviz to lay out anew: open groups are clusters, marks are colours and labels, and the
-/// legend is the graph's own label.
-[[nodiscard]] std::string sceneAsDot(const Scene& scene, const Theme& theme);
+/// A sheet as DOT, for Graphviz to lay out anew: open groups are clusters, marks are colours and labels, and notes are
+/// nodes. The title, the legend and the findings are the graph's own label.
+[[nodiscard]] std::string sheetAsDot(const Sheet& sheet);
 
 } // namespace fxlens

@@ -1,7 +1,8 @@
 #pragma once
 
-#include "Scene.h"
-#include "Theme.h"
+#include "Sheet.h"
+
+#include <QImage>
 
 namespace fxlens {
 
@@ -10,13 +11,15 @@ enum class ExportFormat : std::uint8_t { Svg, Png, Pdf, Dot };
 /// The format that a file name's ending asks for. Throws Error if it is none of them.
 [[nodiscard]] ExportFormat exportFormatOf(const QString& path);
 
-struct ExportOptions {
-    bool dark = false;
-    std::optional<double> scale; ///< Pixels of a PNG for each unit. Without one it is 2, or 1 where 2 is too large.
-};
+/// The pixels of a PNG for each unit of the sheet. Throws Error, with the scale that fits, if it would be too large.
+[[nodiscard]] double pngScale(const Sheet& sheet);
+/// Unless `exact`, it drops what is too small to see. Throws Error if memory runs out.
+[[nodiscard]] QImage imageOf(const Sheet& sheet, double scale, bool exact = true);
 
-/// Draws a whole scene to a file, with a title and the lens's legend. The file is replaced whole or left alone.
-/// Needs a QGuiApplication, and may run on any thread. Throws Error.
-void exportScene(const Scene& scene, const QString& path, const ExportOptions& options = {});
+/// The parts of the sheet that a PDF's pages show, row by row. They overlap a little, and empty ones are left out.
+[[nodiscard]] std::vector<QRectF> pdfPages(const Sheet& sheet);
+
+/// The file is replaced whole or left alone. Throws Error.
+void exportSheet(const Sheet& sheet, const QString& path);
 
 } // namespace fxlens

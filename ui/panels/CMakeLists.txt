@@ -10,6 +10,7 @@ fxlens_library(panels
         LensPanel.cpp
         LensPanels.cpp
         NodeField.cpp
+        NotesList.cpp
         OutlineModel.cpp
         OutlinePanel.cpp
         Parts.cpp

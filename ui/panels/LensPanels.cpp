@@ -9,6 +9,7 @@ namespace fxlens {
 
 LensPanels::LensPanels(Session& session)
 {
+    setObjectName("lensPanels");
     std::map<const Lens*, QWidget*> pages{
         {nullptr, makeStructurePanel(session)},
         {findLens("cycles"), makeCyclesPanel(session)},

@@ -1,4 +1,5 @@
 #include "LensPanels.h"
+#include "NotesList.h"
 #include "Parts.h"
 #include "QtText.h"
 #include "Session.h"
@@ -19,6 +20,7 @@ public:
         , m_list(makeList("Operators", 2))
     {
         auto* layout = new QVBoxLayout(this);
+        layout->addWidget(makeNotesList(session));
         layout->addWidget(makeHeading("Operators"));
         layout->addWidget(m_list);
         connect(&session, &Session::modelChanged, this, &StructurePanel::refresh);

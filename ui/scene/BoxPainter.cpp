@@ -2,6 +2,7 @@
 
 #include "LinkPainter.h"
 #include "QtText.h"
+#include "Tooltip.h"
 
 #include <QPainter>
 
@@ -13,6 +14,12 @@ using Kind = FoldedView::Box::Kind;
 
 constexpr double Radius = 6;
 constexpr double BadgeHeight = 16;
+constexpr double LabelHeight = 17;
+
+QFont badgeFont()
+{
+    return sansFont(10, QFont::DemiBold);
+}
 
 double chipTop(double boxBottom, std::size_t chipCount, std::size_t index)
 {
@@ -21,12 +28,6 @@ double chipTop(double boxBottom, std::size_t chipCount, std::size_t index)
 
 } // namespace
 
-BoxPainter::Typeface::Typeface(const QFont& face)
-    : font(face)
-    , metrics(face)
-{
-}
-
 BoxPainter::BoxPainter(const PaintContext& context)
     : m_context(context)
     , m_painter(context.painter)
@@ -34,12 +35,19 @@ BoxPainter::BoxPainter(const PaintContext& context)
     , m_layout(context.scene.layout())
     , m_title(sansFont(13, QFont::DemiBold))
     , m_small(sansFont(11))
-    , m_badge(sansFont(10, QFont::DemiBold))
+    , m_badge(badgeFont())
     , m_mono(monoFont(11))
 {
 }
 
 void BoxPainter::paint(BoxId box)
+{
+    paintWithTooltip(
+        m_painter, [this, box] { return tooltipOf(m_context.scene, box, m_layout.view.boxes[box].entry); },
+        [this, box] { paintShape(box); });
+}
+
+void BoxPainter::paintShape(BoxId box)
 {
     const QRectF rect = m_context.camera.local(m_layout.drawing.boxes[box]);
     switch (m_layout.view.boxes[box].kind) {
@@ -78,14 +86,20 @@ void BoxPainter::paintCard(BoxId box, const QRectF& rect, const QColor& fill, do
 {
     const Category* category = m_context.scene.categoryOf(box);
     const bool far = !m_context.showsText();
-    const QColor face = hitsIn(box) > 0 ? m_theme.searchHit : category && far ? m_theme.tint(category->hue) : fill;
+    const Scene::Extras* extras = m_context.scene.extrasOf(box);
+    const Hue* marker = extras && extras->marker ? &*extras->marker : nullptr;
+    const QColor face = hitsIn(box) > 0   ? m_theme.searchHit
+                        : marker          ? m_theme.marker(*marker)
+                        : category && far ? m_theme.tint(category->hue)
+                                          : fill;
     const QColor border = box == m_context.highlight.hovered ? m_theme.accent
+                          : marker                           ? m_theme.colour(*marker)
                           : category && far                  ? m_theme.colour(category->hue)
                                                              : m_theme.border;
     paintRounded(rect, radius, face, border);
     if (category && !far)
         paintRounded({rect.left() + 1.5, rect.top() + 4, 4, rect.height() - 8}, 2, m_theme.colour(category->hue));
-    if (box == m_context.highlight.selected)
+    if (m_context.highlight.selects(box))
         paintRounded(rect.adjusted(-3, -3, 3, 3), radius + 3, {}, m_theme.accent, 2);
 }
 
@@ -100,9 +114,7 @@ double BoxPainter::paintText(std::string_view text, const Typeface& face, const 
         shown = face.metrics.elidedText(shown, Qt::ElideRight, right - left);
         width = right - left;
     }
-    m_painter.setFont(needsShaping(shown) ? shaped(face.font) : face.font);
-    m_painter.setPen(colour);
-    m_painter.drawText(QPointF(left, middle + face.font.pixelSize() * 0.36), shown);
+    paintLabel(m_painter, {left, middle + face.font.pixelSize() * 0.36}, shown, face.font, colour);
     return left + width;
 }
 
@@ -120,8 +132,8 @@ double BoxPainter::paintFindingDot(BoxId box, double right, double middle)
     const Scene::Extras* extras = m_context.scene.extrasOf(box);
     if (!extras || !extras->worst)
         return right;
-    paintRounded({right - 9, middle - 4.5, 9, 9}, *extras->worst == Severity::Error ? 1.5 : 4.5,
-                 m_theme.colour(*extras->worst));
+    paintRounded({right - 9, middle - 4.5, 9, 9}, extras->worst->severity == Severity::Error ? 1.5 : 4.5,
+                 m_theme.colour(extras->worst->severity));
     return right - 15;
 }
 
@@ -134,19 +146,33 @@ void BoxPainter::paintTriangle(QPointF centre, bool open)
     m_painter.drawPolygon(shape.translated(centre));
 }
 
+/// Those that would crowd out the title sit on the top border instead.
+double BoxPainter::paintPlacements(const BoxText& text, const QRectF& rect)
+{
+    double needed = Padding + m_title.metrics.horizontalAdvance(toQt(text.title)) + 8;
+    for (const std::string& placement : text.placements)
+        needed += m_badge.metrics.horizontalAdvance(toQt(placement)) + 14;
+    const bool fits = needed <= rect.width();
+    double right = rect.right() + (fits ? -8 : 6);
+    for (auto placement = text.placements.rbegin(); placement != text.placements.rend(); ++placement)
+        right = paintBadge(*placement, right, rect.top() + (fits ? TitleHeight / 2 : 0),
+                           m_theme.colour(hueOfPlacement(*placement)), m_theme.surface);
+    return fits ? right : rect.right() - 8;
+}
+
 void BoxPainter::paintNode(BoxId box, const QRectF& rect)
 {
     const bool computes = isCall(m_layout.model->graph.op(m_layout.view.boxes[box].entry.node));
+    if (m_layout.view.boxes[box].isBundle())
+        paintRounded(rect.adjusted(-2.5, -2.5, 2.5, 2.5), Radius + 2.5, {}, m_theme.link);
     paintCard(box, rect, computes ? m_theme.surface : m_theme.inset, computes ? Radius : 2 * Radius);
     if (!m_context.showsText())
         return;
 
-    const BoxText text = boxText(*m_layout.model, m_layout.view, box);
+    const BoxText text = m_context.scene.textOf(box);
     const double left = rect.left() + Padding;
     const double middle = rect.top() + TitleHeight / 2;
-    double right = rect.right() - 8;
-    for (auto placement = text.placements.rbegin(); placement != text.placements.rend(); ++placement)
-        right = paintBadge(*placement, right, middle, m_theme.colour(hueOfPlacement(*placement)), m_theme.surface);
+    double right = text.placements.empty() ? rect.right() - 8 : paintPlacements(text, rect);
     const Scene::Extras* extras = m_context.scene.extrasOf(box);
     if (extras && !extras->badges.empty()) {
         const Badge& badge = extras->badges.front();
@@ -174,10 +200,17 @@ void BoxPainter::paintChips(const BoxText& text, const QRectF& rect)
                          rect.width() - 2 * Padding + 10, ChipHeight - 3);
         const bool selected = chip.node.valid() && chip.node == m_context.highlight.selectedChip;
         paintRounded(row, 4, selected ? m_theme.accentTint : m_theme.inset);
-        const double noteLeft = row.right() - 4 - m_mono.metrics.horizontalAdvance(toQt(chip.note));
+        const std::string note = chip.placements.empty() ? chip.note : join(chip.placements, " ");
+        const double noteLeft = row.right() - 4 - m_mono.metrics.horizontalAdvance(toQt(note));
         paintText(chip.name, m_mono, selected ? m_theme.accent : m_theme.text, row.left() + 4, noteLeft - 2,
                   row.center().y());
-        paintText(chip.note, m_mono, m_theme.faintText, noteLeft, row.right() + 10, row.center().y());
+        if (chip.placements.empty())
+            paintText(note, m_mono, m_theme.faintText, noteLeft, row.right() + 10, row.center().y());
+        double left = noteLeft;
+        for (const std::string& placement : chip.placements)
+            left = paintText(placement, m_mono, m_theme.ink(hueOfPlacement(placement)), left, row.right() + 10,
+                             row.center().y()) +
+                   m_mono.metrics.horizontalAdvance(' ');
     }
 }
 
@@ -192,7 +225,7 @@ void BoxPainter::paintFolded(BoxId box, QRectF rect)
     if (!m_context.showsText())
         return;
 
-    const BoxText text = boxText(*m_layout.model, m_layout.view, box);
+    const BoxText text = m_context.scene.textOf(box);
     const double left = rect.left() + Padding;
     const double middle = rect.top() + TitleHeight / 2;
     double right = rect.right() - 10;
@@ -213,14 +246,14 @@ void BoxPainter::paintFrame(BoxId box, const QRectF& rect)
     const QRectF view = m_context.camera.local(m_context.camera.area()).adjusted(-30, -30, 30, 30);
     const QRectF shown = m_context.exact ? rect : rect.intersected(view);
     const bool outer = m_layout.model->tree.groups[m_layout.view.boxes[box].entry.first].depth % 2 == 1;
-    const bool selected = box == m_context.highlight.selected;
+    const bool selected = m_context.highlight.selects(box);
     paintRounded(shown, Radius + 2, outer ? m_theme.inset : m_theme.canvas, selected ? m_theme.accent : m_theme.border,
                  selected ? 2 : 1);
     if (!m_context.showsText() || rect.top() < view.top())
         return;
     const double middle = rect.top() + TitleHeight / 2;
     paintTriangle({rect.left() + Padding + 2, middle}, true);
-    paintText(boxText(*m_layout.model, m_layout.view, box).title, m_title,
+    paintText(m_context.scene.textOf(box).title, m_title,
               box == m_context.highlight.hovered ? m_theme.accent : m_theme.text, rect.left() + Padding + 11,
               rect.right(), middle);
 }
@@ -231,34 +264,44 @@ void BoxPainter::paintStub(BoxId box, const QRectF& rect)
                  box == m_context.highlight.hovered ? m_theme.accent : m_theme.border);
     if (!m_context.showsText())
         return;
-    const std::string title = boxText(*m_layout.model, m_layout.view, box).title;
+    const std::string title = m_context.scene.textOf(box).title;
     const double width = std::min(m_small.metrics.horizontalAdvance(toQt(title)), rect.width() - 8);
     paintText(title, m_small, m_theme.faintText, rect.center().x() - width / 2, rect.right() - 3, rect.center().y());
 }
 
 void BoxPainter::paintLinkLabel(LinkId link)
 {
-    constexpr double Height = 17;
     constexpr double Reach = 300;
+    const auto route = m_layout.drawing.routes[link];
+    if (route.empty() || !m_context.camera.area().intersects(grown(boundsOf(route), Reach)))
+        return;
+    const std::optional<Rect> place = linkLabelRect(m_context.scene, link);
+    if (!place || !m_context.camera.area().intersects(*place))
+        return;
     const Scene::LinkStyle& style = *m_context.scene.styleOf(link);
-    if (style.label.empty() || m_layout.drawing.routes[link].empty())
-        return;
-    const Point anchor = middleOf(m_layout.drawing.routes[link]);
-    if (!m_context.camera.area().intersects({anchor.x - Reach, anchor.y - Height, anchor.x + Reach, anchor.y + Height}))
-        return;
-    const double width = m_badge.metrics.horizontalAdvance(toQt(style.label)) + 16;
-    // To the right of the link, or else to its left or on it: the first place that covers no box.
+    const QRectF pill = m_context.camera.local(*place);
+    paintRounded(pill, LabelHeight / 2, m_theme.tint(style.hue), m_theme.colour(style.hue));
+    paintText(style.label, m_badge, m_theme.ink(style.hue), pill.left() + 8, pill.right(), pill.center().y());
+}
+
+/// To the right of the link, or else to its left or on it: the first place that covers no box.
+std::optional<Rect> linkLabelRect(const Scene& scene, LinkId link)
+{
+    const Layout& layout = scene.layout();
+    const std::string& label = scene.styleOf(link)->label;
+    if (label.empty() || layout.drawing.routes[link].empty())
+        return std::nullopt;
+    const Point anchor = middleOf(layout.drawing.routes[link]);
+    const double width = labelWidth(toQt(label), badgeFont()) + 16;
     Rect place;
     for (const double left : {anchor.x + 8, anchor.x - 8 - width, anchor.x - width / 2}) {
-        place = {left, anchor.y - Height / 2, left + width, anchor.y + Height / 2};
+        place = {left, anchor.y - LabelHeight / 2, left + width, anchor.y + LabelHeight / 2};
         bool free = true;
-        m_layout.boxIndex.query(place, 0, [&](const SpatialIndex::Item&) { free = false; });
+        layout.boxIndex.query(place, 0, [&](const SpatialIndex::Item&) { free = false; });
         if (free)
             break;
     }
-    const QRectF pill = m_context.camera.local(place);
-    paintRounded(pill, Height / 2, m_theme.tint(style.hue), m_theme.colour(style.hue));
-    paintText(style.label, m_badge, m_theme.ink(style.hue), pill.left() + 8, pill.right(), pill.center().y());
+    return place;
 }
 
 NodeId chipAt(const Layout& layout, BoxId box, Point point)

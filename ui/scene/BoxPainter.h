@@ -1,9 +1,7 @@
 #pragma once
 
-#include "BoxText.h"
+#include "Label.h"
 #include "ScenePainter.h"
-
-#include <QFontMetricsF>
 
 namespace fxlens {
 
@@ -18,12 +16,7 @@ public:
     void paintLinkLabel(LinkId link);
 
 private:
-    struct Typeface {
-        explicit Typeface(const QFont& face);
-        QFont font;
-        QFontMetricsF metrics;
-    };
-
+    void paintShape(BoxId box);
     void paintNode(BoxId box, const QRectF& rect);
     void paintFolded(BoxId box, QRectF rect);
     void paintFrame(BoxId box, const QRectF& rect);
@@ -34,8 +27,9 @@ private:
     void paintRounded(const QRectF& rect, double radius, const QColor& fill, const QColor& border = {},
                       double width = 1);
     void paintTriangle(QPointF centre, bool open);
-    /// These two end at `right`, and return where they begin.
+    /// These three end at the right, and return where they begin.
     double paintBadge(std::string_view text, double right, double middle, const QColor& fill, const QColor& ink);
+    double paintPlacements(const BoxText& text, const QRectF& rect);
     double paintFindingDot(BoxId box, double right, double middle);
     /// Shortens the text to fit between `left` and `right`. Returns where it ends.
     double paintText(std::string_view text, const Typeface& face, const QColor& colour, double left, double right,
@@ -52,6 +46,9 @@ private:
     Typeface m_badge;
     Typeface m_mono;
 };
+
+/// Where a styled link's label goes. Nullopt if it has none.
+[[nodiscard]] std::optional<Rect> linkLabelRect(const Scene& scene, LinkId link);
 
 /// The chip of a node's box that is at a point of the drawing, or an invalid id.
 [[nodiscard]] NodeId chipAt(const Layout& layout, BoxId box, Point point);

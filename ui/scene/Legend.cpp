@@ -1,8 +1,8 @@
 #include "Legend.h"
 
+#include "Label.h"
 #include "QtText.h"
 
-#include <QFontMetricsF>
 #include <QPainter>
 
 namespace fxlens {
@@ -12,16 +12,72 @@ constexpr double Padding = 12;
 constexpr double RowHeight = 20;
 constexpr double SampleWidth = 22;
 
+QFont titleFont()
+{
+    return sansFont(11, QFont::DemiBold);
+}
+
+double entryWidth(const Category& category)
+{
+    return SampleWidth + labelWidth(displayed(category.label, 40), sansFont(12));
+}
+
+/// `start` is the middle of its left edge.
+void paintEntry(QPainter& painter, QPointF start, const Category& category, const Theme& theme)
+{
+    if (category.sample == Category::Sample::Node) {
+        painter.setPen(Qt::NoPen);
+        painter.setBrush(theme.colour(category.hue));
+        painter.drawRoundedRect(QRectF(start + QPointF(1, -6), QSizeF(12, 12)), 3, 3);
+    } else {
+        QPen pen(theme.colour(category.hue), 2, Qt::SolidLine, Qt::FlatCap);
+        if (category.sample == Category::Sample::DashedEdge)
+            pen.setDashPattern({2, 1});
+        painter.setPen(pen);
+        painter.drawLine(start, start + QPointF(15, 0));
+    }
+    paintLabel(painter, start + QPointF(SampleWidth, 4.3), displayed(category.label, 40), sansFont(12), theme.text);
+}
+
+/// Where each entry of a strip starts.
+std::vector<QPointF> stripPlaces(const Marks& marks, double width)
+{
+    constexpr double Between = 16;
+    std::vector<QPointF> places;
+    QPointF next(labelWidth(toQt(marks.legendTitle), titleFont()) + Between, RowHeight / 2);
+    for (const Category& category : marks.legend) {
+        if (next.x() + entryWidth(category) > width)
+            next = {0, next.y() + RowHeight};
+        places.push_back(next);
+        next.rx() += entryWidth(category) + Between;
+    }
+    return places;
+}
+
 } // namespace
+
+double legendStripHeight(const Marks& marks, double width)
+{
+    return marks.legend.empty() ? 0 : stripPlaces(marks, width).back().y() + RowHeight / 2;
+}
+
+void paintLegendStrip(QPainter& painter, QPointF corner, double width, const Marks& marks, const Theme& theme)
+{
+    if (marks.legend.empty())
+        return;
+    paintLabel(painter, corner + QPointF(0, RowHeight / 2 + 4), toQt(marks.legendTitle), titleFont(), theme.faintText);
+    const std::vector<QPointF> places = stripPlaces(marks, width);
+    for (std::size_t index = 0; index < places.size(); ++index)
+        paintEntry(painter, corner + places[index], marks.legend[index], theme);
+}
 
 QSizeF legendSize(const Marks& marks)
 {
     if (marks.legend.empty())
         return {};
-    const QFontMetricsF metrics(sansFont(12));
-    double width = metrics.horizontalAdvance(toQt(marks.legendTitle));
+    double width = labelWidth(toQt(marks.legendTitle), titleFont());
     for (const Category& category : marks.legend)
-        width = std::max(width, SampleWidth + metrics.horizontalAdvance(displayed(category.label, 40)));
+        width = std::max(width, entryWidth(category));
     return {std::ceil(width) + 2 * Padding + 4, RowHeight * static_cast<double>(marks.legend.size() + 1) + Padding};
 }
 
@@ -36,26 +92,9 @@ void paintLegend(QPainter& painter, QPointF corner, const Marks& marks, const Th
     painter.drawRoundedRect(QRectF(corner, legendSize(marks)).adjusted(0.5, 0.5, -0.5, -0.5), 8, 8);
 
     QPointF row = corner + QPointF(Padding, Padding / 2 + RowHeight / 2);
-    painter.setFont(sansFont(11, QFont::DemiBold));
-    painter.setPen(theme.faintText);
-    painter.drawText(row + QPointF(0, 4), toQt(marks.legendTitle));
-    painter.setFont(sansFont(12));
-    for (const Category& category : marks.legend) {
-        row.ry() += RowHeight;
-        if (category.sample == Category::Sample::Node) {
-            painter.setPen(Qt::NoPen);
-            painter.setBrush(theme.colour(category.hue));
-            painter.drawRoundedRect(QRectF(row + QPointF(1, -6), QSizeF(12, 12)), 3, 3);
-        } else {
-            QPen pen(theme.colour(category.hue), 2, Qt::SolidLine, Qt::FlatCap);
-            if (category.sample == Category::Sample::DashedEdge)
-                pen.setDashPattern({2, 1});
-            painter.setPen(pen);
-            painter.drawLine(row, row + QPointF(15, 0));
-        }
-        painter.setPen(theme.text);
-        painter.drawText(row + QPointF(SampleWidth, 4.3), displayed(category.label, 40));
-    }
+    paintLabel(painter, row + QPointF(0, 4), toQt(marks.legendTitle), titleFont(), theme.faintText);
+    for (const Category& category : marks.legend)
+        paintEntry(painter, row += QPointF(0, RowHeight), category, theme);
     painter.restore();
 }
 

@@ -59,7 +59,10 @@ public:
     void paint()
     {
         if (m_context.exact) {
-            for (const LinkId link : m_layout.view.links.ids())
+            std::set<LinkId> links;
+            m_layout.curveIndex.query(grown(m_context.camera.area(), ArrowLength), 0,
+                                      [&](const SpatialIndex::Item& item) { links.emplace(item.id); });
+            for (const LinkId link : links)
                 addWhole(link);
         } else {
             addVisible();
@@ -85,13 +88,8 @@ private:
     void addWhole(LinkId link)
     {
         const auto route = m_layout.drawing.routes[link];
-        if (route.size() < 4)
-            return;
         Batch& batch = m_batches[strokeOf(link)];
-        QPainterPath& path = batch.paths.emplace_back(m_context.camera.local(route[0]));
-        for (std::size_t at = 1; at + 2 < route.size(); at += 3)
-            path.cubicTo(m_context.camera.local(route[at]), m_context.camera.local(route[at + 1]),
-                         m_context.camera.local(route[at + 2]));
+        batch.paths.push_back(pathOf(route, m_context.camera));
         addArrow(link, batch);
     }
 
@@ -190,7 +188,7 @@ private:
         painter.setRenderHint(QPainter::Antialiasing, m_context.showsShapes());
         for (const QPainterPath& path : batch.paths)
             painter.drawPath(path);
-        if (stroke.dashed) // as one path, so that the dashes run on over the joints
+        if (stroke.dashed && !batch.lines.empty()) // as one path, so that the dashes run on over the joints
             painter.drawPath(joined(batch.lines));
         else
             painter.drawLines(batch.lines.data(), static_cast<int>(batch.lines.size()));
@@ -225,6 +223,14 @@ private:
 void paintLinks(const PaintContext& context)
 {
     LinkPainter(context).paint();
+}
+
+QPainterPath pathOf(std::span<const Point> route, const Camera& camera)
+{
+    QPainterPath path(camera.local(route[0]));
+    for (std::size_t at = 1; at + 2 < route.size(); at += 3)
+        path.cubicTo(camera.local(route[at]), camera.local(route[at + 1]), camera.local(route[at + 2]));
+    return path;
 }
 
 Point middleOf(std::span<const Point> route)

@@ -1,19 +1,40 @@
 #include "Scene.h"
 
+#include "AnnotationEdits.h"
 #include "Text.h"
 
 namespace fxlens {
 
 using Kind = FoldedView::Box::Kind;
 
-Scene::Scene(std::shared_ptr<const Layout> layout, std::shared_ptr<const Report> report)
+Scene::Scene(std::shared_ptr<const Layout> layout, std::shared_ptr<const Report> report, Annotations annotations)
     : m_layout(std::move(layout))
     , m_report(std::move(report))
+    , m_annotations(std::move(annotations))
+    , m_contours(findContours(*m_layout, marks().outlines))
+    , m_bounds{0, 0, m_layout->drawing.size.width, m_layout->drawing.size.height}
     , m_categories(m_layout->view.boxes.size(), Marks::NoCategory)
 {
     gatherCategories();
     gatherExtras();
     gatherLinkStyles();
+    gatherMarkers();
+    m_notes = placeNotes(*this);
+    for (const PlacedNote& note : m_notes)
+        m_bounds = united(m_bounds, note.bounds);
+}
+
+void Scene::gatherMarkers()
+{
+    const std::string key = m_annotations.highlights.empty() ? "" : graphKey(*model().document, model().index);
+    for (const NodeHighlight& highlight : m_annotations.highlights) {
+        if (!highlight.graph.empty() && highlight.graph != key)
+            continue;
+        for (const std::string& name : highlight.nodes) {
+            if (const BoxId box = m_layout->view.boxOf(Entry::of(model().graph.find(name))); box.valid())
+                m_extras[box.index].marker = highlight.hue;
+        }
+    }
 }
 
 void Scene::gatherCategories()
@@ -44,17 +65,18 @@ void Scene::gatherExtras()
             const BoxId box = view.boxOfNode[node];
             if (!box.valid() || finding.severity == Severity::Note)
                 continue;
-            std::optional<Severity>& worst = m_extras[box.index].worst;
+            const Finding*& worst = m_extras[box.index].worst;
             if (!worst)
                 m_flagged.push_back(box);
-            worst = std::max(worst.value_or(Severity::Note), finding.severity);
+            if (!worst || finding.severity > worst->severity)
+                worst = &finding;
         }
     }
     std::sort(m_flagged.begin(), m_flagged.end());
 
     for (const Badge& badge : marks().badges) {
         const BoxId box = view.boxOfNode[badge.node];
-        if (box.valid() && view.boxes[box].kind == Kind::Node)
+        if (box.valid() && view.boxes[box].kind == Kind::Node && !view.boxes[box].isBundle())
             m_extras[box.index].badges.push_back(badge);
     }
     for (std::size_t tally = 0; tally < marks().tallies.size(); ++tally) {
@@ -98,6 +120,25 @@ void Scene::gatherLinkStyles()
             m_styled.push_back(link);
         }
     }
+}
+
+BoxText Scene::textOf(BoxId box) const
+{
+    BoxText text = boxText(model(), m_layout->view, box);
+    const NodeId node = m_layout->view.boxes[box].entry.node;
+    if (marks().placements.empty() || !node.valid())
+        return text;
+    const auto placementsOf = [this](NodeId of) {
+        const std::uint32_t index = marks().placements[of];
+        return index < marks().placementLists.size() ? shownPlacements(marks().placementLists[index])
+                                                     : std::vector<std::string>();
+    };
+    text.placements = placementsOf(node);
+    for (BoxText::Chip& chip : text.chips) {
+        if (chip.node.valid())
+            chip.placements = placementsOf(chip.node);
+    }
+    return text;
 }
 
 const Category* Scene::categoryOf(BoxId box) const

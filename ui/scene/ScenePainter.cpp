@@ -2,6 +2,7 @@
 
 #include "BoxPainter.h"
 #include "LinkPainter.h"
+#include "NotePainter.h"
 
 #include <QPainter>
 
@@ -14,15 +15,13 @@ constexpr double Grain = 2;
 /// Outer frames come first.
 std::vector<BoxId> visibleBoxes(const SpatialIndex& index, const PaintContext& context, double leastPixels)
 {
-    constexpr double Outline = 8;
-    const Rect area = context.camera.area();
+    constexpr double Border = 8;
     const double least = context.exact ? 0 : leastPixels / context.camera.scale;
     std::vector<BoxId> boxes;
-    index.query({area.left - Outline, area.top - Outline, area.right + Outline, area.bottom + Outline}, least,
-                [&](const SpatialIndex::Item& item) {
-                    if (item.bounds.height() >= least)
-                        boxes.emplace_back(item.id);
-                });
+    index.query(grown(context.camera.area(), Border), least, [&](const SpatialIndex::Item& item) {
+        if (item.bounds.height() >= least)
+            boxes.emplace_back(item.id);
+    });
     std::sort(boxes.begin(), boxes.end());
     return boxes;
 }
@@ -36,7 +35,10 @@ void paintPatches(const PaintContext& context)
         const Category* category = context.scene.categoryOf(BoxId(item.id));
         QRectF patch = context.camera.local(item.bounds);
         patch.setSize(patch.size().expandedTo({pixel, pixel}));
-        context.painter.fillRect(patch, category ? context.theme.colour(category->hue) : context.theme.link);
+        const Scene::Extras* extras = context.scene.extrasOf(BoxId(item.id));
+        context.painter.fillRect(patch, extras && extras->marker ? context.theme.colour(*extras->marker)
+                                        : category               ? context.theme.colour(category->hue)
+                                                                 : context.theme.link);
     });
     context.painter.setRenderHint(QPainter::Antialiasing, true);
 }
@@ -62,7 +64,7 @@ void paintBeacons(const PaintContext& context)
             beacon(box, context.theme.colour(Hue::Yellow));
     }
     for (const BoxId box : context.scene.flaggedBoxes())
-        beacon(box, context.theme.colour(*context.scene.extrasOf(box)->worst));
+        beacon(box, context.theme.colour(context.scene.extrasOf(box)->worst->severity));
     last = {-100, -100};
     if (context.highlight.selected.valid())
         beacon(context.highlight.selected, context.theme.accent);
@@ -81,7 +83,10 @@ void paintScene(const PaintContext& context)
     BoxPainter boxes(context);
     for (const BoxId frame : visibleBoxes(layout.frameIndex, context, 4 * Grain))
         boxes.paint(frame);
+    if (context.showsShapes())
+        paintContours(context);
     paintLinks(context);
+    paintLeaders(context);
     if (context.showsShapes()) {
         for (const BoxId box : visibleBoxes(layout.boxIndex, context, 0))
             boxes.paint(box);
@@ -92,7 +97,9 @@ void paintScene(const PaintContext& context)
     if (context.showsText()) {
         for (const LinkId link : context.scene.styledLinks())
             boxes.paintLinkLabel(link);
+        paintContourLabels(context);
     }
+    paintNotes(context);
     painter.restore();
 }
 

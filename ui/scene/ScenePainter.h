@@ -38,7 +38,15 @@ struct Highlight {
     BoxId selected;
     BoxId hovered;
     NodeId selectedChip;
+    std::vector<BoxId> alsoSelected; ///< In rising order.
+    std::optional<std::size_t> selectedNote;
+    Point noteShift;                         ///< How far that note has been dragged.
     Column<BoxId, std::uint32_t> searchHits; ///< The number on or in each box. Empty without a search.
+
+    [[nodiscard]] bool selects(BoxId box) const
+    {
+        return box == selected || std::binary_search(alsoSelected.begin(), alsoSelected.end(), box);
+    }
 };
 
 /// All that the painters of one picture share.

@@ -41,7 +41,9 @@ const Theme& Theme::of(bool dark)
                              .faintText = 0x5F6B80,
                              .accent = 0x0072B2,
                              .accentTint = 0xE1EFF9,
-                             .searchHit = 0xFFEE99};
+                             .searchHit = 0xFFEE99,
+                             .note = 0xFFF9DB,
+                             .noteBorder = 0xC9A93C};
     static const Theme Dark{.dark = true,
                             .canvas = 0x14171D,
                             .surface = 0x20252E,
@@ -54,7 +56,9 @@ const Theme& Theme::of(bool dark)
                             .faintText = 0x9DA8BA,
                             .accent = 0x5AB4EE,
                             .accentTint = 0x1F3B50,
-                            .searchHit = 0x5C4F12};
+                            .searchHit = 0x5C4F12,
+                            .note = 0x38331F,
+                            .noteBorder = 0x9C8A45};
     return dark ? Dark : Light;
 }
 
@@ -75,6 +79,11 @@ QColor Theme::colour(Severity severity) const
 QColor Theme::tint(Hue hue) const
 {
     return mixed(surface, colour(hue), dark ? 0.2F : 0.13F);
+}
+
+QColor Theme::marker(Hue hue) const
+{
+    return mixed(surface, colour(hue), 0.28F);
 }
 
 QColor Theme::ink(Hue hue) const

@@ -22,6 +22,8 @@ struct Theme {
     QColor accent;
     QColor accentTint;
     QColor searchHit;
+    QColor note;
+    QColor noteBorder;
 
     [[nodiscard]] static const Theme& of(bool dark);
 
@@ -29,6 +31,8 @@ struct Theme {
     [[nodiscard]] QColor colour(Severity severity) const;
     /// A wash of a hue, to put text on.
     [[nodiscard]] QColor tint(Hue hue) const;
+    /// A stronger wash, for the boxes that the user has highlighted.
+    [[nodiscard]] QColor marker(Hue hue) const;
     /// A hue, moved toward the text colour until it reads on its tint.
     [[nodiscard]] QColor ink(Hue hue) const;
 };

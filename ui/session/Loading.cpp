@@ -35,7 +35,7 @@ Loaded loadGraph(const std::shared_ptr<const Document>& document, const StartSta
     const Settings settings = start.settings ? start.settings(*document) : Settings();
     loaded.model = std::make_shared<const GraphModel>(document, index, !flat, stop);
     loaded.view = start.view ? start.view(*loaded.model) : ViewState{initialOpenGroups(*loaded.model)};
-    loaded.selection = start.selection ? start.selection(*loaded.model) : Entry();
+    loaded.selection = start.selection ? start.selection(*loaded.model) : std::vector<Entry>();
     loaded.analyser = std::make_shared<Analyser>(loaded.model, !flat, engine);
     loaded.analysis = loaded.analyser->analyse(settings, stop);
     return loaded;

@@ -41,7 +41,7 @@ struct StartState {
     std::function<std::size_t(const Document&)> graph;
     std::function<Settings(const Document&)> settings;
     std::function<ViewState(const GraphModel&)> view;
-    std::function<Entry(const GraphModel&)> selection;
+    std::function<std::vector<Entry>(const GraphModel&)> selection;
 };
 
 /// One graph, made ready to show.
@@ -50,7 +50,7 @@ struct Loaded {
     std::shared_ptr<Analyser> analyser;
     std::shared_ptr<const Analysis> analysis;
     ViewState view;
-    Entry selection;
+    std::vector<Entry> selection;
 };
 
 [[nodiscard]] Loaded loadGraph(const std::shared_ptr<const Document>& document, const StartState& start, bool flat,

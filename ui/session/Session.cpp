@@ -1,5 +1,6 @@
 #include "Session.h"
 
+#include "Renaming.h"
 #include "cycles/CyclesLens.h"
 
 namespace fxlens {
@@ -28,10 +29,17 @@ public:
         return true;
     }
 
+    /// It is const because QUndoStack hands out nothing else.
+    void follow(const Renaming& renaming) const
+    {
+        renaming.applyTo(m_before.annotations);
+        renaming.applyTo(m_after.annotations);
+    }
+
 private:
     Session& m_session;
-    Settings m_before;
-    Settings m_after;
+    mutable Settings m_before;
+    mutable Settings m_after;
     Merge m_merge;
 };
 
@@ -67,9 +75,22 @@ void Session::addDependency(NodeId node, NodeId needed)
     edit("Add Dependency", std::move(settings));
 }
 
+void Session::followNodes(const Renaming& renaming)
+{
+    for (int step = 0; step < m_undoStack.count(); ++step)
+        static_cast<const EditCommand*>(m_undoStack.command(step))->follow(renaming);
+    const Annotations before = m_settings.annotations;
+    renaming.applyTo(m_settings.annotations);
+    if (m_settings.annotations != before) // a saved workspace has the old names
+        m_undoStack.resetClean();
+}
+
 void Session::applySettings(const Settings& settings)
 {
+    const bool losesNote = m_selectedNote && settings.annotations.notes.size() != m_settings.annotations.notes.size();
     m_settings = settings;
+    if (losesNote)
+        selectAll(m_selected);
     m_layoutJob.cancel();
     m_analysisJob.start([this, analyser = m_analyser, settings](const std::stop_token& stop) {
         return [this, analysis = analyser->analyse(settings, stop)] {
@@ -84,8 +105,17 @@ void Session::setLens(const Lens* lens)
 {
     if (std::exchange(m_lens, lens) == lens)
         return;
+    if (m_foldsKernels)
+        updateLayout();
     updateScene();
     emit lensChanged();
+}
+
+void Session::setFoldsKernels(bool folds)
+{
+    m_foldsKernels = folds;
+    updateLayout();
+    emit viewChanged();
 }
 
 void Session::setLayoutEngine(LayoutEngine engine)
@@ -123,39 +153,25 @@ void Session::setFocus(const Focus& focus)
     setView(std::move(view));
 }
 
-void Session::select(const Entry& entry, Reveal reveal)
-{
-    const bool reveals = reveal == Reveal::Yes && entry.valid();
-    if (reveals) {
-        if (entry != m_selection)
-            emit aboutToJump();
-        ViewState view = m_view;
-        openPathTo(*m_model, m_model->parentOf(entry), view.open);
-        if (m_layout && !m_layout->view.boxOf(entry).valid())
-            view.focus = {};
-        setView(std::move(view));
-    }
-    if (std::exchange(m_selection, entry) != entry)
-        emit selectionChanged();
-    if (reveals)
-        emit revealRequested();
-}
-
 void Session::updateLayout()
 {
     if (!m_model || m_analysisJob.isRunning()) // which asks again when it ends
         return;
-    const LayoutRequest request{m_view, addedDependencies(m_settings, m_model->graph, m_model->index),
-                                m_analysis->result<CyclesResult>().cuts(), m_layoutEngine, !m_flat};
-    if (m_layout && request == m_drawnRequest) {
+    const LayoutRequest request{m_view,
+                                addedDependencies(m_settings, m_model->graph, m_model->index),
+                                m_analysis->result<CyclesResult>().cuts(),
+                                m_layoutEngine,
+                                !m_flat,
+                                m_foldsKernels ? bundlesOf(m_analysis->reportOf(m_lens)->marks)
+                                               : std::vector<Bundle>()};
+    if (m_layout && request == m_layout->request) {
         m_layoutJob.cancel();
         updateScene();
         return;
     }
     m_layoutJob.start([this, model = m_model, request](const std::stop_token& stop) {
-        return [this, request, layout = std::make_shared<const Layout>(model, request, stop)] {
+        return [this, layout = std::make_shared<const Layout>(model, request, stop)] {
             m_layout = layout;
-            m_drawnRequest = request;
             updateScene();
         };
     });
@@ -165,7 +181,7 @@ void Session::updateScene()
 {
     if (!m_layout)
         return;
-    m_scene = std::make_shared<const Scene>(m_layout, m_analysis->reportOf(m_lens));
+    m_scene = std::make_shared<const Scene>(m_layout, m_analysis->reportOf(m_lens), m_analysis->settings.annotations);
     emit sceneChanged();
 }
 
@@ -173,8 +189,8 @@ void Session::abandonLayout()
 {
     if (!m_layout)
         return;
-    m_view = m_drawnRequest.view;
-    m_layoutEngine = m_drawnRequest.engine;
+    m_view = m_layout->request.view;
+    m_layoutEngine = m_layout->request.engine;
     emit viewChanged();
 }
 

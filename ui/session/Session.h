@@ -11,6 +11,7 @@
 
 namespace fxlens {
 
+class Renaming;
 struct ReadJob;
 
 /// The state that a window's widgets share: the open graph, the user's edits, the view and the selection.
@@ -65,6 +66,12 @@ public:
     void setLens(const Lens* lens);
     [[nodiscard]] LayoutEngine layoutEngine() const { return m_layoutEngine; }
     void setLayoutEngine(LayoutEngine engine);
+    /// Whether each of the lens's outlines is drawn as one box.
+    [[nodiscard]] bool foldsKernels() const { return m_foldsKernels; }
+    void setFoldsKernels(bool folds);
+    /// Without its area, which the canvas knows.
+    [[nodiscard]] const PictureOptions& picture() const { return m_picture; }
+    void setPicture(const PictureOptions& picture) { m_picture = picture; }
     [[nodiscard]] compute::EngineChoice computeEngine() const { return m_computeEngine; }
     void setComputeEngine(compute::EngineChoice engine) { m_computeEngine = engine; }
 
@@ -75,9 +82,21 @@ public:
     void setOpen(GroupId group, bool open);
     void setFocus(const Focus& focus);
 
-    [[nodiscard]] const Entry& selection() const { return m_selection; }
+    // The selection. These are in SessionSelection.cpp.
+
+    /// The entry that was selected last. Empty if there is none.
+    [[nodiscard]] const Entry& selection() const;
+    /// That entry, and then those that are selected with it.
+    [[nodiscard]] const std::vector<Entry>& selected() const { return m_selected; }
+    /// The nodes that those are or hold, in file order.
+    [[nodiscard]] std::vector<NodeId> selectedNodes() const;
     /// Revealing opens the way to the entry, leaves a focus that hides it, and has the canvas bring it into view.
     void select(const Entry& entry, Reveal reveal = Reveal::No);
+    void selectAll(std::vector<Entry> entries);
+    void toggleSelected(const Entry& entry);
+    /// An index into the settings' notes. A note is selected together with what it is pinned to.
+    [[nodiscard]] std::optional<std::size_t> selectedNote() const { return m_selectedNote; }
+    void selectNote(std::size_t index, Reveal reveal = Reveal::No);
 
     // Work under way.
 
@@ -115,10 +134,13 @@ private:
     void watchFiles();
     [[nodiscard]] StartState currentState() const;
 
+    /// In the settings and in every step of their history.
+    void followNodes(const Renaming& renaming);
     void applySettings(const Settings& settings);
     void updateLayout();
     void updateScene();
     void abandonLayout();
+    void openWayTo(const Entry& entry);
 
     std::function<bool()> m_mayDiscard;
     std::vector<std::string> m_paths;
@@ -127,15 +149,17 @@ private:
     std::shared_ptr<const Analysis> m_analysis;
     std::shared_ptr<const Layout> m_layout;
     std::shared_ptr<const Scene> m_scene;
-    LayoutRequest m_drawnRequest;
 
     Settings m_settings;
     ViewState m_view;
-    Entry m_selection;
+    std::vector<Entry> m_selected;
+    std::optional<std::size_t> m_selectedNote;
+    PictureOptions m_picture;
     const Lens* m_lens = nullptr;
     LayoutEngine m_layoutEngine = LayoutEngine::Layered;
     compute::EngineChoice m_computeEngine = compute::EngineChoice::Auto;
     bool m_flat = false;
+    bool m_foldsKernels = false;
 
     QUndoStack m_undoStack;
     FileWatcher m_watcher;

@@ -2,6 +2,7 @@
 #include "Error.h"
 #include "Open.h"
 #include "QtText.h"
+#include "Renaming.h"
 #include "Session.h"
 
 namespace fxlens {
@@ -24,7 +25,7 @@ StartState completed(StartState start, const Settings& settings, const SavedView
     if (!start.view)
         start.view = [view](const GraphModel& model) { return restoreView(view, model); };
     if (!start.selection)
-        start.selection = [view](const GraphModel& model) { return restoreEntry(view.selection, model); };
+        start.selection = [view](const GraphModel& model) { return restoreSelection(view, model); };
     return start;
 }
 
@@ -55,7 +56,10 @@ void Session::openSources(Sources sources)
 {
     open({std::move(sources),
           {},
-          {.lens = std::string(m_lens ? m_lens->id : ""), .flat = m_flat, .layout = m_layoutEngine}});
+          {.lens = std::string(m_lens ? m_lens->id : ""),
+           .flat = m_flat,
+           .layout = m_layoutEngine,
+           .foldsKernels = m_foldsKernels}});
 }
 
 void Session::open(const Workspace& workspace, const StartState& start, const std::function<void()>& opened)
@@ -71,6 +75,8 @@ void Session::open(const Workspace& workspace, const StartState& start, const st
         m_settings = loaded.analysis->settings;
         m_flat = view.flat;
         m_layoutEngine = view.layout;
+        m_foldsKernels = view.foldsKernels;
+        m_picture = view.picture;
         adopt(std::move(loaded), false);
         setLens(findLens(view.lens));
         watchFiles();
@@ -96,8 +102,14 @@ void Session::watchFiles()
 
 SavedView Session::savedView() const
 {
-    SavedView saved{.lens = std::string(m_lens ? m_lens->id : ""), .flat = m_flat, .layout = m_layoutEngine};
-    saveView(*m_model, m_view, m_selection, saved);
+    SavedView saved{.lens = std::string(m_lens ? m_lens->id : ""),
+                    .flat = m_flat,
+                    .layout = m_layoutEngine,
+                    .foldsKernels = m_foldsKernels,
+                    .picture = m_picture};
+    saveView(*m_model, m_view, selection(), saved);
+    for (std::size_t index = 1; index < m_selected.size(); ++index)
+        saved.alsoSelected.push_back(saveEntry(*m_model, m_selected[index]));
     return saved;
 }
 
@@ -116,17 +128,21 @@ void Session::readAgain(bool onlyIfWhole)
     if (m_paths.empty())
         return;
     const bool wasWhole = !findCutOff(*m_model->document);
-    const auto read = [paths = m_paths, refuseCut = onlyIfWhole && wasWhole](const ReadJob& job) {
+    const auto renaming = std::make_shared<Renaming>();
+    const auto read = [paths = m_paths, refuseCut = onlyIfWhole && wasWhole, renaming, before = m_model->document,
+                       annotations = m_settings.annotations](const ReadJob& job) {
         try {
             auto document = std::make_shared<const Document>(fxlens::openFiles(paths, job));
             if (const Notice* cut = refuseCut ? findCutOff(*document) : nullptr)
                 throw Error("it is cut off here", cut->line, cut->file);
+            *renaming = Renaming(*before, *document, annotations, job.stop);
             return document;
         } catch (const Error& error) {
             throw Error(concat("Still showing the last good version. ", error.describe()));
         }
     };
-    load(read, currentState(), m_flat, [this](Loaded loaded) {
+    load(read, currentState(), m_flat, [this, renaming](Loaded loaded) {
+        followNodes(*renaming);
         adopt(std::move(loaded), true);
         watchFiles();
     });
@@ -153,7 +169,7 @@ void Session::setFlat(bool flat)
          [this, flat](Loaded loaded) {
              m_flat = flat;
              adopt(std::move(loaded), false);
-             select(m_selection, Reveal::Yes);
+             select(selection(), Reveal::Yes);
          });
 }
 
@@ -164,12 +180,13 @@ void Session::adopt(Loaded loaded, bool sameGraph)
     m_analyser = std::move(loaded.analyser);
     m_analysis = std::move(loaded.analysis);
     m_view = std::move(loaded.view);
-    m_selection = loaded.selection;
+    m_selected = std::move(loaded.selection);
+    m_selectedNote.reset();
     m_layout.reset();
     m_scene.reset();
     if (m_analysis->settings == m_settings)
         updateLayout();
-    else // the user edited while it was loading
+    else // the user edited while it was loading, or notes followed their nodes
         applySettings(m_settings);
     emit modelChanged(sameGraph);
     emit analysisChanged();

@@ -1,5 +1,20 @@
 fxlens_library(window
-    SOURCES Banner.cpp FileActions.cpp GraphPicker.cpp MainWindow.cpp Menus.cpp Recovery.cpp Samples.cpp Style.cpp TopBar.cpp WelcomePage.cpp
+    SOURCES
+        Banner.cpp
+        CommandPalette.cpp
+        ExportDialog.cpp
+        FileActions.cpp
+        GraphPicker.cpp
+        MainWindow.cpp
+        Menus.cpp
+        PanelMenu.cpp
+        PictureActions.cpp
+        Recovery.cpp
+        Samples.cpp
+        SheetPreview.cpp
+        Style.cpp
+        TopBar.cpp
+        WelcomePage.cpp
         WorkspaceActions.cpp
     USES fxlens_canvas fxlens_panels fxlens_export)
 

@@ -1,6 +1,5 @@
 #include "FileActions.h"
 
-#include "Export.h"
 #include "QtText.h"
 #include "Session.h"
 #include "WorkspaceActions.h"
@@ -28,7 +27,6 @@ FileActions::FileActions(Session& session, WorkspaceActions& workspaces, QWidget
     connect(&session, &Session::documentOpened, this, [this] { remember(m_session.paths()); });
     for (const auto signal : {&WorkspaceActions::opened, &WorkspaceActions::saved})
         connect(&workspaces, signal, this, [this](const QString& path) { remember({path.toStdString()}); });
-    connect(&m_exportJob, &Job::failed, this, &FileActions::failed);
 }
 
 void FileActions::open(const QStringList& paths)
@@ -83,32 +81,6 @@ bool FileActions::openData(const QMimeData& data, const std::string& name)
     else if (!text.isEmpty())
         m_session.openText(text.toStdString(), name);
     return !paths.isEmpty() || !text.isEmpty();
-}
-
-void FileActions::chooseExport(bool dark)
-{
-    if (!m_session.scene())
-        return emit failed("There is no picture to export yet.");
-    const QString source = m_session.paths().empty() ? "graph" : QFileInfo(toQt(m_session.paths().front())).baseName();
-    QFileDialog dialog(&m_window, "Export Diagram", startFolder());
-    dialog.setAcceptMode(QFileDialog::AcceptSave);
-    dialog.setNameFilters({"SVG (*.svg)", "PNG (*.png)", "PDF (*.pdf)", "Graphviz DOT (*.dot)"});
-    dialog.setDefaultSuffix("svg");
-    dialog.selectFile(source + "-diagram");
-    connect(&dialog, &QFileDialog::filterSelected, this,
-            [&dialog](const QString& filter) { dialog.setDefaultSuffix(filter.right(4).left(3)); });
-    if (dialog.exec() == QDialog::Accepted)
-        exportTo(dialog.selectedFiles().front(), dark);
-}
-
-void FileActions::exportTo(const QString& path, bool dark)
-{
-    if (!m_session.scene())
-        return emit failed("There is no picture to export yet.");
-    m_exportJob.start([this, scene = m_session.scene(), path, dark](const std::stop_token&) {
-        exportScene(*scene, path, {.dark = dark});
-        return [this, path] { emit exported(path); };
-    });
 }
 
 QStringList FileActions::recentFiles() const

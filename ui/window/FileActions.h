@@ -1,7 +1,6 @@
 #pragma once
 
-#include "Job.h"
-
+#include <QObject>
 #include <QStringList>
 
 class QMimeData;
@@ -12,7 +11,7 @@ namespace fxlens {
 class Session;
 class WorkspaceActions;
 
-/// The ways in which graphs get into and out of the window: dialogs, the clipboard, drops, recent files and export.
+/// The ways in which graphs get into the window: dialogs, the clipboard, drops and recent files.
 class FileActions : public QObject
 {
     Q_OBJECT
@@ -28,14 +27,10 @@ public:
     /// Opens the files or the text of a paste or a drop. False if it has neither.
     bool openData(const QMimeData& data, const std::string& name);
 
-    void chooseExport(bool dark);
-    void exportTo(const QString& path, bool dark);
-
     /// Newest first, without those that are gone.
     [[nodiscard]] QStringList recentFiles() const;
 
 signals:
-    void exported(const QString& path);
     void failed(const QString& message);
 
 private:
@@ -46,7 +41,6 @@ private:
     WorkspaceActions& m_workspaces;
     QWidget& m_window;
     bool m_remembers;
-    Job m_exportJob;
 };
 
 } // namespace fxlens

@@ -12,6 +12,7 @@
 #include "NodeMenu.h"
 #include "OutlinePanel.h"
 #include "Parts.h"
+#include "PictureActions.h"
 #include "QtText.h"
 #include "Search.h"
 #include "Session.h"
@@ -66,6 +67,7 @@ MainWindow::MainWindow(const WindowOptions& options)
     , m_canvas(new Canvas(*m_session, *m_search))
     , m_workspaces(std::make_unique<WorkspaceActions>(*m_canvas, options.remembers))
     , m_files(std::make_unique<FileActions>(*m_session, *m_workspaces, *this, options.remembers))
+    , m_pictures(std::make_unique<PictureActions>(*m_canvas))
     , m_topBar(new TopBar(*m_session, *m_search))
     , m_pages(new QStackedWidget)
 {
@@ -92,7 +94,7 @@ MainWindow::MainWindow(const WindowOptions& options)
     resize(1440, 900);
     restorePreferences();
 
-    connect(m_topBar, &TopBar::exportRequested, this, [this] { m_files->chooseExport(m_canvas->theme().dark); });
+    connect(m_topBar, &TopBar::exportRequested, m_pictures.get(), &PictureActions::showDialog);
     connect(m_topBar, &TopBar::searchLeft, m_canvas, qOverload<>(&QWidget::setFocus));
     connect(m_session.get(), &Session::documentOpened, m_canvas, qOverload<>(&QWidget::setFocus));
     connect(m_session.get(), &Session::modelChanged, this, [this] {
@@ -118,6 +120,7 @@ MainWindow::~MainWindow()
     m_session->disconnect();
     m_session->undoStack().disconnect();
     delete findChild<QWidget*>("scriptPreview");
+    delete findChild<QWidget*>("exportDialog");
     delete centralWidget();
 }
 
@@ -149,8 +152,8 @@ void MainWindow::addBanner()
     connect(m_workspaces.get(), &WorkspaceActions::saved, banner,
             [banner](const QString& path) { banner->showBriefly("Saved " + path); });
     connect(m_files.get(), &FileActions::failed, banner, &Banner::showProblem);
-    connect(m_files.get(), &FileActions::exported, banner,
-            [banner](const QString& path) { banner->showBriefly("Exported " + path); });
+    connect(m_pictures.get(), &PictureActions::failed, banner, &Banner::showProblem);
+    connect(m_pictures.get(), &PictureActions::done, banner, &Banner::showBriefly);
     connect(m_canvas->findChild<CanvasInput*>(), &CanvasInput::promptChanged, banner, [banner](const QString& prompt) {
         banner->showPrompt(prompt.isEmpty() ? prompt : prompt + ". Esc cancels.");
     });

@@ -10,6 +10,7 @@ namespace fxlens {
 
 class Canvas;
 class FileActions;
+class PictureActions;
 class Search;
 class Session;
 class TopBar;
@@ -33,6 +34,7 @@ public:
     [[nodiscard]] Search& search() const { return *m_search; }
     [[nodiscard]] FileActions& files() const { return *m_files; }
     [[nodiscard]] WorkspaceActions& workspaces() const { return *m_workspaces; }
+    [[nodiscard]] PictureActions& pictures() const { return *m_pictures; }
     [[nodiscard]] Canvas& canvas() const { return *m_canvas; }
     [[nodiscard]] TopBar& topBar() const { return *m_topBar; }
 
@@ -60,6 +62,7 @@ private:
     Canvas* m_canvas;
     std::unique_ptr<WorkspaceActions> m_workspaces;
     std::unique_ptr<FileActions> m_files;
+    std::unique_ptr<PictureActions> m_pictures;
     TopBar* m_topBar;
     QStackedWidget* m_pages;
 };

@@ -2,10 +2,15 @@
 
 #include "Canvas.h"
 #include "CanvasInput.h"
+#include "CommandPalette.h"
 #include "FileActions.h"
 #include "History.h"
 #include "MainWindow.h"
 #include "NodeMenu.h"
+#include "NoteDialog.h"
+#include "NoteMenu.h"
+#include "PanelMenu.h"
+#include "PictureActions.h"
 #include "QtText.h"
 #include "Samples.h"
 #include "ScriptPreview.h"
@@ -31,7 +36,10 @@ constexpr auto KeysHelp = R"(<table cellpadding='3'>
 <tr><td>Backspace</td><td>Close the group around the selection</td></tr>
 <tr><td>Up, Down</td><td>Go to an input, or to a user</td></tr>
 <tr><td>Left, Right</td><td>Go to the box on that side</td></tr>
-<tr><td>Right-click</td><td>Focus on a part, or add a dependency</td></tr>
+<tr><td>Ctrl+click, Shift+drag, Shift+arrow</td><td>Select several</td></tr>
+<tr><td>N, H</td><td>Add a note to the selection, or highlight it</td></tr>
+<tr><td>Right-click</td><td>All that can be done with a node, a group, an edge or a note</td></tr>
+<tr><td>Ctrl+K</td><td>Find any command</td></tr>
 <tr><td>Esc</td><td>Leave the focus, or select nothing</td></tr>
 </table>)";
 
@@ -71,7 +79,7 @@ public:
         addForGraph(menu, "&Python Script…", {Qt::CTRL | Qt::Key_P},
                     [&window = m_window] { showScriptPreview(window.session(), window); });
         addForGraph(menu, "&Export Diagram…", {Qt::CTRL | Qt::Key_E},
-                    [&files, &canvas = m_canvas] { files.chooseExport(canvas.theme().dark); });
+                    [&pictures = m_window.pictures()] { pictures.showDialog(); });
         menu.addSeparator();
         add(menu, "&Quit", {Qt::CTRL | Qt::Key_Q}, [&window = m_window] { window.close(); });
     }
@@ -82,6 +90,8 @@ public:
         adopt(menu, m_session.undoStack().createRedoAction(&menu, "&Redo"), "Redo")
             ->setShortcuts({Qt::CTRL | Qt::SHIFT | Qt::Key_Z, Qt::CTRL | Qt::Key_Y});
         menu.addSeparator();
+        addForGraph(menu, "&Copy as Image", {Qt::CTRL | Qt::SHIFT | Qt::Key_C},
+                    [&pictures = m_window.pictures()] { pictures.copyImage(); });
         add(menu, "&Paste a Graph", {QKeySequence::Paste}, [&files = m_window.files()] { files.paste(); });
         menu.addSeparator();
         addForGraph(menu, "&Find", {QKeySequence::Find, Qt::Key_Slash},
@@ -98,10 +108,25 @@ public:
         add(menu, "Source &Editor…", {}, [&window = m_window] { chooseEditor(&window); });
     }
 
+    void addAnnotateMenu(QMenu& menu)
+    {
+        addAnnotateActions(menu, m_canvas);
+        addForGraph(menu, "Tit&le…", {}, [&canvas = m_canvas] { askForTitle(canvas); });
+        menu.addSeparator();
+        addForGraph(menu, "&Next Note", {Qt::SHIFT | Qt::Key_N}, [&session = m_session] {
+            const std::size_t next = session.selectedNote() ? *session.selectedNote() + 1 : 0;
+            session.selectNote(next < session.settings().annotations.notes.size() ? next : 0, Session::Reveal::Yes);
+        });
+        addSelectedNoteActions(menu, m_canvas);
+    }
+
     void addViewMenu(QMenu& menu)
     {
         Canvas& canvas = m_canvas;
         Session& session = m_session;
+        add(menu, "Command &Palette…", {Qt::CTRL | Qt::Key_K, Qt::CTRL | Qt::SHIFT | Qt::Key_P},
+            [&window = m_window] { showCommandPalette(window); });
+        menu.addSeparator();
         auto* history = new History(canvas);
         QAction* back = add(menu, "&Back", {Qt::ALT | Qt::Key_Left, Qt::Key_Back}, [history] { history->goBack(); });
         QAction* forward =
@@ -132,6 +157,11 @@ public:
         });
         QAction* flat = add(menu, "F&lat, without Groups", {}, [&session] { session.setFlat(!session.isFlat()); });
         checkWhen(menu, flat, [&session] { return session.isFlat(); });
+        QAction* fold =
+            add(menu, "Fold &Kernels", {Qt::Key_K}, [&session] { session.setFoldsKernels(!session.foldsKernels()); });
+        checkWhen(menu, fold, [&session] { return session.foldsKernels(); });
+        enableWhen(fold, &Session::sceneChanged,
+                   [&session] { return session.scene() && !session.scene()->marks().outlines.empty(); });
         menu.addSeparator();
         addChoices(*menu.addMenu("La&yout"),
                    {{"&Layered", LayoutEngine::Layered}, {"&Graphviz dot", LayoutEngine::Dot}},
@@ -152,6 +182,16 @@ public:
         int number = 0;
         for (QAction* action : menu.actions())
             action->setShortcut(QString("Ctrl+%1").arg(++number));
+        menu.addSeparator();
+        QMenu* panel = menu.addMenu("This Lens's &Panel");
+        QObject::connect(&menu, &QMenu::aboutToShow, panel, [panel, &window = m_window] {
+            panel->clear();
+            for (QMenu* choices : panel->findChildren<QMenu*>())
+                choices->deleteLater();
+            if (window.session().model())
+                addPanelActions(*panel, *window.findChild<QWidget*>("lensPanels"));
+            panel->setEnabled(!panel->isEmpty());
+        });
     }
 
     void addHelpMenu(QMenu& menu)
@@ -227,6 +267,7 @@ void addMenus(MainWindow& window)
     builder.addFileMenu(*bar.addMenu("&File"));
     builder.addEditMenu(*bar.addMenu("&Edit"));
     builder.addViewMenu(*bar.addMenu("&View"));
+    builder.addAnnotateMenu(*bar.addMenu("&Annotate"));
     builder.addLensMenu(*bar.addMenu("&Lens"));
     builder.addHelpMenu(*bar.addMenu("&Help"));
 }

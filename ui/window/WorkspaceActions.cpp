@@ -63,6 +63,7 @@ Workspace WorkspaceActions::current() const
     Workspace workspace{sourcesOf(*m_session.model()->document, m_session.paths()), m_session.settings(),
                         m_session.savedView()};
     if (m_canvas.scene()) {
+        workspace.view.picture = m_canvas.picture();
         const Point centre = m_canvas.camera().area().centre();
         workspace.view.centre = {std::round(centre.x), std::round(centre.y)};
         workspace.view.zoom = QString::number(m_canvas.camera().scale, 'g', 3).toDouble();

@@ -68,12 +68,8 @@ BoxText nodeText(const GraphModel& model, NodeId node)
     const Graph& graph = model.graph;
     BoxText text{.detail = outputsText(graph, node)};
     addTitle(model, node, text);
-    if (const Value* output = graph.output(node)) {
-        for (const std::string& placement : output->placements) {
-            if (text.placements.size() < 6)
-                text.placements.push_back(label(placement, 12));
-        }
-    }
+    if (const Value* output = graph.output(node))
+        text.placements = shownPlacements(output->placements);
     const auto chips = model.tree.chips[node];
     const std::size_t shown = chips.size() > MostChips ? MostChips - 1 : chips.size();
     for (const NodeId chip : chips.first(shown)) {
@@ -82,15 +78,25 @@ BoxText nodeText(const GraphModel& model, NodeId node)
             continue;
         }
         const Value* value = graph.output(chip);
-        const std::string note = !value                       ? ""
-                                 : !value->placements.empty() ? join(value->placements, " ")
-                                 : value->shape               ? extentsText(*value->shape)
-                                                              : "";
-        text.chips.push_back({chip, inputName(model, chip), label(note, 22)});
+        const std::string shape = value && value->shape && value->placements.empty() ? extentsText(*value->shape) : "";
+        text.chips.push_back({chip, inputName(model, chip), label(shape, 22),
+                              value ? shownPlacements(value->placements) : std::vector<std::string>()});
     }
     if (shown < chips.size())
         text.chips.push_back({{}, concat("and ", withCommas(chips.size() - shown), " more")});
     return text;
+}
+
+BoxText bundleText(const GraphModel& model, const Bundle& bundle)
+{
+    constexpr std::size_t MostNamed = 8;
+    std::vector<std::string> names;
+    for (const NodeId node : std::span(bundle.nodes).first(std::min(MostNamed, bundle.nodes.size())))
+        names.push_back(model.operators[node].name);
+    return {.title = label(bundle.label, 32),
+            .suffix = "  " + counted(bundle.nodes.size(), "node"),
+            .detail = outputsText(model.graph, bundle.nodes.back()),
+            .chips = {{{}, label(join(names, " "), 36)}}};
 }
 
 /// A width in average characters. From U+3000 on, most are twice as wide.
@@ -103,9 +109,19 @@ double columns(std::string_view text)
 
 } // namespace
 
+std::vector<std::string> shownPlacements(std::span<const std::string> placements)
+{
+    std::vector<std::string> shown;
+    for (const std::string& placement : placements.first(std::min<std::size_t>(placements.size(), 6)))
+        shown.push_back(label(placement, 12));
+    return shown;
+}
+
 BoxText boxText(const GraphModel& model, const FoldedView& view, BoxId id)
 {
     const FoldedView::Box& box = view.boxes[id];
+    if (box.isBundle())
+        return bundleText(model, view.bundles[box.bundle]);
     if (box.kind == Kind::Node)
         return nodeText(model, box.entry.node);
     if (box.isStub()) {
@@ -147,7 +163,8 @@ Size boxSize(const FoldedView::Box& box, const BoxText& text)
         width += columns(placement) * SmallColumn + 18;
     width = std::max(width, columns(text.detail) * SmallColumn);
     for (const BoxText::Chip& chip : text.chips)
-        width = std::max(width, (columns(chip.name) + columns(chip.note) + 2) * SmallColumn);
+        width =
+            std::max(width, (columns(chip.name) + columns(chip.note + join(chip.placements, " ")) + 2) * SmallColumn);
     return {std::max(104.0, 2 * std::ceil(width / 2) + 2 * Padding),
             TitleHeight + (text.detail.empty() ? 0 : DetailHeight) +
                 ChipHeight * static_cast<double>(text.chips.size())};

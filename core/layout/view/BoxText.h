@@ -17,9 +17,10 @@ constexpr double StackOffset = 4; ///< Between the cards of a stack.
 /// What is written on a box, whatever the lens. Every string is printable and of bounded length.
 struct BoxText {
     struct Chip {
-        NodeId node; ///< Invalid for the row that counts the chips left out.
+        NodeId node; ///< Invalid for the row that counts the chips left out, and for a bundle's operators.
         std::string name;
-        std::string note; ///< Its placements, or else its shape.
+        std::string note; ///< Its shape, which gives way to its placements.
+        std::vector<std::string> placements;
     };
 
     std::string title;  ///< The operator, or the name of an input or a group.
@@ -30,6 +31,8 @@ struct BoxText {
 };
 
 [[nodiscard]] BoxText boxText(const GraphModel& model, const FoldedView& view, BoxId box);
+/// The first few, made fit for badges.
+[[nodiscard]] std::vector<std::string> shownPlacements(std::span<const std::string> placements);
 
 /// Room for the text and for one badge of a lens. It comes from counting characters and not from a font, so a
 /// layout is the same on every machine and needs no display; the painter shortens what does not fit.

@@ -11,7 +11,8 @@ using Box = FoldedView::Box;
 class Folder
 {
 public:
-    Folder(const GraphModel& model, const ViewState& state, std::span<const Edge> added)
+    Folder(const GraphModel& model, const ViewState& state, std::span<const Edge> added,
+           std::span<const Bundle> bundles, std::span<const NodeId> only)
         : m_model(model)
         , m_open(state.open)
         , m_groupShown(model.tree.groups.size(), false)
@@ -21,7 +22,11 @@ public:
                 m_dependencies.push_back({needed, node});
         }
         m_dependencies.insert(m_dependencies.end(), added.begin(), added.end());
-        m_nodeShown = nodesInFocus(model, state.focus, m_dependencies);
+        m_nodeShown = only.empty() ? nodesInFocus(model, state.focus, m_dependencies)
+                                   : Column<NodeId, bool>(model.graph.nodeCount(), false);
+        for (const NodeId node : only)
+            m_nodeShown[model.hostOf(node)] = true;
+        takeBundles(bundles);
         for (const NodeId node : model.graph.nodes()) {
             for (GroupId group = model.tree.groupOf[node]; m_nodeShown[node] && group.valid() && !m_groupShown[group];
                  group = model.tree.groups[group].parent)
@@ -41,12 +46,36 @@ public:
     }
 
 private:
+    /// Of each bundle, only the last node stays shown.
+    void takeBundles(std::span<const Bundle> bundles)
+    {
+        m_bundleOf.resize(bundles.empty() ? 0 : m_model.graph.nodeCount());
+        for (const Bundle& bundle : bundles) {
+            const BundleId id(m_view.bundles.size());
+            std::vector<NodeId> nodes;
+            for (const NodeId node : bundle.nodes) {
+                if (m_nodeShown[node] && !m_bundleOf[node].valid() && m_model.hostOf(node) == node)
+                    nodes.push_back(node);
+            }
+            if (nodes.size() < 2)
+                continue;
+            std::sort(nodes.begin(), nodes.end());
+            for (const NodeId node : nodes) {
+                m_bundleOf[node] = id;
+                m_nodeShown[node] = node == nodes.back();
+            }
+            m_view.bundles.add({bundle.label, std::move(nodes)});
+        }
+    }
+
+    [[nodiscard]] BundleId bundleOf(NodeId node) const { return m_bundleOf.empty() ? BundleId() : m_bundleOf[node]; }
+
     /// Recurses over the tree of groups, whose depth is capped.
     void addContents(GroupId group, BoxId frame)
     {
         for (const Entry& entry : m_model.entriesOf(group)) {
             if (entry.node.valid() && m_nodeShown[entry.node])
-                m_view.boxOfNode[entry.node] = m_view.boxes.add({Box::Kind::Node, entry, frame});
+                m_view.boxOfNode[entry.node] = m_view.boxes.add({Box::Kind::Node, entry, frame, bundleOf(entry.node)});
             BoxId stack; // an open or hidden member splits a stack
             for (const GroupId child : m_model.groupsOf(entry)) {
                 if (!m_groupShown[child]) {
@@ -69,7 +98,9 @@ private:
     void placeHiddenNodes()
     {
         for (const NodeId node : m_model.graph.nodes()) {
-            const NodeId host = m_model.hostOf(node);
+            NodeId host = m_model.hostOf(node);
+            if (const BundleId bundle = bundleOf(host); bundle.valid())
+                host = m_view.bundles[bundle].nodes.back();
             if (m_view.boxOfNode[host].valid())
                 m_view.boxOfNode[node] = m_view.boxOfNode[host];
             else if (m_nodeShown[host])
@@ -112,6 +143,7 @@ private:
     const OpenGroups& m_open;
     std::vector<Edge> m_dependencies;
     Column<NodeId, bool> m_nodeShown;
+    Column<NodeId, BundleId> m_bundleOf; ///< Empty without bundles.
     Column<GroupId, bool> m_groupShown;
     FoldedView m_view;
 };
@@ -132,9 +164,9 @@ std::vector<BoxId> FoldedView::farEnds(BoxId stub) const
 }
 
 FoldedView fold(const GraphModel& model, const ViewState& state, std::span<const Edge> added,
-                std::span<const Edge> backEdges)
+                std::span<const Edge> backEdges, std::span<const Bundle> bundles, std::span<const NodeId> only)
 {
-    return Folder(model, state, added).fold(backEdges);
+    return Folder(model, state, added, bundles, only).fold(backEdges);
 }
 
 } // namespace fxlens

@@ -13,6 +13,14 @@ struct ViewState {
     bool operator==(const ViewState&) const = default;
 };
 
+/// Nodes that are drawn as one box, such as those of a kernel. The box stands where the last of them would.
+struct Bundle {
+    std::string label;
+    std::vector<NodeId> nodes;
+    bool operator==(const Bundle&) const = default;
+};
+using BundleId = Id<struct BundleTag>;
+
 /// The graph as boxes and the links between them, once closed groups are folded. The ids are those of its Diagram.
 struct FoldedView {
     struct Box {
@@ -26,7 +34,9 @@ struct FoldedView {
         Kind kind = Kind::Node;
         Entry entry; ///< Empty for a stub.
         BoxId frame;
+        BundleId bundle; ///< Of a Node box that stands for several nodes. Its entry is the last of them.
 
+        [[nodiscard]] bool isBundle() const { return bundle.valid(); }
         [[nodiscard]] bool isStub() const { return kind == Kind::StubIn || kind == Kind::StubOut; }
     };
 
@@ -47,6 +57,7 @@ struct FoldedView {
 
     Column<BoxId, Box> boxes;
     Column<LinkId, Link> links;
+    Column<BundleId, Bundle> bundles;
     std::vector<LongLink> longLinks;
     Rows<BoxId, std::uint32_t> longLinksAt; ///< For each stub, indices into `longLinks`.
     Column<NodeId, BoxId> boxOfNode;        ///< The box that is or holds each node; invalid if out of focus.
@@ -58,8 +69,9 @@ struct FoldedView {
 };
 
 /// Folds a graph in linear time. `added` are the user's dependencies, and `backEdges` the edges to draw upward.
-/// The view has no stubs yet.
+/// A node in several bundles goes to the first. Nodes in `only` replace the focus. The view has no stubs yet.
 [[nodiscard]] FoldedView fold(const GraphModel& model, const ViewState& state, std::span<const Edge> added,
-                              std::span<const Edge> backEdges);
+                              std::span<const Edge> backEdges, std::span<const Bundle> bundles = {},
+                              std::span<const NodeId> only = {});
 
 } // namespace fxlens

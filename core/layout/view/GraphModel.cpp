@@ -4,14 +4,17 @@
 
 namespace fxlens {
 
+GroupTree findDrawnGroups(const Graph& graph, const std::stop_token& stop)
+{
+    return graph.nodeCount() <= SmallGraph ? findModules(graph) : findGroups(graph, stop);
+}
+
 GraphModel::GraphModel(std::shared_ptr<const Document> source, std::size_t graphIndex, bool grouped,
                        const std::stop_token& stop)
     : document(std::move(source))
     , index(graphIndex)
     , graph(document->graphs[index])
-    , tree(!grouped                          ? noGroups(graph)
-           : graph.nodeCount() <= SmallGraph ? findModules(graph)
-                                             : findGroups(graph, stop))
+    , tree(grouped ? findDrawnGroups(graph, stop) : noGroups(graph))
     , operators(graph)
     , parameters(graph)
     , m_firstNodes(tree.groups.size())
@@ -75,6 +78,22 @@ std::size_t GraphModel::nodeCountOf(const Entry& entry) const
     for (const GroupId group : groupsOf(entry))
         count += tree.groups[group].nodeCount;
     return count;
+}
+
+std::vector<NodeId> GraphModel::nodesOf(std::span<const Entry> entries) const
+{
+    std::vector<NodeId> nodes;
+    for (const Entry& entry : entries) {
+        if (entry.node.valid())
+            nodes.push_back(entry.node);
+        if (!entry.first.valid())
+            continue;
+        for (const GroupId group : IdRange<GroupId>{entry.first.index, tree.groups[entry.last].end.index})
+            nodes.insert(nodes.end(), tree.members[group].begin(), tree.members[group].end());
+    }
+    std::sort(nodes.begin(), nodes.end());
+    nodes.erase(std::unique(nodes.begin(), nodes.end()), nodes.end());
+    return nodes;
 }
 
 std::string GraphModel::nameOf(const Entry& entry) const

@@ -25,6 +25,9 @@ struct Entry {
 /// A graph with no more boxes than this opens with all of them in view.
 constexpr std::size_t SmallGraph = 50;
 
+/// The groups that a drawing shows: only the modules of a small graph, and all that can be found in a large one.
+[[nodiscard]] GroupTree findDrawnGroups(const Graph& graph, const std::stop_token& stop = {});
+
 /// One graph of a document with its groups and operators: all that depends on neither the settings nor the view.
 class GraphModel
 {
@@ -48,6 +51,8 @@ public:
     [[nodiscard]] GroupId parentOf(const Entry& entry) const;
     [[nodiscard]] bool holds(const Entry& entry, NodeId node) const;
     [[nodiscard]] std::size_t nodeCountOf(const Entry& entry) const;
+    /// The nodes that the entries are or hold, in file order. Chips count only where they are entries.
+    [[nodiscard]] std::vector<NodeId> nodesOf(std::span<const Entry> entries) const;
     /// A node's name, a group's, or `layers.0–16`.
     [[nodiscard]] std::string nameOf(const Entry& entry) const;
     /// The node itself, or the user that it is a chip on.

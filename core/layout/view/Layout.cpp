@@ -1,10 +1,13 @@
 #include "Layout.h"
 
 #include "BoxText.h"
+#include "Curve.h"
 #include "DotEngine.h"
 #include "Error.h"
 #include "LayeredEngine.h"
 #include "Stubs.h"
+
+#include <cmath>
 
 namespace fxlens {
 namespace {
@@ -36,21 +39,18 @@ SpatialIndex indexCurves(const Layout& layout)
     std::vector<SpatialIndex::Item> items;
     for (const LinkId link : layout.view.links.ids()) {
         const auto route = layout.drawing.routes[link];
-        for (std::uint32_t first = 0; first + 3 < route.size(); first += 3) {
-            Rect bounds{route[first].x, route[first].y, route[first].x, route[first].y};
-            for (const Point point : route.subspan(first + 1, 3))
-                bounds = united(bounds, {point.x, point.y, point.x, point.y});
-            items.push_back({bounds, link.index, first});
-        }
+        for (std::uint32_t first = 0; first + 3 < route.size(); first += 3)
+            items.push_back({boundsOf(route.subspan(first, 4)), link.index, first});
     }
     return SpatialIndex(std::move(items));
 }
 
 } // namespace
 
-Layout::Layout(std::shared_ptr<const GraphModel> graphModel, const LayoutRequest& request, const std::stop_token& stop)
+Layout::Layout(std::shared_ptr<const GraphModel> graphModel, LayoutRequest asked, const std::stop_token& stop)
     : model(std::move(graphModel))
-    , view(fold(*model, request.view, request.addedDependencies, request.backEdges))
+    , request(std::move(asked))
+    , view(fold(*model, request.view, request.addedDependencies, request.backEdges, request.bundles, request.only))
 {
     if (request.stubs)
         replaceLongLinks(view);
@@ -73,6 +73,24 @@ BoxId Layout::boxAt(Point point) const
         });
     }
     return innermost;
+}
+
+LinkId Layout::linkNear(Point point, double reach) const
+{
+    LinkId nearest;
+    curveIndex.query(grown({point.x, point.y, point.x, point.y}, reach), 0, [&](const SpatialIndex::Item& item) {
+        const std::vector<Point> line = flatten(drawing.routes[LinkId(item.id)].subspan(item.part, 4));
+        for (std::size_t at = 1; at < line.size(); ++at) {
+            const Point along{line[at].x - line[at - 1].x, line[at].y - line[at - 1].y};
+            const Point aside{point.x - line[at - 1].x, point.y - line[at - 1].y};
+            const double squared = std::max(along.x * along.x + along.y * along.y, 1e-9);
+            const double share = std::clamp((aside.x * along.x + aside.y * along.y) / squared, 0.0, 1.0);
+            if (const double distance = std::hypot(aside.x - share * along.x, aside.y - share * along.y);
+                distance < reach)
+                std::tie(nearest, reach) = std::pair(LinkId(item.id), distance);
+        }
+    });
+    return nearest;
 }
 
 } // namespace fxlens

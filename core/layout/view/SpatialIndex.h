@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <span>
 #include <vector>
 
 namespace fxlens {
@@ -56,6 +57,26 @@ private:
 [[nodiscard]] inline Rect united(const Rect& a, const Rect& b)
 {
     return {std::min(a.left, b.left), std::min(a.top, b.top), std::max(a.right, b.right), std::max(a.bottom, b.bottom)};
+}
+
+/// The smallest rectangle that holds the points, of which there is at least one.
+[[nodiscard]] inline Rect boundsOf(std::span<const Point> points)
+{
+    Rect bounds{points[0].x, points[0].y, points[0].x, points[0].y};
+    for (const Point point : points)
+        bounds = united(bounds, {point.x, point.y, point.x, point.y});
+    return bounds;
+}
+
+[[nodiscard]] inline Rect grown(const Rect& rect, double margin)
+{
+    return {rect.left - margin, rect.top - margin, rect.right + margin, rect.bottom + margin};
+}
+
+/// The point on or in `rect` that is nearest to `point`.
+[[nodiscard]] inline Point nearestPoint(const Rect& rect, Point point)
+{
+    return {std::clamp(point.x, rect.left, rect.right), std::clamp(point.y, rect.top, rect.bottom)};
 }
 
 } // namespace fxlens

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "Annotations.h"
+#include "Document.h"
+
+#include <functional>
+
+namespace fxlens {
+
+namespace limits {
+constexpr std::size_t Notes = 1000;
+constexpr std::size_t NoteCharacters = 2000; ///< A longer note is kept whole, and drawn up to here.
+} // namespace limits
+
+/// What annotations call a graph: its title, with ` #2` and so on where earlier graphs have the same.
+[[nodiscard]] std::string graphKey(const Document& document, std::size_t index);
+/// Null if no graph has this key.
+[[nodiscard]] const Graph* graphWithKey(const Document& document, const std::string& key);
+
+/// Whether a graph has the node, or the edge. A group's anchor needs the group tree, and counts as present.
+[[nodiscard]] bool hasAnchor(const Graph& graph, const Anchor& anchor);
+
+/// Takes `nodes` out of every highlight of their graph, and puts them into that of `hue`, if one is given.
+void highlightNodes(Annotations& annotations, const std::string& graph, const std::vector<std::string>& nodes,
+                    std::optional<Hue> hue);
+
+/// Gives the nodes that one graph's annotations name the names that `rename` returns.
+void renameNodes(Annotations& annotations, const std::string& graph,
+                 const std::function<std::string(const std::string&)>& rename);
+
+/// A warning for each note and highlight whose nodes no graph of the document has.
+[[nodiscard]] std::vector<Notice> staleAnnotations(const Annotations& annotations, const Document& document);
+
+} // namespace fxlens

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "Annotations.h"
+#include "Geometry.h"
+
+#include <QFont>
+#include <QStringList>
+
+namespace fxlens {
+
+class Scene;
+
+/// A note with its lines broken and its place in the drawing.
+struct PlacedNote {
+    static constexpr double Padding = 9;
+    static constexpr double LineHeight = 16;
+    [[nodiscard]] static QFont font();
+    [[nodiscard]] static QFont headingFont();
+
+    std::size_t index; ///< In `Annotations::notes`.
+    Rect anchor;       ///< A box, a frame's title, or a point of a link.
+    Rect bounds;
+    QString heading; ///< The anchor's name, where the picture shows only what is around it.
+    QStringList lines;
+};
+
+/// Places the notes whose anchors are drawn. One that the user has dragged stays there. Each other goes to the nearest
+/// place that is clear of boxes, links, labels, the borders of frames and other notes, or else beside the drawing.
+[[nodiscard]] std::vector<PlacedNote> placeNotes(const Scene& scene);
+
+} // namespace fxlens

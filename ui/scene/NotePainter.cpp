@@ -1,0 +1,71 @@
+#include "NotePainter.h"
+
+#include "Anchors.h"
+#include "Label.h"
+#include "QtText.h"
+
+#include <QPainter>
+
+namespace fxlens {
+namespace {
+
+Rect shownBounds(const PlacedNote& note, const Highlight& highlight)
+{
+    const Point shift = highlight.selectedNote == note.index ? highlight.noteShift : Point();
+    return {note.bounds.left + shift.x, note.bounds.top + shift.y, note.bounds.right + shift.x,
+            note.bounds.bottom + shift.y};
+}
+
+void paintNote(const PlacedNote& note, const QRectF& rect, const PaintContext& context)
+{
+    QPainter& painter = context.painter;
+    const bool selected = context.highlight.selectedNote == note.index;
+    painter.setPen(selected ? QPen(context.theme.accent, 2) : QPen(context.theme.noteBorder, 1));
+    painter.setBrush(context.theme.note);
+    painter.drawRoundedRect(rect, 3, 3);
+    if (!context.showsText())
+        return;
+    QPointF baseline = rect.topLeft() + QPointF(PlacedNote::Padding, PlacedNote::Padding * 0.75 + 12);
+    if (!note.heading.isEmpty()) {
+        paintLabel(painter, baseline - QPointF(0, 1), note.heading, PlacedNote::headingFont(), context.theme.faintText);
+        baseline.ry() += PlacedNote::LineHeight;
+    }
+    for (const QString& line : note.lines) {
+        paintLabel(painter, baseline, line, PlacedNote::font(), context.theme.text);
+        baseline.ry() += PlacedNote::LineHeight;
+    }
+}
+
+} // namespace
+
+void paintLeaders(const PaintContext& context)
+{
+    for (const PlacedNote& note : context.scene.notes()) {
+        const Rect bounds = shownBounds(note, context.highlight);
+        const Point from = nearestPoint(note.anchor, bounds.centre());
+        const Point to = nearestPoint(bounds, from);
+        if (!grown(boundsOf(std::array{from, to}), 4).intersects(context.camera.area()))
+            continue;
+        context.painter.setPen(QPen(context.theme.noteBorder, 1.2));
+        context.painter.drawLine(context.camera.local(from), context.camera.local(to));
+        context.painter.setBrush(context.theme.noteBorder);
+        context.painter.drawEllipse(context.camera.local(from), 2.5, 2.5);
+    }
+}
+
+void paintNotes(const PaintContext& context)
+{
+    for (const PlacedNote& note : context.scene.notes()) {
+        const Rect bounds = shownBounds(note, context.highlight);
+        if (!bounds.intersects(context.camera.area()))
+            continue;
+        paintWithTooltip(
+            context.painter,
+            [&] {
+                return "Note on " + displayed(describeAnchor(context.scene.annotations().notes[note.index].anchor));
+            },
+            [&] { paintNote(note, context.camera.local(bounds), context); });
+    }
+}
+
+} // namespace fxlens

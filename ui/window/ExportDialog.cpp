@@ -1,0 +1,240 @@
+#include "ExportDialog.h"
+
+#include "Canvas.h"
+#include "Error.h"
+#include "Export.h"
+#include "NoteEdits.h"
+#include "Parts.h"
+#include "PictureActions.h"
+#include "QtText.h"
+#include "Session.h"
+#include "SheetPreview.h"
+
+#include <QCheckBox>
+#include <QComboBox>
+#include <QDoubleSpinBox>
+#include <QFileDialog>
+#include <QFormLayout>
+#include <QLabel>
+#include <QLineEdit>
+#include <QPushButton>
+#include <QStyle>
+
+namespace fxlens {
+namespace {
+
+template <typename Widget>
+Widget* named(Widget* widget, const QString& name)
+{
+    widget->setObjectName("export" + name);
+    widget->setAccessibleName(name);
+    return widget;
+}
+
+QComboBox* makeChoice(const QString& name, const QStringList& items)
+{
+    auto* choice = named(new QComboBox, name);
+    choice->addItems(items);
+    return choice;
+}
+
+QStringList lensTitles()
+{
+    QStringList titles{"Structure"};
+    for (const Lens& lens : allLenses())
+        titles << toQt(lens.title);
+    return titles;
+}
+
+} // namespace
+
+ExportDialog::ExportDialog(Canvas& canvas, PictureActions& pictures)
+    : QDialog(canvas.window())
+    , m_session(canvas.session())
+    , m_pictures(pictures)
+    , m_preview(new SheetPreview)
+    , m_title(named(new QLineEdit, "Title"))
+    , m_scope(makeChoice("Scope", {"The whole graph", "What the window shows", "The selection"}))
+    , m_lens(makeChoice("Lens", lensTitles()))
+    , m_background(makeChoice("Background", {"Light", "Dark", "Transparent"}))
+    , m_legend(named(new QCheckBox("&Legend"), "Legend"))
+    , m_notes(named(new QCheckBox("&Notes and highlights"), "Notes"))
+    , m_findings(named(new QCheckBox("F&indings"), "Findings"))
+    , m_format(makeChoice("Format", {"SVG", "PNG", "PDF", "DOT"}))
+    , m_scale(named(new QDoubleSpinBox, "Scale"))
+    , m_status(makeNote())
+    , m_save(named(new QPushButton("&Save…"), "Save"))
+{
+    setObjectName("exportDialog");
+    setWindowTitle("Export Diagram");
+    resize(QSize(1000, 640).boundedTo(canvas.window()->size()));
+    auto* columns = new QHBoxLayout;
+    columns->setSpacing(16);
+    columns->addWidget(m_preview, 1);
+    columns->addWidget(makeForm());
+    auto* layout = new QVBoxLayout(this);
+    layout->setContentsMargins(16, 16, 16, 14);
+    layout->setSpacing(12);
+    layout->addLayout(columns, 1);
+    layout->addLayout(makeButtons());
+
+    connect(m_title, &QLineEdit::textEdited, this,
+            [this](const QString& title) { setDiagramTitle(m_session, title.toStdString()); });
+    connect(m_lens, &QComboBox::currentIndexChanged, this,
+            [this](int index) { m_session.setLens(index == 0 ? nullptr : &allLenses()[index - 1]); });
+    for (QComboBox* choice : {m_scope, m_background, m_format})
+        connect(choice, &QComboBox::currentIndexChanged, this, &ExportDialog::takeChoices);
+    for (QCheckBox* box : {m_legend, m_notes, m_findings})
+        connect(box, &QCheckBox::toggled, this, &ExportDialog::takeChoices);
+    connect(m_scale, &QDoubleSpinBox::valueChanged, this, &ExportDialog::takeChoices);
+    connect(&m_session, &Session::sceneChanged, this, &ExportDialog::updatePreview);
+    m_preview->onResize = [this] { updatePreview(); };
+    connect(&m_previewJob, &Job::failed, this, [this](const QString& message) {
+        m_preview->setImage({});
+        showStatus(message, true);
+    });
+}
+
+QWidget* ExportDialog::makeForm()
+{
+    m_title->setPlaceholderText("The graph's name");
+    m_title->setFont(shaped(m_title->font()));
+    m_scale->setRange(0, 20);
+    m_scale->setDecimals(3);
+    m_scale->setSingleStep(0.5);
+    m_scale->setSpecialValueText("Automatic");
+    m_scale->setKeyboardTracking(false);
+    m_status->setObjectName("exportStatus");
+
+    auto* panel = new QWidget;
+    panel->setFixedWidth(290);
+    m_form = new QFormLayout(panel);
+    m_form->setContentsMargins({});
+    m_form->setVerticalSpacing(9);
+    m_form->addRow("&Title", m_title);
+    m_form->addRow("&Draw", m_scope);
+    m_form->addRow("L&ens", m_lens);
+    m_form->addRow("&Background", m_background);
+    m_form->addRow("With", m_legend);
+    m_form->addRow("", m_notes);
+    m_form->addRow("", m_findings);
+    m_form->addRow("&Format", m_format);
+    m_form->addRow("Sc&ale", m_scale);
+    m_form->addRow(m_status);
+    return panel;
+}
+
+QLayout* ExportDialog::makeButtons()
+{
+    auto* copy = named(new QPushButton("&Copy as Image"), "Copy");
+    auto* close = new QPushButton("Close");
+    m_save->setProperty("role", "primary");
+    m_save->setDefault(true);
+    connect(copy, &QPushButton::clicked, this, [this] {
+        m_pictures.copyImage();
+        accept();
+    });
+    connect(close, &QPushButton::clicked, this, &QDialog::reject);
+    connect(m_save, &QPushButton::clicked, this, &ExportDialog::chooseFile);
+    auto* buttons = new QHBoxLayout;
+    buttons->addStretch();
+    for (QPushButton* button : {close, copy, m_save})
+        buttons->addWidget(button);
+    return buttons;
+}
+
+void ExportDialog::showEvent(QShowEvent* event)
+{
+    QDialog::showEvent(event);
+    showChoices();
+    updatePreview();
+}
+
+void ExportDialog::showChoices()
+{
+    const PictureOptions options = m_session.picture();
+    m_title->setText(toQt(m_session.settings().annotations.title));
+    m_lens->setCurrentIndex(m_session.lens() ? static_cast<int>(m_session.lens() - allLenses().data()) + 1 : 0);
+    m_scope->setCurrentIndex(static_cast<int>(options.scope));
+    m_background->setCurrentIndex(static_cast<int>(options.background));
+    m_legend->setChecked(options.legend);
+    m_notes->setChecked(options.notes);
+    m_findings->setChecked(options.findings);
+    m_scale->setValue(options.scale.value_or(0));
+    takeChoices();
+}
+
+void ExportDialog::takeChoices()
+{
+    m_form->setRowVisible(m_scale, m_format->currentIndex() == static_cast<int>(ExportFormat::Png));
+    m_session.setPicture({static_cast<PictureOptions::Scope>(m_scope->currentIndex()),
+                          static_cast<PictureOptions::Background>(m_background->currentIndex()), m_legend->isChecked(),
+                          m_notes->isChecked(), m_findings->isChecked(),
+                          m_scale->value() > 0 ? std::optional(m_scale->value()) : std::nullopt});
+    updatePreview();
+}
+
+void ExportDialog::updatePreview()
+{
+    if (!isVisible() || !m_session.scene())
+        return;
+    m_previewJob.start([this, makeSheet = m_pictures.sheetMaker(), room = m_preview->room(),
+                        ratio = devicePixelRatio()](const std::stop_token& stop) {
+        const auto sheet = makeSheet(stop);
+        const double scale =
+            std::min({1.0, room.width() / sheet->size().width(), room.height() / sheet->size().height()});
+        QImage image = imageOf(*sheet, scale * ratio, sheet->scene().layout().view.boxes.size() < 300);
+        image.setDevicePixelRatio(ratio);
+        return [this, sheet, image] {
+            m_preview->setImage(image);
+            describe(*sheet);
+        };
+    });
+}
+
+void ExportDialog::describe(const Sheet& sheet)
+{
+    const auto pixels = [&](double scale) {
+        return toQt(concat(withCommas(std::lround(sheet.size().width() * scale)), " × ",
+                           withCommas(std::lround(sheet.size().height() * scale)), " pixels"));
+    };
+    try {
+        switch (static_cast<ExportFormat>(m_format->currentIndex())) {
+        case ExportFormat::Svg:
+            return showStatus(pixels(1) + ", with text and tooltips.", false);
+        case ExportFormat::Png:
+            return showStatus(pixels(pngScale(sheet)) + '.', false);
+        case ExportFormat::Pdf:
+            return showStatus(toQt(counted(pdfPages(sheet).size(), "page")) + ", with text that can be selected.",
+                              false);
+        case ExportFormat::Dot:
+            return showStatus("Graphviz will lay it out anew, so it will differ from this preview.", false);
+        }
+    } catch (const Error& error) {
+        showStatus(QString(error.what()).remove("--"), true);
+    }
+}
+
+void ExportDialog::showStatus(const QString& text, bool isProblem)
+{
+    m_status->setText(isProblem ? text.left(1).toUpper() + text.mid(1) + '.' : text);
+    m_status->setProperty("role", isProblem ? "problem" : "note");
+    m_status->style()->polish(m_status);
+    m_save->setEnabled(!isProblem);
+}
+
+void ExportDialog::chooseFile()
+{
+    const QString suffix = m_format->currentText().toLower();
+    const QFileInfo source(m_session.paths().empty() ? "graph" : toQt(m_session.paths().front()));
+    QFileDialog dialog(this, "Export Diagram", source.absolutePath(), m_format->currentText() + " (*." + suffix + ')');
+    dialog.setAcceptMode(QFileDialog::AcceptSave);
+    dialog.setDefaultSuffix(suffix);
+    dialog.selectFile(source.baseName() + "-diagram." + suffix);
+    if (dialog.exec() != QDialog::Accepted)
+        return;
+    m_pictures.exportTo(dialog.selectedFiles().front());
+    accept();
+}
+
+} // namespace fxlens

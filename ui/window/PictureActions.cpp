@@ -1,0 +1,73 @@
+#include "PictureActions.h"
+
+#include "Canvas.h"
+#include "Export.h"
+#include "ExportDialog.h"
+#include "Session.h"
+
+#include <QClipboard>
+#include <QGuiApplication>
+
+namespace fxlens {
+
+PictureActions::PictureActions(Canvas& canvas)
+    : m_canvas(canvas)
+{
+}
+
+bool PictureActions::checkScene()
+{
+    if (!m_canvas.session().scene())
+        emit failed("There is no picture to export yet.");
+    return m_canvas.session().scene() != nullptr;
+}
+
+PictureActions::SheetMaker PictureActions::sheetMaker() const
+{
+    const Session& session = m_canvas.session();
+    return [scene = session.scene(), options = m_canvas.picture(), selection = session.selected()](
+               const std::stop_token& stop) { return std::make_shared<const Sheet>(*scene, options, selection, stop); };
+}
+
+/// Each has a job of its own, so that a second export does not drop the first.
+void PictureActions::start(const Job::Work& work)
+{
+    auto* job = new Job;
+    job->setParent(this);
+    connect(job, &Job::failed, this, &PictureActions::failed);
+    job->start(work);
+    connect(job, &Job::runningChanged, job, &QObject::deleteLater);
+}
+
+void PictureActions::showDialog()
+{
+    if (!checkScene())
+        return;
+    auto* dialog = m_canvas.window()->findChild<QDialog*>("exportDialog");
+    (dialog ? dialog : new ExportDialog(m_canvas, *this))->open();
+}
+
+void PictureActions::exportTo(const QString& path)
+{
+    if (!checkScene())
+        return;
+    start([this, makeSheet = sheetMaker(), path](const std::stop_token& stop) {
+        exportSheet(*makeSheet(stop), path);
+        return [this, path] { emit done("Exported " + path); };
+    });
+}
+
+void PictureActions::copyImage()
+{
+    if (!checkScene())
+        return;
+    start([this, makeSheet = sheetMaker()](const std::stop_token& stop) {
+        const auto sheet = makeSheet(stop);
+        return [this, image = imageOf(*sheet, pngScale(*sheet))] {
+            QGuiApplication::clipboard()->setImage(image);
+            emit done(QString("Copied an image of %1 × %2 pixels").arg(image.width()).arg(image.height()));
+        };
+    });
+}
+
+} // namespace fxlens
