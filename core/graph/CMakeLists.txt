@@ -1,5 +1,5 @@
 fxlens_library(graph
-    SOURCES Argument.cpp Catalogue.cpp Document.cpp Graph.cpp GraphBuilder.cpp Limits.cpp ShapeExpression.cpp
+    SOURCES Argument.cpp Catalogue.cpp CollectiveCall.cpp Document.cpp Graph.cpp GraphBuilder.cpp Limits.cpp ShapeExpression.cpp
         StringPool.cpp Value.cpp
     USES fxlens_base
     PRIVATE nlohmann_json::nlohmann_json)

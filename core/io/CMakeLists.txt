@@ -7,6 +7,7 @@ fxlens_library(io
         Format.cpp
         InputFile.cpp
         Open.cpp
+        Twins.cpp
         ValueGraph.cpp
         dot/DotLabel.cpp
         dot/DotParser.cpp
@@ -23,6 +24,7 @@ fxlens_library(io
         json/JsonNode.cpp
         json/JsonReader.cpp
         json/JsonTree.cpp
+        json/JsonTwins.cpp
         json/JsonWriter.cpp
         onnx/Model.cpp
         onnx/OnnxReader.cpp

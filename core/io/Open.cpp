@@ -3,6 +3,7 @@
 #include "Folder.h"
 #include "Format.h"
 #include "NoGraph.h"
+#include "Twins.h"
 #include "onnx/OnnxReader.h"
 #include "pt2/Archive.h"
 #include "text/TextReader.h"
@@ -34,7 +35,7 @@ Document named(const std::string& name, Read read)
     }
 }
 
-Document readFile(const std::string& path, const ReadJob& job)
+Document readFile(const std::string& path, const ReadJob& job, Twins* twins)
 {
     InputFile file(path);
     switch (formatOf(file.head())) {
@@ -45,26 +46,26 @@ Document readFile(const std::string& path, const ReadJob& job)
     case Format::Text:
         break;
     }
-    Document document = readText(file.readAll(job), job);
+    Document document = readText(file.readAll(job), job, twins);
     for (Graph& graph : document.graphs)
         describeFromPath(path, graph.info);
     return document;
 }
 
-Document openFile(const std::string& path, const ReadJob& job)
+Document openFile(const std::string& path, const ReadJob& job, Twins* twins)
 {
-    return named(path == "-" ? "<stdin>" : path, [&] { return readFile(path, job); });
+    return named(path == "-" ? "<stdin>" : path, [&] { return readFile(path, job, twins); });
 }
 
 /// Files that hold no graph are passed over. One that is damaged becomes a notice, so that the rest still opens.
-Document openFolder(const std::string& folder, const ReadJob& job)
+Document openFolder(const std::string& folder, const ReadJob& job, Twins& twins)
 {
     Document document;
     std::size_t passedOver = 0;
     std::string firstPassedOver;
     for (const std::string& path : filesToRead(folder)) {
         try {
-            document.append(openFile(path, job));
+            document.append(openFile(path, job, &twins));
         } catch (const NoGraph& error) {
             if (++passedOver == 1)
                 firstPassedOver = concat("; ", afterLast(path, '/'), ": ", error.what());
@@ -86,10 +87,12 @@ Document openFolder(const std::string& folder, const ReadJob& job)
 Document openFiles(const std::vector<std::string>& paths, const ReadJob& job)
 {
     Document document;
+    Twins twins;
     for (const std::string& path : paths) {
         std::error_code leftToOpenFile;
         const bool folder = path != "-" && std::filesystem::is_directory(path, leftToOpenFile);
-        document.append(folder ? openFolder(path, job) : openFile(path, job));
+        document.append(folder ? openFolder(path, job, twins)
+                               : openFile(path, job, paths.size() > 1 ? &twins : nullptr));
     }
     return document;
 }

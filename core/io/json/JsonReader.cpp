@@ -32,6 +32,34 @@ struct CharacterIterator {
     bool operator==(const CharacterIterator&) const { return cursor->atEnd(); }
 };
 
+/// Distinct and in rising order.
+std::vector<std::int64_t> countsIn(const Json& list, std::string_view what)
+{
+    const auto isCount = [](const Json& item) {
+        return item.is_number_unsigned() && item.get<std::uint64_t>() <= INT64_MAX;
+    };
+    if (!list.is_array() || !std::all_of(list.begin(), list.end(), isCount))
+        throw Error(concat(what, " must be a list of integers from 0 up"));
+    std::vector<std::int64_t> numbers(list.begin(), list.end());
+    if (!std::is_sorted(numbers.begin(), numbers.end()))
+        std::sort(numbers.begin(), numbers.end());
+    if (std::adjacent_find(numbers.begin(), numbers.end()) != numbers.end())
+        throw Error(concat(what, " has a number twice"));
+    return numbers;
+}
+
+std::optional<RecordedRuns> runsFrom(const Json& object)
+{
+    const Json* positions = member(object, "runs", &Json::is_array, "a list");
+    if (!positions)
+        return std::nullopt;
+    const std::string name = stringMember(object, "runs_end");
+    const auto* end = name.empty() ? RunsEndNames : std::find(std::begin(RunsEndNames), std::end(RunsEndNames), name);
+    if (end == std::end(RunsEndNames))
+        throw Error("\"runs_end\" must be whole, unfinished or cut");
+    return RecordedRuns{countsIn(*positions, "\"runs\""), static_cast<RecordedRuns::End>(end - RunsEndNames)};
+}
+
 GraphInfo infoFrom(const Json& object)
 {
     GraphInfo info{.name = stringMember(object, "name"),
@@ -48,6 +76,11 @@ GraphInfo infoFrom(const Json& object)
                 throw Error("each mesh dimension needs a \"size\" of at least 1");
         }
     }
+    if (const Json* groups = member(object, "process_groups", &Json::is_object, "an object")) {
+        for (const auto& group : groups->items())
+            info.processGroups[group.key()] = countsIn(group.value(), "each of the \"process_groups\"");
+    }
+    info.runs = runsFrom(object);
     return info;
 }
 

@@ -8,6 +8,9 @@ namespace fxlens {
 /// The version of the graph file that this release writes, and the newest that it reads.
 constexpr int GraphFileVersion = 1;
 
+/// How a graph's `runs_end` spells each RecordedRuns::End.
+constexpr std::string_view RunsEndNames[] = {"whole", "unfinished", "cut"};
+
 /// Whether a JSON object starts on the cursor's line. If so, whatever stands before it becomes the cursor's margin.
 [[nodiscard]] bool startsJsonObject(LineCursor& cursor);
 

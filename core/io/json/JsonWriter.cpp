@@ -198,6 +198,11 @@ Json infoJson(const Document& document, const GraphInfo& info, bool withProducer
     for (const MeshDimension& dimension : info.mesh)
         object["mesh"]["dims"].push_back({{"name", dimension.name}, {"size", dimension.size}});
     setUnlessEmpty(object, "symbol_ranges", info.symbolRanges);
+    setUnlessEmpty(object, "process_groups", info.processGroups);
+    if (info.runs) {
+        object["runs"] = info.runs->positions;
+        object["runs_end"] = RunsEndNames[static_cast<std::size_t>(info.runs->end)];
+    }
     if (withProducer)
         setUnlessEmpty(object, "producer", info.producer);
     return object;

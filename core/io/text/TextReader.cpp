@@ -8,6 +8,7 @@
 #include "torchscript/ScriptReader.h"
 #include "trace/TraceReader.h"
 #include "json/JsonReader.h"
+#include "json/JsonTwins.h"
 
 #include <algorithm>
 
@@ -83,7 +84,7 @@ Document readStream(const LogStream& stream, bool hasGraphFileMark, const ReadJo
 
 } // namespace
 
-Document readText(std::string text, const ReadJob& job)
+Document readText(std::string text, const ReadJob& job, Twins* twins)
 {
     removeTerminalCodes(text);
     Document document;
@@ -93,11 +94,14 @@ Document readText(std::string text, const ReadJob& job)
         return document;
     }
 
+    if (std::optional<Document> graphFile = twins ? readGraphFileWithTwins(text, *twins, job) : std::nullopt)
+        return std::move(*graphFile);
+
     const bool hasGraphFileMark = containsInLongText(text, "\"fxlens-");
     if (!hasGraphFileMark) // a graph file keeps its strings as they are
         replaceNoBreakSpaces(text);
     const Trace trace = splitIntoRecords(text, job);
-    document = readTrace(trace.records, job);
+    document = readTrace(trace.records, job, twins);
     if (trace.cutOffLine > 0)
         document.notices.push_back(
             {.code = "cut-off", .message = "the trace is cut off in this record", .line = trace.cutOffLine});

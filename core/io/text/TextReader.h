@@ -5,8 +5,10 @@
 
 namespace fxlens {
 
+class Twins;
+
 /// Finds every graph in a text, in whichever text formats they are and whatever lies around them.
-/// Throws NoGraph if there is none.
-[[nodiscard]] Document readText(std::string text, const ReadJob& job);
+/// Throws NoGraph if there is none. Traces and graph files share graphs with earlier ones through `twins`, if given.
+[[nodiscard]] Document readText(std::string text, const ReadJob& job, Twins* twins = nullptr);
 
 } // namespace fxlens

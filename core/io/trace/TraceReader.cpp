@@ -3,6 +3,7 @@
 #include "Limits.h"
 #include "Stages.h"
 #include "TraceEvents.h"
+#include "Twins.h"
 #include "fx/FxReader.h"
 
 #include <algorithm>
@@ -12,33 +13,45 @@
 namespace fxlens {
 namespace {
 
-Document readGraphs(const Record& record, const ReadJob& job)
+Document parsePayload(const Passage& payload, const ReadJob& job)
 {
     Document document;
+    for (const LogStream& stream : splitIntoStreams(payload)) {
+        LineCursor cursor(stream, job);
+        FxReader reader(cursor, document);
+        while (!cursor.atEnd())
+            reader.step();
+        reader.flush();
+    }
+    return document;
+}
+
+/// Runs `read`, and makes a notice of the record's damage.
+template <typename Read>
+Document unlessDamaged(const Record& record, Read read)
+{
     try {
-        const Compilation compilation = compilationOf(JsonTree(record.json).root());
-        for (const LogStream& stream : splitIntoStreams(record.payload)) {
-            LineCursor cursor(stream, job);
-            FxReader reader(cursor, document);
-            while (!cursor.atEnd())
-                reader.step();
-            reader.flush();
-        }
-        for (Graph& graph : document.graphs) {
-            if (!graph.info.parent)
-                graph.info.name = record.kind;
-            graph.info.format = "torch-trace";
-            graph.info.rank = compilation.rank;
-            graph.info.compileId = compilation.id;
-            graph.info.stage = stageOfRecord(record.kind);
-        }
+        return read();
     } catch (const limits::Exceeded&) {
         throw;
     } catch (const Error& error) {
-        document = {.notices = {{.code = "unreadable",
-                                 .severity = Severity::Error,
-                                 .message = concat("skipped the graph of a ", record.kind, " record: ", error.what()),
-                                 .line = error.line() > 0 ? error.line() : record.line}}};
+        return {.notices = {{.code = "unreadable",
+                             .severity = Severity::Error,
+                             .message = concat("skipped the graph of a ", record.kind, " record: ", error.what()),
+                             .line = error.line() > 0 ? error.line() : record.line}}};
+    }
+}
+
+Document described(const Record& record, Document document)
+{
+    const Compilation compilation = compilationOf(JsonTree(record.json).root());
+    for (Graph& graph : document.graphs) {
+        if (!graph.info.parent)
+            graph.info.name = record.kind;
+        graph.info.format = "torch-trace";
+        graph.info.rank = compilation.rank;
+        graph.info.compileId = compilation.id;
+        graph.info.stage = stageOfRecord(record.kind);
     }
     return document;
 }
@@ -58,7 +71,8 @@ std::vector<Document> readEach(const std::vector<const Record*>& records, const 
     const auto work = [&](bool reports) {
         for (std::size_t index = next++; index < records.size(); index = next++) {
             throwIfStopped(job.stop);
-            documents[index] = readGraphs(*records[index], quietJob);
+            const Record& record = *records[index];
+            documents[index] = unlessDamaged(record, [&] { return parsePayload(record.payload, quietJob); });
             if (reports && job.progress)
                 job.progress(static_cast<double>(index) / static_cast<double>(records.size()));
         }
@@ -74,9 +88,37 @@ std::vector<Document> readEach(const std::vector<const Record*>& records, const 
     return documents;
 }
 
+/// The same, but it parses only the payloads that no earlier rank had in the same place among those of their kind.
+std::vector<Document> readEach(const std::vector<const Record*>& records, Twins& twins, const ReadJob& job)
+{
+    const ReadJob quietJob{job.stop};
+    const Twins::Parser parse = [&](const Passage& payload) { return parsePayload(payload, quietJob); };
+    std::vector<Document> documents(records.size());
+    std::map<std::string_view, std::size_t> countsByKind;
+    std::vector<const Record*> unseen;
+    std::vector<std::pair<std::size_t, std::string>> indicesAndKeys;
+    for (std::size_t index = 0; index < records.size(); ++index) {
+        const Record& record = *records[index];
+        std::string key = concat(record.kind, " ", std::to_string(countsByKind[record.kind]++));
+        if (std::optional<Twins::Match> twin = twins.find(key, record.payload, Twins::Reach::Whole, parse)) {
+            documents[index] = std::move(twin->document);
+        } else {
+            unseen.push_back(&record);
+            indicesAndKeys.emplace_back(index, std::move(key));
+        }
+    }
+    std::vector<Document> parsed = readEach(unseen, job);
+    for (std::size_t at = 0; at < unseen.size(); ++at) {
+        const auto& [index, key] = indicesAndKeys[at];
+        twins.add(key, unseen[at]->payload, parsed[at], '\'');
+        documents[index] = std::move(parsed[at]);
+    }
+    return documents;
+}
+
 } // namespace
 
-Document readTrace(const std::vector<Record>& records, const ReadJob& job)
+Document readTrace(const std::vector<Record>& records, const ReadJob& job, Twins* twins)
 {
     std::vector<const Record*> withGraphs;
     for (const Record& record : records) {
@@ -89,12 +131,14 @@ Document readTrace(const std::vector<Record>& records, const ReadJob& job)
     auto reading =
         std::async(records.size() < ManyRecords ? std::launch::deferred : std::launch::async | std::launch::deferred,
                    [&] { return readTraceEvents(records, job); });
-    std::vector<Document> parts = readEach(withGraphs, job);
+    std::vector<Document> parts = twins ? readEach(withGraphs, *twins, job) : readEach(withGraphs, job);
     TraceEvents events = reading.get();
     Document document{.notices = std::move(events.notices)};
     document.graphs.reserve(parts.size());
-    for (Document& part : parts)
-        document.append(std::move(part));
+    for (std::size_t index = 0; index < parts.size(); ++index) {
+        const Record& record = *withGraphs[index];
+        document.append(unlessDamaged(record, [&] { return described(record, std::move(parts[index])); }));
+    }
     limits::require(document.graphs.size(), limits::Graphs, "graphs");
     if (!events.torchVersion.empty()) {
         for (Graph& graph : document.graphs)
