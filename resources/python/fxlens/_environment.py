@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import os
 import sys
+from typing import Container
 
 import torch
 
@@ -17,6 +18,14 @@ def producer() -> dict[str, str]:
         with contextlib.suppress(RuntimeError):  # every CUDA call fails after a device-side assertion
             facts["gpu"] = torch.cuda.get_device_name()
     return facts
+
+
+def process_groups(names: Container[str]) -> dict[str, list[int]]:
+    """The ranks in each of this process's groups that has one of the names."""
+    if not (torch.distributed.is_available() and torch.distributed.is_initialized()):
+        return {}
+    groups = torch.distributed.distributed_c10d._world.pg_names.items()
+    return {name: sorted(torch.distributed.get_process_group_ranks(group)) for group, name in groups if name in names}
 
 
 def current_rank() -> int | None:

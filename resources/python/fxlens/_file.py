@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import dataclasses
 import json
 import os
 import uuid
@@ -10,6 +11,14 @@ from pathlib import Path
 from typing import Any, Iterable, Iterator, Mapping, Sequence
 
 from ._environment import producer
+
+
+@dataclasses.dataclass
+class Runs:
+    """The places of a graph among the runs of its rank. Every stage of the graph shares them."""
+
+    observed: bool = False
+    positions: list[int] = dataclasses.field(default_factory=list)
 
 
 class GraphEntry:
@@ -20,6 +29,7 @@ class GraphEntry:
         self.nodes = ",".join(f"\n  {_json(node)}" for node in nodes)
         self.children: list[GraphEntry] = []
         self.notices: list[dict[str, str]] = []
+        self.runs = Runs()
 
     def walk(self, parent: GraphEntry | None = None) -> Iterator[tuple[GraphEntry, GraphEntry | None]]:
         """Each graph with its parent, depth first."""
@@ -33,21 +43,27 @@ def notice(code: str, message: str) -> dict[str, str]:
 
 
 def write_graph_file(
-    path: Path, graphs: Sequence[GraphEntry], rank: int | None, notices: Sequence[Mapping[str, str]] = ()
+    path: Path,
+    graphs: Sequence[GraphEntry],
+    rank: int | None,
+    notices: Sequence[Mapping[str, str]] = (),
+    runs_end: str = "whole",
 ) -> None:
     path = Path(os.path.realpath(path))  # write through a link instead of replacing it
     path.parent.mkdir(parents=True, exist_ok=True)
     scratch = path.with_name(f".fxlens-{uuid.uuid4().hex}.tmp")
     try:
         with open(scratch, "x", encoding="utf-8", errors="replace", newline="\n") as file:
-            file.writelines(_pieces(graphs, rank, notices))
+            file.writelines(_pieces(graphs, rank, notices, runs_end))
         os.replace(scratch, path)
     finally:
         with contextlib.suppress(OSError):
             scratch.unlink()
 
 
-def _pieces(graphs: Sequence[GraphEntry], rank: int | None, notices: Sequence[Mapping[str, str]]) -> Iterator[str]:
+def _pieces(
+    graphs: Sequence[GraphEntry], rank: int | None, notices: Sequence[Mapping[str, str]], runs_end: str
+) -> Iterator[str]:
     parents = dict(pair for graph in graphs for pair in graph.walk())
     indices = {graph: index for index, graph in enumerate(parents)}
     notices = [*notices, *(each for graph in parents for each in graph.notices)]
@@ -62,6 +78,8 @@ def _pieces(graphs: Sequence[GraphEntry], rank: int | None, notices: Sequence[Ma
             header.update(parent=parent.header["name"], parent_index=indices[parent])
         if rank is not None:
             header["rank"] = rank
+        if graph.runs.observed:
+            header.update(runs=graph.runs.positions, runs_end=runs_end)
         yield ",\n " if indices[graph] else "\n "
         yield from (_opened(header, "nodes"), graph.nodes, "]}")
     yield "]}\n"

@@ -9,12 +9,14 @@ import torch
 
 from ._arguments import encode_argument, target_name
 from ._calls import CallEncoder
+from ._environment import process_groups
 from ._file import GraphEntry, notice
 from ._origins import Origins
 from ._stack import parse_stack
 from ._values import ValueEncoder, example_value
 
 _ON_SELF = ("get_attr", "call_module")
+_COLLECTIVES = ("torch.ops._c10d_functional", "torch.ops._dtensor.")
 
 
 def encode_graph(
@@ -43,7 +45,8 @@ class _GraphEncoder:
         nodes = [self._node(node) for node in self._graph.nodes]
         mesh = self._values.meshes.finish()
         ranges = dict(sorted(self._values.symbol_ranges.items()))
-        entry = GraphEntry(_without_empty({**header, "mesh": mesh, "symbol_ranges": ranges}), nodes)
+        facts = {"mesh": mesh, "symbol_ranges": ranges, "process_groups": _process_groups(nodes)}
+        entry = GraphEntry(_without_empty({**header, **facts}), nodes)
         if self._values.meshes.left_out:
             count = self._values.meshes.left_out
             message = f"{count} results in '{header['name']}' are on another mesh, so their placements are left out"
@@ -86,6 +89,13 @@ class _GraphEncoder:
         for name in node.target.split("."):
             value = getattr(value, name, None)
         return value
+
+
+def _process_groups(nodes: Sequence[Mapping[str, Any]]) -> dict[str, list[int]]:
+    """The members of the groups that the collectives name."""
+    collectives = [node for node in nodes if node.get("target", "").startswith(_COLLECTIVES)]
+    arguments = [each for node in collectives for each in (*node.get("args", ()), *node.get("kwargs", {}).values())]
+    return process_groups({each for each in arguments if isinstance(each, str)}) if collectives else {}
 
 
 def _control_dependencies(node: torch.fx.Node) -> list[str]:

@@ -19,11 +19,12 @@ from torch._guards import CompileContext, TracingContext
 
 from ._caches import force_cache_misses, report_compiled_code
 from ._calls import CallObserver
-from ._file import GraphEntry
+from ._file import GraphEntry, Runs
 from ._graph import encode_graph
 from ._origins import Origins
 from ._patching import wrapped
 from ._recording import Recording
+from ._runs import RunObserver
 
 _STAGE_OF_TITLE = {"Joint graph": "joint", "Forward graph": "forward", "Backward graph": "backward"}
 
@@ -36,6 +37,7 @@ class _Compilation:
         self.id = "" if compile_id is None else str(compile_id)
         self.origins: Origins | None = None
         self.graphs: list[GraphEntry] = []
+        self.forward_runs = Runs()
         # By the id of a run of AOTAutograd. A backend that splits the graph, as DDP's does, makes several.
         self.aot_sources: dict[int, tuple[Any, int]] = {}
         self.aot_origins: dict[int, Origins] = {}
@@ -49,6 +51,7 @@ class CompileHooks:
         self._compilations: weakref.WeakKeyDictionary[Any, _Compilation] = weakref.WeakKeyDictionary()
         self._thread = threading.local()
         self._calls = CallObserver()
+        self._runs = RunObserver(recording, self._forward_runs)
 
     def install(self) -> None:
         self._wrap(OutputGraph, "call_user_compiler", self._on_dynamo_graph)
@@ -58,6 +61,8 @@ class CompileHooks:
             self._install_aot()
         with self._recording.guard("observe Inductor"):
             self._install_post_grad()
+        with self._recording.guard("observe the runs of graphs"):
+            self._runs.install(self._cleanup)
         with self._recording.guard("bypass the compile caches"):
             force_cache_misses(self._recording, self._cleanup)
             report_compiled_code(self._recording)
@@ -127,7 +132,9 @@ class CompileHooks:
                     origins = compilation.origins.for_aot_graph(module.graph, sources, attribute_count)
                     compilation.aot_origins[aot_id] = origins
                 stage = _STAGE_OF_TITLE[title]
-                self._record(compilation, module, stage, stage, compilation.aot_origins.get(aot_id))
+                entry = self._record(compilation, module, stage, stage, compilation.aot_origins.get(aot_id))
+                if stage != "forward":  # the joint graph itself never runs
+                    entry.runs = self._runs.backward(aot_id) if stage == "backward" else Runs()
         return formatter(*args, **kwargs)
 
     def _on_post_grad(self, passes: Callable[..., Any], module: Any, *args: Any, **kwargs: Any) -> Any:
@@ -144,16 +151,26 @@ class CompileHooks:
             aot_id, _, direction = "".join(labels).partition("_")
             origins = compilation.aot_origins.get(int(aot_id)) if aot_id.isdigit() else None
             name = "post-grad-backward" if direction == "backward" else "post-grad-forward"
-            self._record(compilation, module, "post-grad", name, origins)
+            entry = self._record(compilation, module, "post-grad", name, origins)
+            if direction == "backward":
+                entry.runs = self._runs.backward(int(aot_id)) if aot_id.isdigit() else Runs()
         self._recording.flush()
         return result
+
+    def _forward_runs(self, output: Any) -> Runs | None:
+        compilation = self._compilations.get(output.tracing_context)
+        return compilation.forward_runs if compilation else None
 
     def _current(self) -> _Compilation | None:
         context = getattr(TracingContext, "try_get", TracingContext.get)()
         return None if context is None else self._compilations.get(context)
 
-    def _record(self, compilation: _Compilation, module: Any, stage: str, name: str, origins: Origins | None) -> None:
+    def _record(
+        self, compilation: _Compilation, module: Any, stage: str, name: str, origins: Origins | None
+    ) -> GraphEntry:
         header = {"name": name, "stage": stage, "compile_id": compilation.id}
         entry = encode_graph(module.graph, header, origins or Origins(module.graph))
+        entry.runs = compilation.forward_runs
         compilation.graphs.append(entry)
         self._recording.add(entry)
+        return entry

@@ -10,10 +10,13 @@ from pathlib import Path
 from typing import Iterable, Iterator
 
 from ._environment import current_rank
-from ._file import GraphEntry, notice, write_graph_file
+from ._file import GraphEntry, Runs, notice, write_graph_file
 
 # Not `warnings`, which would raise in a program that runs with -W error.
 _log = logging.getLogger("fxlens")
+
+_MOST_RUNS = 10_000
+_SECONDS_UNSAVED = 5.0
 
 
 class Recording:
@@ -24,6 +27,9 @@ class Recording:
         self._graphs: list[GraphEntry] = []
         self._notices: list[dict[str, str]] = []
         self._unsaved = False
+        self._run_count = 0
+        self._runs_end = "unfinished"
+        self._timer: threading.Timer | None = None
         self._lock = threading.RLock()  # a GPU's backward graph is compiled on autograd's thread
 
     def add(self, graph: GraphEntry) -> None:
@@ -37,6 +43,24 @@ class Recording:
         with self._lock:
             for graph in graphs:
                 self._graphs.remove(graph)
+
+    def note_run(self, runs: Runs) -> None:
+        """A graph is about to run. It may hang or crash, so a first run is saved now, and any other soon."""
+        if self._runs_end != "unfinished":
+            return
+        with self._lock, self.guard("record a run"):
+            self._unsaved = True
+            if self._run_count == _MOST_RUNS:
+                self._runs_end = "cut"
+            else:
+                runs.positions.append(self._run_count)
+                self._run_count += 1
+            if len(runs.positions) <= 1:
+                self.flush()
+            elif self._timer is None:
+                self._timer = threading.Timer(_SECONDS_UNSAVED, self.flush)
+                self._timer.daemon = True
+                self._timer.start()
 
     def report(self, code: str, message: str) -> None:
         """Logs a problem once, and keeps it for the file."""
@@ -58,12 +82,21 @@ class Recording:
 
     def flush(self) -> None:
         with self._lock, self.guard(f"write {self._file()}"):
+            if self._timer is not None:
+                self._timer.cancel()
+                self._timer = None
             if self._unsaved and self._graphs:
-                write_graph_file(self._file(), self._graphs, self._rank, self._notices)
+                write_graph_file(self._file(), self._graphs, self._rank, self._notices, self._runs_end)
                 self._unsaved = False
 
-    def finish(self) -> None:
-        self.flush()
+    def finish(self, failure: object = None, *_: object) -> None:
+        """Ends the block, as a context manager's `__exit__` does."""
+        with self._lock:
+            if self._runs_end == "unfinished" and failure is None:
+                self._runs_end = "whole"
+                self._unsaved |= self._run_count > 0
+            self.flush()
+            self._runs_end = "cut"  # code that was compiled in the block outlives it
         if not self._graphs:
             _log.warning("fxlens: no graph was recorded inside capture(), so %s was not written", self._path)
 
