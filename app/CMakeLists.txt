@@ -1,5 +1,6 @@
 add_executable(fxlens
     main.cpp
+    AcrossRanks.cpp
     CommandLine.cpp
     ConvertCommand.cpp
     DrawCommands.cpp

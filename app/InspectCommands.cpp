@@ -1,7 +1,8 @@
-#include "Analysis.h"
+#include "AcrossRanks.h"
 #include "MemoryText.h"
 #include "Results.h"
 #include "Text.h"
+#include "ranks/TwinAnalyser.h"
 
 #include <nlohmann/json.hpp>
 
@@ -70,8 +71,11 @@ int runInfo(const Options& options)
 
 void reportLens(const Options& options, const Input& input, Json results)
 {
+    const AcrossRanks across(input, (*options.lens)->id == "cycles", results);
+    ranks::TwinAnalyser analyser(*input.document, input.workspace.settings);
     for (const std::size_t index : input.graphs()) {
-        const Report report = (*options.lens)->run(input.forLens(index));
+        const std::shared_ptr<const Report> shared = analyser.run(**options.lens, input.forLens(index));
+        const Report& report = *shared;
         if (options.json)
             report.result->writeJson(input.document->graphs[index],
                                      addGraphJson(results, input, index, report.findings));
@@ -82,6 +86,8 @@ void reportLens(const Options& options, const Input& input, Json results)
     }
     if (options.json)
         printJson(std::move(results), input);
+    else
+        across.print();
 }
 
 int runLens(const Options& options)
@@ -100,8 +106,11 @@ int runCheck(const Options& options)
     std::map<Severity, std::size_t> counts;
     for (const Notice& notice : input.document->notices)
         ++counts[notice.severity];
+    AcrossRanks across(input, true, results);
+    across.count(counts);
+    ranks::TwinAnalyser analyser(*input.document, input.workspace.settings);
     for (const std::size_t index : input.graphs()) {
-        const Analysis analysis = analyse(input.forLens(index));
+        const Analysis analysis = analyser.analyse(input.forLens(index));
         for (const Finding& finding : analysis.overview->findings)
             ++counts[finding.severity];
         if (!options.json) {
@@ -111,13 +120,15 @@ int runCheck(const Options& options)
         Json& object = addGraphJson(results, input, index, analysis.overview->findings);
         for (const auto& report : analysis.reports)
             report->result->writeJson(input.document->graphs[index], object);
+        across.printGraphsEarly(results);
     }
 
     const bool failed = counts.lower_bound(options.failOn) != counts.end();
     if (options.json) {
-        printJson(std::move(results), input);
+        across.printRest(std::move(results));
     } else {
         printRecordedNotices(*input.document);
+        across.print();
         printLine(
             concat(counted(counts[Severity::Error], "error"), ", ", counted(counts[Severity::Warning], "warning")));
     }

@@ -20,15 +20,8 @@ Json findingJson(std::string_view code, Severity severity, std::string_view mess
 
 void printFinding(Severity severity, std::string_view message, const Frame* source)
 {
-    constexpr std::size_t Indent = 11;
-    std::string label = concat("  ", severityName(severity));
-    label.resize(Indent, ' ');
-    printLine(label + elided(message, 400));
-    if (source) {
-        const std::string place =
-            source->line > 0 ? concat(source->file, ":", std::to_string(source->line)) : source->file;
-        printLine(concat(std::string(Indent, ' '), place, source->code.empty() ? "" : ": ", elided(source->code, 160)));
-    }
+    fxlens::printFinding(severity, elided(message, 400),
+                         source ? std::vector{sourceText(*source)} : std::vector<std::string>());
 }
 
 } // namespace
@@ -64,17 +57,38 @@ std::string jsonText(const Json& value)
     return value.dump(-1, ' ', /*ensure_ascii=*/true, Json::error_handler_t::replace);
 }
 
-void printJson(Json results, const Input& input)
+std::string finalJsonText(Json results, const Input& input)
 {
     results["engine"] = input.engine->name(); // `auto` knows only now
     if (!input.engine->fallbackReason().empty())
         results["engine_note"] = input.engine->fallbackReason();
-    std::puts(jsonText(results).c_str());
+    return jsonText(results);
+}
+
+void printJson(Json results, const Input& input)
+{
+    std::puts(finalJsonText(std::move(results), input).c_str());
 }
 
 void printLine(std::string_view text)
 {
     std::puts(printable(text).c_str());
+}
+
+std::string sourceText(const Frame& source)
+{
+    return concat(source.file, source.line > 0 ? ":" + std::to_string(source.line) : "",
+                  source.code.empty() ? "" : ": ", elided(source.code, 160));
+}
+
+void printFinding(Severity severity, std::string_view message, const std::vector<std::string>& details)
+{
+    constexpr std::size_t Indent = 11;
+    std::string label = concat("  ", severityName(severity));
+    label.resize(Indent, ' ');
+    printLine(concat(label, message));
+    for (const std::string& detail : details)
+        printLine(std::string(Indent, ' ') + detail);
 }
 
 void printRecordedNotices(const Document& document)

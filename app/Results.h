@@ -9,10 +9,16 @@ namespace fxlens {
 /// Adds a graph with its findings to that object, and returns the graph's own, for a command to add its fields.
 Json& addGraphJson(Json& results, const Input& input, std::size_t graph, std::span<const Finding> findings = {});
 [[nodiscard]] std::string jsonText(const Json& value);
+/// The same for the results, with the engine that ran.
+[[nodiscard]] std::string finalJsonText(Json results, const Input& input);
 void printJson(Json results, const Input& input);
 
 /// Prints one line, in which no text from a file can act on the terminal.
 void printLine(std::string_view text);
+/// `FILE:LINE: code`
+[[nodiscard]] std::string sourceText(const Frame& source);
+/// Prints a message behind its severity, and each detail on a line under it.
+void printFinding(Severity severity, std::string_view message, const std::vector<std::string>& details);
 /// Prints what logs record, such as graph breaks.
 void printRecordedNotices(const Document& document);
 /// Prints a graph's name and summary, and under it the findings with their source lines.

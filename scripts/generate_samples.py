@@ -8,6 +8,7 @@ No GPU is needed, since the CUDA tensors are fake. A PyTorch built without CUDA 
 from __future__ import annotations
 
 import ctypes
+import json
 import os
 import subprocess
 import sys
@@ -16,6 +17,7 @@ from pathlib import Path
 from typing import Any, Callable
 
 import torch
+import torch.distributed._functional_collectives as funcol
 import torch.nn.functional as F
 from torch import Tensor, nn
 from torch._subclasses import FakeTensorMode
@@ -199,6 +201,36 @@ def cycle() -> str:
     return str(graph)
 
 
+def deadlock() -> str:
+    sys.path.insert(0, str(SAMPLES.parent / "python"))
+    import fxlens
+
+    def step(x: Tensor, up: Tensor, down: Tensor, tp: Any, world: Any, counts_first: bool) -> Tensor:
+        tokens = x.ne(0).any(-1).sum()
+        if counts_first:  # the rank that writes the log wants the count early
+            tokens = funcol.all_reduce(tokens, "sum", world)
+        hidden = F.gelu(x @ up) @ down
+        hidden = funcol.all_reduce(hidden, "sum", tp)
+        if not counts_first:
+            tokens = funcol.all_reduce(tokens, "sum", world)
+        loss = hidden.square().sum() / tokens
+        return funcol.all_reduce(loss, "avg", world)
+
+    lines = []
+    for rank in range(8):
+        torch._dynamo.reset()
+        torch.distributed.init_process_group("fake", store=FakeStore(), rank=rank, world_size=8)
+        tp = init_device_mesh("cpu", (2, 4), mesh_dim_names=("dp", "tp")).get_group("tp")
+        tensors = torch.ones(128, 512), torch.ones(512, 256), torch.ones(256, 512)
+        with tempfile.TemporaryDirectory() as folder:
+            with fxlens.capture(folder):
+                torch.compile(step, backend="aot_eager")(*tensors, tp, torch.distributed.group.WORLD, rank == 7)
+            file = json.loads(Path(folder, f"rank{rank}.json").read_text(encoding="utf-8"))
+        torch.distributed.destroy_process_group()
+        lines.append(json.dumps(file.pop("graphs")[-1], separators=(",", ":")))
+    return json.dumps(file)[:-1] + ', "graphs": [\n' + ",\n".join(lines) + "]}"
+
+
 def with_neutral_paths(text: str) -> str:
     return text.replace(__file__, "model.py").replace(str(Path(torch.__file__).parent), "torch")
 
@@ -206,9 +238,10 @@ def with_neutral_paths(text: str) -> str:
 def main() -> None:
     SAMPLES.mkdir(exist_ok=True)
     allow_fake_cuda()
-    for make in (transformer, host_sync, tensor_parallel, cycle):
+    for make in (transformer, host_sync, tensor_parallel, cycle, deadlock):
         lines = with_neutral_paths(make()).rstrip().splitlines()
-        path = SAMPLES / f"{make.__name__.replace('_', '-')}.txt"
+        suffix = "json" if lines[0].startswith("{") else "txt"
+        path = SAMPLES / f"{make.__name__.replace('_', '-')}.{suffix}"
         path.write_text("".join(f"{line.rstrip()}\n" for line in lines), encoding="utf-8")
 
 

@@ -18,3 +18,4 @@ fxlens_library(lenses
 add_subdirectory(memory)
 add_subdirectory(compat)
 add_subdirectory(allowlist)
+add_subdirectory(ranks)

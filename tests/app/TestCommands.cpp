@@ -49,6 +49,27 @@ private slots:
         QCOMPARE(run({"info", "--json", "--graph", "1", m_detour, "-"}, "digraph G {}").graph()["name"], "G");
     }
 
+    void acrossRanks()
+    {
+        const QString job = sourcePath("resources/samples/deadlock.json");
+        const Outcome cycles = run({"cycles", job, "--json"});
+        QCOMPARE(cycles.status, 0);
+        const QJsonValue finding = cycles.json()["findings"][0];
+        QCOMPARE(finding["code"], "deadlock");
+        QCOMPARE(textOf(finding["ranks"]), "[4,7]");
+        QCOMPARE(finding["collectives"][1]["source"]["file"], "model.py");
+        QCOMPARE(textOf(cycles.json()["rank_classes"][1]["ranks"]), "[7]");
+        const Outcome check = run({"check", job, "--json"});
+        QCOMPARE(check.status, 1);
+        QCOMPARE(check.json()["findings"], cycles.json()["findings"]);
+        QVERIFY(run({"check", job}).out.contains("Across ranks: ranks 0–6 agree; rank 7 differs at all_reduce"));
+
+        // Twins share their reports, which must be those that each gets alone.
+        const QJsonValue twins = run({"check", job, job, "--json"}).json()["graphs"];
+        QCOMPARE(twins[13], run({"check", job, job, "--json", "--graph", "13"}).graph());
+        QCOMPARE(twins[13]["index"], 13);
+    }
+
     void lensesExitWithZero()
     {
         const Outcome cycles = run({"cycles", "--dep", "down:up", m_detour, "--json"});

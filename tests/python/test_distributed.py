@@ -1,6 +1,8 @@
 """Captures rank 1 of a job whose process group is fake, so that no other process or socket is needed."""
 
+import json
 import unittest
+from unittest import mock
 
 import models
 import torch
@@ -12,6 +14,7 @@ import fxlens
 if not torch.distributed.is_available():
     raise unittest.SkipTest("this PyTorch is built without torch.distributed")
 
+import torch.distributed._functional_collectives as funcol
 from torch.distributed._tensor import DeviceMesh, DTensor, Replicate, Shard
 from torch.testing._internal.distributed.fake_pg import FakeStore
 
@@ -120,3 +123,52 @@ class DistributedTest(Case):
         nodes = [node for graph in forwards for node in graph["nodes"] if "parameter" in node]
         shapes = {node["parameter"]: node["outputs"][0]["shape"] for node in nodes}
         self.assertEqual(shapes, {name: list(value.shape) for name, value in model.state_dict().items()})
+
+    def training_step(self):
+        mesh = self.named_mesh()
+
+        def step(x):
+            x = funcol.all_reduce(x.sin(), "sum", mesh["dp"]).cos()
+            torch._dynamo.graph_break()
+            return funcol.all_reduce(x.sin(), "sum", mesh["tp"]).sum()
+
+        compiled = torch.compile(step, backend="aot_eager")
+        return lambda: compiled(torch.ones(4, requires_grad=True)).backward()
+
+    def runs(self, stage):
+        return [(graph["runs"], graph["runs_end"]) for graph in self.graphs() if graph["stage"] == stage]
+
+    @needs_torch(2, 9)
+    def test_members_and_runs(self):
+        step = self.training_step()
+        with fxlens.capture(self.given):
+            step()
+            self.assertEqual(self.runs("backward"), [([3], "unfinished"), ([2], "unfinished")])
+            step()
+        step()
+        self.assertEqual(self.messages(), [])
+        self.assertEqual(self.runs("forward"), [([0, 4], "whole"), ([1, 5], "whole")])
+        self.assertEqual(self.runs("backward"), [([3, 7], "whole"), ([2, 6], "whole")])
+        groups = [list(graph["process_groups"].values()) for graph in self.graphs() if graph["stage"] == "forward"]
+        self.assertEqual(groups, [[[1, 3]], [[0, 1]]])
+
+        # Rank 3 is in the first group, and stopped after one step.
+        other = load(self.path)
+        for graph in other["graphs"]:
+            graph.update(rank=3, runs=graph.get("runs", [])[: graph["compile_id"] == "0/0"])
+        (self.folder / "graph.rank3.json").write_text(json.dumps(other))
+        findings = json.loads(self.run_program("cycles", "--json", self.folder))["findings"]
+        verdict = [(each["code"], each["severity"], each["ranks"]) for each in findings]
+        self.assertEqual(verdict, [("collective-mismatch", "error", [1, 3])])
+
+    @needs_torch(2, 9)
+    def test_runs_are_saved_while_a_job_hangs_and_only_up_to_a_limit(self):
+        step = self.training_step()
+        limit = mock.patch("fxlens._recording._MOST_RUNS", 9)
+        with limit, mock.patch("threading.Timer") as timer, fxlens.capture(self.given):
+            step()
+            step()
+            timer.call_args.args[1]()
+            self.assertEqual(self.runs("forward"), [([0, 4], "unfinished"), ([1, 5], "unfinished")])
+            step()
+        self.assertEqual(self.runs("forward"), [([0, 4, 8], "cut"), ([1, 5], "cut")])

@@ -25,5 +25,8 @@ fxlens_library(panels
         memory/MemoryTimeline.cpp
         memory/SweepPlot.cpp
         memory/SymbolControls.cpp
+        ranks/Lanes.cpp
+        ranks/LanesPainting.cpp
+        ranks/LanesView.cpp
     USES fxlens_export fxlens_session Qt6::Widgets)
 fxlens_precompile_qt(fxlens_panels)

@@ -2,6 +2,8 @@
 
 #include "Parts.h"
 #include "QtText.h"
+#include "ranks/RankText.h"
+#include "ranks/Ranks.h"
 
 namespace fxlens {
 namespace {
@@ -15,12 +17,19 @@ std::string placeOf(const FindingsModel::Row& row)
 
 } // namespace
 
-void FindingsModel::setResults(std::shared_ptr<const GraphModel> model, std::shared_ptr<const Analysis> analysis)
+void FindingsModel::setResults(std::shared_ptr<const GraphModel> model, std::shared_ptr<const Analysis> analysis,
+                               std::shared_ptr<const ranks::RankReport> ranks)
 {
     beginResetModel();
     m_model = std::move(model);
     m_analysis = std::move(analysis);
+    m_ranks = std::move(ranks);
     m_rows.clear();
+    for (std::size_t index = 0; m_ranks && index < m_ranks->findings.size(); ++index) {
+        const ranks::RankFinding& finding = m_ranks->findings[index];
+        const Frame* source = finding.places.empty() ? nullptr : ranks::sourceAt(*m_model->document, finding.places[0]);
+        m_rows.push_back({findLens("cycles"), finding.severity, &finding.message, {}, source, nullptr, &finding});
+    }
     for (const auto* notices : {&m_analysis->notices, &m_model->document->notices}) {
         for (const Notice& notice : *notices)
             m_rows.push_back(
@@ -60,6 +69,8 @@ QVariant FindingsModel::data(const QModelIndex& index, int role) const
         return QVariant::fromValue(Qt::AlignRight | Qt::AlignVCenter);
     if (role != Qt::DisplayRole)
         return {};
+    if (index.column() == LensColumn && row.acrossRanks)
+        return "Ranks";
     if (index.column() == LensColumn)
         return row.lens ? toQt(row.lens->title) : QString(row.notice->file.empty() ? "Edits" : "File");
     return index.column() == MessageColumn ? displayed(*row.message) : displayed(placeOf(row), 36);

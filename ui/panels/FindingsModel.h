@@ -7,7 +7,12 @@
 
 namespace fxlens {
 
-/// The findings of every lens for one graph, and the document's notices, worst first.
+namespace ranks {
+struct RankFinding;
+struct RankReport;
+} // namespace ranks
+
+/// The findings of every lens for one graph, those across ranks, and the document's notices, worst first.
 class FindingsModel : public QAbstractTableModel
 {
     Q_OBJECT
@@ -22,11 +27,13 @@ public:
         std::span<const NodeId> nodes;
         const Frame* source;
         const Notice* notice = nullptr;
+        const ranks::RankFinding* acrossRanks = nullptr;
     };
 
     using QAbstractTableModel::QAbstractTableModel;
 
-    void setResults(std::shared_ptr<const GraphModel> model, std::shared_ptr<const Analysis> analysis);
+    void setResults(std::shared_ptr<const GraphModel> model, std::shared_ptr<const Analysis> analysis,
+                    std::shared_ptr<const ranks::RankReport> ranks = {});
     [[nodiscard]] const Row& rowAt(const QModelIndex& index) const
     {
         return m_rows[static_cast<std::size_t>(index.row())];
@@ -41,8 +48,9 @@ public:
     [[nodiscard]] QVariant data(const QModelIndex& index, int role) const override;
 
 private:
-    std::shared_ptr<const GraphModel> m_model; ///< These two keep alive what the rows point to.
+    std::shared_ptr<const GraphModel> m_model; ///< These keep alive what the rows point to.
     std::shared_ptr<const Analysis> m_analysis;
+    std::shared_ptr<const ranks::RankReport> m_ranks;
     std::vector<Row> m_rows;
 };
 

@@ -5,6 +5,7 @@
 #include "QtText.h"
 #include "Session.h"
 #include "SourceFiles.h"
+#include "ranks/Ranks.h"
 
 #include <QHeaderView>
 #include <QLabel>
@@ -12,6 +13,17 @@
 #include <QVBoxLayout>
 
 namespace fxlens {
+namespace {
+
+/// The item that follows `current`, or else the first.
+template <typename T>
+T after(std::span<const T> items, T current)
+{
+    const auto found = std::find(items.begin(), items.end(), current);
+    return found == items.end() || found + 1 == items.end() ? items.front() : *(found + 1);
+}
+
+} // namespace
 
 FindingsPanel::FindingsPanel(Session& session)
     : m_session(session)
@@ -46,7 +58,7 @@ FindingsPanel::FindingsPanel(Session& session)
     layout->addWidget(list);
 
     connect(&session, &Session::analysisChanged, this, [this, counts] {
-        m_model->setResults(m_session.model(), m_session.analysis());
+        m_model->setResults(m_session.model(), m_session.analysis(), m_session.ranks());
         counts->setText(toQt(concat(counted(m_model->count(Severity::Error), "error"), " · ",
                                     counted(m_model->count(Severity::Warning), "warning"), " · ",
                                     counted(m_model->count(Severity::Note), "note"))));
@@ -59,10 +71,12 @@ void FindingsPanel::goTo(const QModelIndex& index)
     const FindingsModel::Row row = m_model->rowAt(index);
     if (row.lens)
         m_session.setLens(row.lens);
-    if (!row.nodes.empty()) {
-        auto next = std::find(row.nodes.begin(), row.nodes.end(), m_session.selection().node);
-        next = next == row.nodes.end() || next + 1 == row.nodes.end() ? row.nodes.begin() : next + 1;
-        m_session.select(Entry::of(*next), Session::Reveal::Yes);
+    if (!row.nodes.empty())
+        m_session.select(Entry::of(after(row.nodes, m_session.selection().node)), Session::Reveal::Yes);
+    if (row.acrossRanks && !row.acrossRanks->places.empty()) {
+        const ranks::Place next =
+            after(std::span(row.acrossRanks->places), {m_session.model()->index, m_session.selection().node});
+        m_session.showGraph(next.graph, next.node);
     }
     if (index.column() != FindingsModel::SourceColumn || !row.source)
         return;

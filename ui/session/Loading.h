@@ -8,6 +8,10 @@
 
 namespace fxlens {
 
+namespace ranks {
+struct RankReport;
+}
+
 /// Analyses one graph again and again, from any thread. It keeps its engine, what the lenses derived, and the
 /// reports that an edit leaves alone.
 class Analyser
@@ -49,6 +53,7 @@ struct Loaded {
     std::shared_ptr<const GraphModel> model;
     std::shared_ptr<Analyser> analyser;
     std::shared_ptr<const Analysis> analysis;
+    std::shared_ptr<const ranks::RankReport> ranks;
     ViewState view;
     std::vector<Entry> selection;
 };

@@ -39,7 +39,8 @@ public:
     void reload();
     /// Asked before another document replaces this one and its edits. It returns false to stay.
     void setDiscardGuard(std::function<bool()> guard) { m_mayDiscard = std::move(guard); }
-    void showGraph(std::size_t index);
+    /// With a node, it also selects and reveals it.
+    void showGraph(std::size_t index, NodeId node = {});
     void setFlat(bool flat);
 
     /// Empty if the document was pasted.
@@ -48,6 +49,8 @@ public:
     /// These two are null until a graph is open.
     [[nodiscard]] const std::shared_ptr<const GraphModel>& model() const { return m_model; }
     [[nodiscard]] const std::shared_ptr<const Analysis>& analysis() const { return m_analysis; }
+    /// Null unless the document has several ranks. It points into the document.
+    [[nodiscard]] const std::shared_ptr<const ranks::RankReport>& ranks() const { return m_ranks; }
     /// Null until the open graph is laid out.
     [[nodiscard]] const std::shared_ptr<const Scene>& scene() const { return m_scene; }
 
@@ -147,6 +150,7 @@ private:
     std::shared_ptr<const GraphModel> m_model;
     std::shared_ptr<Analyser> m_analyser;
     std::shared_ptr<const Analysis> m_analysis;
+    std::shared_ptr<const ranks::RankReport> m_ranks;
     std::shared_ptr<const Layout> m_layout;
     std::shared_ptr<const Scene> m_scene;
 

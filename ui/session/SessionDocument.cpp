@@ -4,6 +4,7 @@
 #include "QtText.h"
 #include "Renaming.h"
 #include "Session.h"
+#include "ranks/Ranks.h"
 
 namespace fxlens {
 namespace {
@@ -34,12 +35,14 @@ StartState completed(StartState start, const Settings& settings, const SavedView
 void Session::load(const Reader& read, const StartState& start, bool flat, const std::function<void(Loaded)>& use)
 {
     m_progress = std::make_shared<std::atomic<double>>(-1);
-    m_loadJob.start(
-        [read, start, use, progress = m_progress, flat, engine = m_computeEngine](const std::stop_token& stop) {
-            const auto document = read({stop, [&](double done) { *progress = done; }});
-            *progress = -1;
-            return [use, loaded = loadGraph(document, start, flat, engine, stop)] { use(loaded); };
-        });
+    m_loadJob.start([read, start, use, progress = m_progress, flat, engine = m_computeEngine,
+                     open = m_model ? m_model->document : nullptr, openRanks = m_ranks](const std::stop_token& stop) {
+        const auto document = read({stop, [&](double done) { *progress = done; }});
+        *progress = -1;
+        Loaded loaded = loadGraph(document, start, flat, engine, stop);
+        loaded.ranks = document == open ? openRanks : ranks::checkRanks(*document, *compute::makeEngine(engine));
+        return [use, loaded = std::move(loaded)] { use(loaded); };
+    });
 }
 
 void Session::openFiles(const std::vector<std::string>& paths)
@@ -148,13 +151,22 @@ void Session::readAgain(bool onlyIfWhole)
     });
 }
 
-void Session::showGraph(std::size_t index)
+void Session::showGraph(std::size_t index, NodeId node)
 {
-    if (!m_model || index == m_model->index)
+    const auto reveal = [this, node] {
+        if (node.valid())
+            select(Entry::of(node), Reveal::Yes);
+    };
+    if (!m_model)
         return;
+    if (index == m_model->index)
+        return reveal();
     const StartState start{[index](const Document&) { return index; }, currentState().settings};
     load([document = m_model->document](const ReadJob&) { return document; }, start, m_flat,
-         [this](Loaded loaded) { adopt(std::move(loaded), false); });
+         [this, reveal](Loaded loaded) {
+             adopt(std::move(loaded), false);
+             reveal();
+         });
 }
 
 void Session::setFlat(bool flat)
@@ -179,6 +191,7 @@ void Session::adopt(Loaded loaded, bool sameGraph)
     m_model = std::move(loaded.model);
     m_analyser = std::move(loaded.analyser);
     m_analysis = std::move(loaded.analysis);
+    m_ranks = std::move(loaded.ranks);
     m_view = std::move(loaded.view);
     m_selected = std::move(loaded.selection);
     m_selectedNote.reset();

@@ -19,6 +19,6 @@ fxlens_library(window
     USES fxlens_canvas fxlens_panels fxlens_export)
 
 set(resources ${PROJECT_SOURCE_DIR}/resources)
-file(GLOB bundled CONFIGURE_DEPENDS ${resources}/samples/*.txt ${resources}/icons/*.svg ${resources}/window.qss)
+file(GLOB bundled CONFIGURE_DEPENDS ${resources}/samples/* ${resources}/icons/*.svg ${resources}/window.qss)
 qt_add_resources(fxlens_window bundled PREFIX / BASE ${resources} FILES ${bundled})
 fxlens_precompile_qt(fxlens_window)

@@ -2,8 +2,11 @@
 
 #include "QtText.h"
 #include "Session.h"
+#include "ranks/RankText.h"
+#include "ranks/Ranks.h"
 
 #include <QAbstractItemView>
+#include <QInputDialog>
 #include <QStandardItemModel>
 #include <QStylePainter>
 #include <QStyledItemDelegate>
@@ -17,10 +20,36 @@ QString withSize(const std::string& title, const Graph& graph)
     return displayed(concat(elided(title, 60), " · ", counted(graph.nodeCount(), "node")));
 }
 
-std::vector<std::string> headingsOf(const GraphInfo& info, bool severalFiles)
+/// The ranks to list, with their headings: one of each class, which is the one on show if it can be. Empty for all.
+std::map<std::int64_t, std::string> listedRanks(const Session& session)
+{
+    constexpr std::size_t MostRanks = 8;
+    const ranks::RankReport* report = session.ranks().get();
+    std::map<std::int64_t, std::string> headings;
+    if (!report || report->schedule.ranks.size() <= MostRanks)
+        return headings;
+    const auto numberOf = [&](ranks::Index rank) { return report->schedule.ranks[rank].runs.rank; };
+    for (const ranks::RankClass& each : report->classes) {
+        const auto shown = std::find_if(each.ranks.begin(), each.ranks.end(), [&](ranks::Index rank) {
+            return numberOf(rank) == session.model()->graph.info.rank;
+        });
+        if (shown == each.ranks.end() && headings.size() >= MostRanks)
+            continue;
+        const std::int64_t number = numberOf(shown == each.ranks.end() ? each.ranks.front() : *shown);
+        headings[number] =
+            concat("Rank ", std::to_string(number),
+                   each.ranks.size() > 1 ? ", for " + ranks::ranksText(report->schedule, each.ranks) : "");
+    }
+    return headings;
+}
+
+std::vector<std::string> headingsOf(const GraphInfo& info, bool severalFiles,
+                                    const std::map<std::int64_t, std::string>& rankHeadings)
 {
     std::vector<std::string> headings;
-    if (info.rank)
+    if (info.rank && rankHeadings.contains(*info.rank))
+        headings.push_back(rankHeadings.at(*info.rank));
+    else if (info.rank)
         headings.push_back("Rank " + std::to_string(*info.rank));
     else if (severalFiles)
         headings.emplace_back(info.file);
@@ -62,18 +91,54 @@ GraphPicker::GraphPicker(Session& session)
         fill(*m_session.model()->document);
         setCurrentIndex(findData(qulonglong{m_session.model()->index}));
     });
-    connect(this, &QComboBox::activated, this, [this] { m_session.showGraph(currentData().toULongLong()); });
+    connect(this, &QComboBox::activated, this, [this] {
+        if (currentData().isValid())
+            m_session.showGraph(currentData().toULongLong());
+        else
+            askForRank();
+    });
+}
+
+/// Goes to that rank's graph of the stage that is on show, or else to its first.
+void GraphPicker::askForRank()
+{
+    setCurrentIndex(findData(qulonglong{m_session.model()->index}));
+    const std::vector<ranks::Rank>& all = m_session.ranks()->schedule.ranks;
+    const auto asInt = [](std::int64_t rank) { return static_cast<int>(std::clamp<std::int64_t>(rank, 0, INT_MAX)); };
+    auto* dialog = new QInputDialog(this);
+    dialog->setObjectName("rankDialog");
+    dialog->setAttribute(Qt::WA_DeleteOnClose);
+    dialog->setWindowTitle("Go to Rank");
+    dialog->setLabelText("Rank:");
+    dialog->setIntRange(asInt(all.front().runs.rank), asInt(all.back().runs.rank));
+    dialog->setIntValue(asInt(m_session.model()->graph.info.rank.value_or(0)));
+    connect(dialog, &QInputDialog::intValueSelected, this, [this](int rank) {
+        const std::vector<Graph>& graphs = m_session.model()->document->graphs;
+        const GraphInfo& shown = m_session.model()->graph.info;
+        const auto ofRank = [rank](const Graph& graph) { return graph.info.rank == rank; };
+        auto found = std::find_if(graphs.begin(), graphs.end(), [&](const Graph& graph) {
+            return ofRank(graph) && graph.info.name == shown.name && graph.info.compileId == shown.compileId;
+        });
+        found = found == graphs.end() ? std::find_if(graphs.begin(), graphs.end(), ofRank) : found;
+        if (found == graphs.end())
+            emit m_session.failed(QString("No open file has a graph of rank %1.").arg(rank));
+        else
+            m_session.showGraph(static_cast<std::size_t>(found - graphs.begin()));
+    });
+    dialog->open();
 }
 
 void GraphPicker::fill(const Document& document)
 {
     const auto& graphs = document.graphs;
+    const std::map<std::int64_t, std::string> listed = listedRanks(m_session);
     std::vector<std::vector<std::string>> headings;
     std::vector<qsizetype> nesting;
     for (const Graph& graph : graphs) {
         const auto parent = graph.info.parent;
-        headings.push_back(parent ? headings[*parent]
-                                  : headingsOf(graph.info, graphs.front().info.file != graphs.back().info.file));
+        headings.push_back(parent
+                               ? headings[*parent]
+                               : headingsOf(graph.info, graphs.front().info.file != graphs.back().info.file, listed));
         nesting.push_back(parent ? std::min<qsizetype>(nesting[*parent] + 1, 8) : 0);
     }
 
@@ -83,16 +148,20 @@ void GraphPicker::fill(const Document& document)
     };
     std::vector<std::string> above;
     for (const std::size_t index : orderByHeading(headings)) {
+        const GraphInfo& info = graphs[index].info;
+        if (!listed.empty() && info.rank && !listed.contains(*info.rank))
+            continue;
         const std::vector<std::string>& path = headings[index];
         for (auto heading = std::mismatch(path.begin(), path.end(), above.begin(), above.end()).first;
              heading != path.end(); ++heading)
             add(heading - path.begin(), displayed(*heading))->setEnabled(false);
         above = path;
-        const GraphInfo& info = graphs[index].info;
         add(std::ssize(path) + nesting[index],
             withSize(graphTitle({.name = info.name, .parent = info.parent, .stage = info.stage}), graphs[index]))
             ->setData(qulonglong{index}, Qt::UserRole);
     }
+    if (!listed.empty())
+        add(0, "Go to rank…");
     auto* list = new QStandardItemModel(this);
     list->appendColumn(items);
     setModel(list);

@@ -8,6 +8,7 @@ class Session;
 struct Document;
 
 /// Lists the document's graphs as a tree of file, rank, compile id and stage, leaving out levels that say nothing.
+/// Of many ranks it lists one for each class, and asks for the number of any other.
 class GraphPicker : public QComboBox
 {
 public:
@@ -18,6 +19,7 @@ protected:
 
 private:
     void fill(const Document& document);
+    void askForRank();
 
     Session& m_session;
 };

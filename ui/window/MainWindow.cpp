@@ -21,6 +21,7 @@
 #include "WelcomePage.h"
 #include "WorkspaceActions.h"
 #include "memory/MemoryTimeline.h"
+#include "ranks/LanesView.h"
 
 #include <QDir>
 #include <QDropEvent>
@@ -128,8 +129,9 @@ QWidget* MainWindow::makeWorkPage()
 {
     addOverlays(*m_canvas);
     auto* timeline = new MemoryTimeline(*m_session);
-    QSplitter* middle =
-        makeSplitter("centre", Qt::Vertical, {m_canvas, timeline, new FindingsPanel(*m_session)}, {660, 150, 130}, 0);
+    QSplitter* middle = makeSplitter("centre", Qt::Vertical,
+                                     {m_canvas, timeline, makeLanesPane(*m_session), new FindingsPanel(*m_session)},
+                                     {660, 150, 170, 130}, 0);
     timeline->hide();
     connect(m_session.get(), &Session::lensChanged, timeline,
             [this, timeline] { timeline->setVisible(m_session->lens() == findLens("memory")); });

@@ -13,6 +13,7 @@ std::span<const Sample> allSamples()
         {"transformer.txt", "A six-layer transformer", ""},
         {"tensor-parallel.txt", "A tensor-parallel MLP", ""},
         {"cycle.txt", "A graph with a cycle", "cycles"},
+        {"deadlock.json", "A deadlock among eight ranks", "cycles"},
     };
     return Samples;
 }

@@ -1,0 +1,64 @@
+#pragma once
+
+#include "Document.h"
+
+namespace fxlens::ranks {
+
+using Index = std::uint32_t;
+constexpr Index NoIndex = UINT32_MAX;
+
+/// A collective in a graph, and in all its twins.
+struct Collective {
+    NodeId node;
+    std::string_view kind;
+    std::string option; ///< `sum`, `from 0`, or empty.
+    std::string dtype;
+    std::optional<std::int64_t> elements; ///< Only where all members must have the same number.
+    std::optional<std::int64_t> groupSize;
+    std::string type; ///< Of its input: `f32[4, 8]`
+    Index group = 0;  ///< Into Program::groups.
+};
+
+/// What one run of a graph does with other ranks, in order.
+struct Program {
+    struct Step {
+        enum class Kind : std::uint8_t {
+            Issue,
+            Wait,
+            Call,     ///< It runs the graph that the node names, once.
+            MayCall,  ///< It runs that graph any number of times.
+            Unmatched ///< It sends, receives, or does not tell its group.
+        } kind;
+        Index collective = 0;
+        NodeId node;
+    };
+
+    std::vector<Step> steps;
+    std::vector<Collective> collectives;
+    std::vector<Argument> groups; ///< One argument for each distinct group.
+    std::uint64_t hash = 0;       ///< Of the graph's nodes.
+};
+
+/// The programs of a document's graphs. Twins have one between them.
+class Programs
+{
+public:
+    /// Linear in the graph, the first time. The result stays where it is, also when this is moved.
+    [[nodiscard]] const Program& of(const Graph& graph);
+
+private:
+    std::map<const void*, Program> m_programs;
+};
+
+[[nodiscard]] std::string groupName(const Graph& graph, Argument group);
+
+[[nodiscard]] constexpr std::uint64_t mixed(std::uint64_t seed, std::uint64_t value)
+{
+    const std::uint64_t product = (seed + value + 1) * 0x9e3779b97f4a7c15;
+    return product ^ product >> 31;
+}
+
+/// For each node, a hash of all but its source, the name of its group and the index of its device.
+[[nodiscard]] std::vector<std::uint64_t> nodeHashes(const Graph& graph, const Program& program);
+
+} // namespace fxlens::ranks

@@ -1,0 +1,44 @@
+#pragma once
+
+#include "Engine.h"
+#include "Schedule.h"
+
+namespace fxlens::ranks {
+
+/// The first collective of a group on which its members disagree. Later ones are out of step, and mean nothing.
+struct Mismatch {
+    enum class Cause : std::uint8_t { Missing, Kind, Dtype, Size, Option };
+    Index group = 0;
+    Index position = 0;
+    Cause cause = Cause::Missing;
+};
+
+/// A rank on a cycle. The next one has not issued the collective at `position` of `group`, which this one has.
+struct Hop {
+    Index rank = 0;
+    Index group = 0;
+    Index position = 0; ///< The rank waits for this collective, or for a later one of the group.
+};
+
+struct Deadlock {
+    std::vector<Hop> cycle;   ///< A shortest one through the lowest rank.
+    std::vector<Index> ranks; ///< All that wait for each other, of which the cycle may have only some.
+};
+
+/// Where a job comes to rest.
+struct Verdict {
+    std::vector<Mismatch> mismatches;
+    std::vector<Deadlock> deadlocks;
+    std::vector<Index> blockedAt; ///< For each rank, the wait from which it never returns, or NoIndex.
+};
+
+/// Why two collectives cannot be one, as far as both are known.
+[[nodiscard]] std::optional<Mismatch::Cause> difference(const Collective& a, const Collective& b);
+
+/// Joins the ranks into one graph of who waits for whom, and finds its cycles. Linear in the steps.
+///
+/// Issuing never blocks. A collective ends once every member has issued it, they agree on it, and the one before it on
+/// its group has ended. A wait blocks its rank until then.
+[[nodiscard]] Verdict judge(const Schedule& schedule, compute::Engine& engine);
+
+} // namespace fxlens::ranks

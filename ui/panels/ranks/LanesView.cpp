@@ -1,0 +1,213 @@
+#include "LanesView.h"
+
+#include "LaneSizes.h"
+#include "Parts.h"
+#include "QtText.h"
+#include "Session.h"
+#include "ranks/RankText.h"
+
+#include <QBoxLayout>
+#include <QHelpEvent>
+#include <QLabel>
+#include <QScrollBar>
+#include <QToolTip>
+
+namespace fxlens {
+
+using namespace lanes;
+
+LanesView::LanesView(Session& session)
+    : m_session(session)
+{
+    setObjectName("lanes");
+    setAccessibleName("Collectives of each class of ranks");
+    setFrameShape(QFrame::NoFrame);
+    setFocusPolicy(Qt::StrongFocus);
+    setMinimumHeight(LaneHeight);
+    horizontalScrollBar()->setSingleStep(ColumnWidth / 2);
+    verticalScrollBar()->setSingleStep(LaneHeight / 2);
+    connect(&session, &Session::modelChanged, this, &LanesView::takeReport);
+    connect(&session, &Session::selectionChanged, this, &LanesView::followSelection);
+}
+
+void LanesView::takeReport()
+{
+    if (m_report == m_session.ranks())
+        return;
+    m_report = m_session.ranks();
+    m_document = m_session.model()->document;
+    showFinding(m_report && !m_report->findings.empty() ? &m_report->findings.front() : nullptr);
+    updateGeometry();
+}
+
+void LanesView::followSelection()
+{
+    viewport()->update();
+    const ranks::Place selected{m_session.model()->index, m_session.selection().node};
+    const auto names = [&](const ranks::RankFinding& finding) {
+        return std::find(finding.places.begin(), finding.places.end(), selected) != finding.places.end();
+    };
+    if (!m_finding || names(*m_finding))
+        return;
+    const auto other = std::find_if(m_report->findings.begin(), m_report->findings.end(), names);
+    if (other != m_report->findings.end() && !hasFocus()) // lanes must not move under the user's hand
+        showFinding(&*other);
+}
+
+void LanesView::showFinding(const ranks::RankFinding* finding)
+{
+    m_finding = finding;
+    m_lanes = m_report ? Lanes(*m_report, finding) : Lanes();
+    m_current = m_lanes.marked.empty() ? Cell() : m_lanes.marked.front();
+    updateRanges();
+    verticalScrollBar()->setValue(0);
+    horizontalScrollBar()->setValue((m_current.column - 1) * ColumnWidth);
+    viewport()->update();
+}
+
+void LanesView::updateRanges()
+{
+    const QSize room = viewport()->size();
+    horizontalScrollBar()->setRange(0, LabelWidth + m_lanes.columns * ColumnWidth - room.width());
+    horizontalScrollBar()->setPageStep(room.width() - LabelWidth);
+    verticalScrollBar()->setRange(0, static_cast<int>(m_lanes.lanes.size()) * LaneHeight - room.height());
+    verticalScrollBar()->setPageStep(room.height());
+}
+
+QSize LanesView::sizeHint() const
+{
+    return {600, std::clamp(static_cast<int>(m_lanes.lanes.size()), 1, 3) * LaneHeight + 12};
+}
+
+void LanesView::resizeEvent(QResizeEvent*)
+{
+    updateRanges();
+}
+
+const ranks::Rank& LanesView::rankOf(int lane) const
+{
+    return m_report->schedule.ranks[m_lanes.lanes[static_cast<std::size_t>(lane)].rank];
+}
+
+const ranks::Issue* LanesView::issueAt(Cell cell) const
+{
+    const std::vector<ranks::Issue>& issues = rankOf(cell.lane).issues;
+    return cell.column < std::ssize(issues) ? &issues[static_cast<std::size_t>(cell.column)] : nullptr;
+}
+
+QRectF LanesView::rectOf(Cell cell) const
+{
+    return QRectF(LabelWidth + cell.column * ColumnWidth - horizontalScrollBar()->value(),
+                  cell.lane * LaneHeight - verticalScrollBar()->value(), ColumnWidth, LaneHeight)
+        .adjusted(ColumnGap / 2.0, LaneGap / 2.0, -ColumnGap / 2.0, -LaneGap / 2.0);
+}
+
+std::optional<Cell> LanesView::cellAt(QPointF point) const
+{
+    const Cell cell{(static_cast<int>(point.y()) + verticalScrollBar()->value()) / LaneHeight,
+                    (static_cast<int>(point.x()) - LabelWidth + horizontalScrollBar()->value()) / ColumnWidth};
+    const bool inside = point.x() >= LabelWidth && point.y() >= 0 && cell.lane < std::ssize(m_lanes.lanes);
+    return inside && issueAt(cell) ? std::optional(cell) : std::nullopt;
+}
+
+QString LanesView::describe(Cell cell) const
+{
+    const ranks::Issue& issue = *issueAt(cell);
+    const Graph& graph = m_document->graphs[issue.graph];
+    return displayed(concat(ranks::collectiveText(*issue.collective), ", collective ", withCommas(issue.position + 1U),
+                            " of group '", rankOf(cell.lane).uses[issue.use].name, "'")) +
+           '\n' +
+           displayed(concat(graph.name(issue.collective->node), " in ", graphTitle(graph.info),
+                            ranks::whereText(*m_document, issue.place())));
+}
+
+void LanesView::setCurrent(Cell cell)
+{
+    m_current.lane = std::clamp(cell.lane, 0, static_cast<int>(m_lanes.lanes.size()) - 1);
+    m_current.column = std::max(0, std::min(cell.column, static_cast<int>(rankOf(m_current.lane).issues.size()) - 1));
+    const auto reveal = [](QScrollBar* bar, int start, int length) {
+        bar->setValue(std::min(start, std::max(bar->value(), start + length - bar->pageStep())));
+    };
+    reveal(horizontalScrollBar(), m_current.column * ColumnWidth, ColumnWidth);
+    reveal(verticalScrollBar(), m_current.lane * LaneHeight, LaneHeight);
+    setAccessibleDescription(issueAt(m_current) ? describe(m_current) : QString());
+    viewport()->update();
+}
+
+void LanesView::choose(Cell cell)
+{
+    setCurrent(cell);
+    if (const ranks::Issue* issue = issueAt(m_current))
+        m_session.showGraph(issue->graph, issue->collective->node);
+}
+
+void LanesView::mousePressEvent(QMouseEvent* event)
+{
+    if (const std::optional<Cell> cell = cellAt(event->position()); cell && event->button() == Qt::LeftButton)
+        choose(*cell);
+}
+
+void LanesView::keyPressEvent(QKeyEvent* event)
+{
+    if (m_lanes.lanes.empty())
+        return;
+    switch (event->key()) {
+    case Qt::Key_Left:
+    case Qt::Key_Right:
+        return setCurrent({m_current.lane, m_current.column + (event->key() == Qt::Key_Left ? -1 : 1)});
+    case Qt::Key_Up:
+    case Qt::Key_Down:
+        return setCurrent({m_current.lane + (event->key() == Qt::Key_Up ? -1 : 1), m_current.column});
+    case Qt::Key_Home:
+    case Qt::Key_End:
+        return setCurrent({m_current.lane, event->key() == Qt::Key_Home ? 0 : m_lanes.columns});
+    case Qt::Key_Return:
+    case Qt::Key_Enter:
+    case Qt::Key_Space:
+        return choose(m_current);
+    default:
+        QAbstractScrollArea::keyPressEvent(event);
+    }
+}
+
+bool LanesView::viewportEvent(QEvent* event)
+{
+    if (event->type() != QEvent::ToolTip)
+        return QAbstractScrollArea::viewportEvent(event);
+    const auto* help = static_cast<QHelpEvent*>(event);
+    const std::optional<Cell> cell = cellAt(help->pos());
+    QToolTip::showText(help->globalPos(), cell ? plainTooltip(describe(*cell)) : QString(), viewport());
+    return true;
+}
+
+QWidget* makeLanesPane(Session& session)
+{
+    auto* pane = new QWidget;
+    pane->setObjectName("lanesPane");
+    QLabel* summary = makeNote();
+    summary->setObjectName("rankSummary");
+    summary->setWordWrap(false);
+    summary->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
+    auto* title = new QHBoxLayout;
+    title->setContentsMargins(14, 0, 4, 0);
+    title->setSpacing(18);
+    title->addWidget(makeHeading("Ranks"));
+    title->addWidget(summary, 1);
+    auto* layout = new QVBoxLayout(pane);
+    layout->setContentsMargins(0, 10, 0, 0);
+    layout->setSpacing(2);
+    layout->addLayout(title);
+    layout->addWidget(new LanesView(session), 1);
+
+    const auto refresh = [&session, pane, summary] {
+        pane->setVisible(session.ranks() && (!session.lens() || session.lens()->id == "cycles"));
+        summary->setText(session.ranks() ? displayed(session.ranks()->summary) : QString());
+        summary->setToolTip(plainTooltip(summary->text()));
+    };
+    QObject::connect(&session, &Session::modelChanged, pane, refresh);
+    QObject::connect(&session, &Session::lensChanged, pane, refresh);
+    pane->hide();
+    return pane;
+}
+
+} // namespace fxlens
