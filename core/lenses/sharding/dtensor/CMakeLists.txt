@@ -1,6 +1,6 @@
 set(rules
     rules/AttentionRules.cpp rules/Call.cpp rules/ConvolutionRules.cpp rules/CopyRules.cpp rules/Decomposition.cpp
-    rules/Equation.cpp rules/IndexRules.cpp rules/LossRules.cpp rules/MatrixRules.cpp rules/NormRules.cpp
+    rules/EinsumRule.cpp rules/Equation.cpp rules/IndexRules.cpp rules/LossRules.cpp rules/MatrixRules.cpp rules/NormRules.cpp
     rules/PointwiseRules.cpp rules/ReductionRules.cpp rules/Registry.cpp rules/Reshape.cpp rules/SliceRules.cpp
     rules/SubscriptRules.cpp rules/Tensor.cpp rules/ViewRules.cpp)
 fxlens_library(dtensor

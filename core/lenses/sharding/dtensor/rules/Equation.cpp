@@ -8,10 +8,6 @@ namespace {
 
 constexpr std::size_t MaxLength = 1000;
 
-/// A letter, or for a dimension within `...` a negative number that counts from its end.
-using Label = int;
-using Labels = std::vector<Label>;
-
 Labels labelsOf(std::string_view term, char dots, int dotted)
 {
     Labels labels;
@@ -22,13 +18,6 @@ Labels labelsOf(std::string_view term, char dots, int dotted)
             labels.push_back(static_cast<unsigned char>(letter));
     }
     return labels;
-}
-
-/// -1 if it is not there.
-int positionOf(const Labels& labels, Label label)
-{
-    const auto found = std::ranges::find(labels, label);
-    return found == labels.end() ? -1 : static_cast<int>(found - labels.begin());
 }
 
 /// In the order that DTensor tries them for a matrix product: shared by all, then summed over, then the rest.
@@ -63,6 +52,12 @@ Placements inputsFor(Label label, const std::vector<Labels>& terms, const Tensor
 }
 
 } // namespace
+
+int positionOf(const Labels& labels, Label label)
+{
+    const auto found = std::ranges::find(labels, label);
+    return found == labels.end() ? -1 : static_cast<int>(found - labels.begin());
+}
 
 Equation::Equation(std::string_view text)
 {
@@ -106,11 +101,10 @@ std::string Equation::parseTerm(std::string_view text)
     return term;
 }
 
-void Equation::apply(Call& call) const
+Equation::Terms Equation::termsFor(const Tensors& inputs) const
 {
-    const Tensors inputs = call.tensors();
     if (inputs.size() != m_inputs.size())
-        giveUp(concat("its rule has ", counted(m_inputs.size(), "input"), ", but the call has ",
+        giveUp(concat("its equation has ", counted(m_inputs.size(), "input"), ", but the call has ",
                       counted(inputs.size(), "tensor")));
 
     std::vector<Labels> terms;
@@ -118,7 +112,7 @@ void Equation::apply(Call& call) const
     for (std::size_t i = 0; i < inputs.size(); ++i) {
         const int dotted = inputs[i].dims() + 1 - static_cast<int>(m_inputs[i].size());
         if (std::ssize(terms.emplace_back(labelsOf(m_inputs[i], Dots, dotted))) != inputs[i].dims())
-            giveUp(concat("term ", std::to_string(i + 1), " of its rule does not fit a tensor with ",
+            giveUp(concat("term ", std::to_string(i + 1), " of its equation does not fit a tensor with ",
                           counted(inputs[i].shape.size(), "dimension")));
         if (m_inputs[i].find(Dots) != std::string::npos)
             mostDotted = std::max(mostDotted, dotted);
@@ -126,7 +120,13 @@ void Equation::apply(Call& call) const
     std::vector<Labels> results;
     for (const std::string& term : m_outputs)
         results.push_back(labelsOf(term, Dots, mostDotted));
+    return {std::move(terms), std::move(results)};
+}
 
+void Equation::apply(Call& call) const
+{
+    const Tensors inputs = call.tensors();
+    const auto [terms, results] = termsFor(inputs);
     Strategies ways(call, inputs, results.size());
     for (const Label label : orderedLabels(terms, results[0])) {
         if (m_whole.find(label < 0 ? Dots : static_cast<char>(label)) != std::string::npos)

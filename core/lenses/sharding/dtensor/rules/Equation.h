@@ -4,6 +4,13 @@
 
 namespace fxlens::dtensor {
 
+/// A letter, or for a dimension within `...` a negative number that counts from its end.
+using Label = int;
+using Labels = std::vector<Label>;
+
+/// -1 if it is not there.
+[[nodiscard]] int positionOf(const Labels& labels, Label label);
+
 /// A user's rule in the form of an einsum, with a term for each tensor that the operator takes and returns. A letter
 /// may be sharded in all terms at once. A result that lacks it is then a partial sum.
 class Equation
@@ -11,6 +18,14 @@ class Equation
 public:
     /// Throws Error with the reason.
     explicit Equation(std::string_view text);
+
+    /// A label for each dimension of each tensor.
+    struct Terms {
+        std::vector<Labels> inputs;
+        std::vector<Labels> outputs;
+    };
+    /// Gives up if the inputs do not fit.
+    [[nodiscard]] Terms termsFor(const Tensors& inputs) const;
 
     void apply(Call& call) const;
 

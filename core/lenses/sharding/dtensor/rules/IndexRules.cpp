@@ -80,7 +80,9 @@ void indexUpdateRule(Call& call)
         indices.emplace_back(inputs[1]);
         return Tensors{indexPut(trace, inputs[0], indices, inputs[2], false)};
     };
-    call.returns(chooseByDecomposition(call, operands, decomposition, call.inPlace));
+    call.returns(chooseByDecomposition(call, operands, decomposition));
+    if (call.inPlace && call.outcome.outputs[0] != operands[0].placements)
+        giveUp("DTensor moves the tensor that this operator writes to, and writes to the copy");
 }
 
 void indexSelectRule(Call& call)

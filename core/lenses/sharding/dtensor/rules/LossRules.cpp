@@ -138,6 +138,9 @@ void addLossRules(Registry& registry)
     constexpr std::string_view Functional = "self target size_average reduce reduction";
     registry.add("mse_loss smooth_l1_loss huber_loss", "self target reduction", elementLossRule);
     registry.add("F.mse_loss F.smooth_l1_loss", Functional, elementLossRule);
+    registry.add("binary_cross_entropy_with_logits", "self target weight pos_weight reduction", elementLossRule);
+    registry.add("F.binary_cross_entropy_with_logits", "self target weight size_average reduce reduction pos_weight",
+                 elementLossRule);
     registry.add("l1_loss", "self target reduction", l1Rule);
     registry.add("F.l1_loss", Functional, l1Rule);
     registry.add("mse_loss_backward", "grad_output self target", mseBackwardRule);

@@ -71,7 +71,7 @@ Tensor matmul(Trace& trace, const Tensor& left, const Tensor& right)
     if (left.dims() == 1 && right.dims() == 2)
         return squeeze(multiply(trace, unsqueeze(left, 0), right), {0});
     if (left.dims() == 1)
-        return foldedProduct(trace, transpose(right, right.dims() - 2, right.dims() - 1), left);
+        return squeeze(batchedProduct(trace, unsqueeze(left, 0), right), {right.dims() - 2});
     return left.dims() == 2 && right.dims() == 2 ? multiply(trace, left, right) : batchedProduct(trace, left, right);
 }
 

@@ -62,6 +62,25 @@ void pointwiseRule(Call& call)
     call.returns(pointwise(call, underlyingName(call), call.tensors(), writesFirst(call)));
 }
 
+void copyRule(Call& call)
+{
+    if (!call.inPlace)
+        giveUp("DTensor has a rule for `copy_`, but not for the functional form that tracing made of it");
+    pointwiseRule(call);
+}
+
+void gatedRule(Call& call)
+{
+    const Tensor self = call.tensor();
+    if (self.dims() == 0)
+        refuse("a scalar has no dimensions");
+    const int dim = self.wrap(call.integer("dim", -1));
+    call.returns(chooseByDecomposition(call, {self}, [&](Trace& trace, const Tensors& inputs) {
+        const Tensor half = slice(trace, inputs[0], dim, 0, self.shape[dim] / 2);
+        return Tensors{pointwise(trace, "mul", {half, pointwise(trace, "sigmoid", {half})})};
+    }));
+}
+
 void whereRule(Call& call)
 {
     if (!call.has("other"))
@@ -132,14 +151,14 @@ void addPointwiseRules(Registry& registry)
 {
     registry.add(Registry::AnyPointwise, "self other", pointwiseRule);
     registry.add("masked_fill rsub multiply divide true_divide subtract negative absolute arctan arcsinh fix greater "
-                 "greater_equal less less_equal not_equal __and__ __or__ __iand__ __ior__ __invert__ copy",
+                 "greater_equal less less_equal not_equal __and__ __or__ __iand__ __ior__ __invert__",
                  "self other", pointwiseRule);
     registry.add("F.relu F.silu F.mish F.relu6 F.selu F.hardsigmoid", "self inplace", pointwiseRule);
+    registry.add("copy", "self src", copyRule);
+    registry.add("glu", "self dim", gatedRule);
     registry.add("where", "condition self other", whereRule);
     registry.add("hardswish", "self inplace", decomposedRule);
-    registry.add("floor_divide hardswish_backward hardsigmoid_backward hardtanh_backward leaky_relu_backward "
-                 "elu_backward softplus_backward",
-                 "self other", decomposedRule);
+    registry.add("floor_divide leaky_relu_backward elu_backward softplus_backward", "self other", decomposedRule);
     registry.add("mish_backward", "grad_output self", scaledGradientRule);
     registry.add("native_dropout bernoulli normal uniform log_normal exponential geometric", "self", randomRule);
     registry.add("dropout", "self p train|training inplace", dropoutRule);

@@ -9,6 +9,7 @@ Registry::Registry()
     addAttentionRules(*this);
     addConvolutionRules(*this);
     addCopyRules(*this);
+    addEinsumRule(*this);
     addIndexRules(*this);
     addLossRules(*this);
     addMatrixRules(*this);
@@ -18,6 +19,9 @@ Registry::Registry()
     addSliceRules(*this);
     addSubscriptRules(*this);
     addViewRules(*this);
+    add("avg_pool2d_backward hardsigmoid_backward hardswish_backward hardtanh_backward reflection_pad1d "
+        "reflection_pad2d replication_pad1d replication_pad2d",
+        "", [](Call&) { refuse("DTensor has no strategy for this operator"); });
 }
 
 const Registry& Registry::instance()
@@ -38,7 +42,8 @@ Match Registry::find(Op op, std::string_view target) const
     const bool isPointwise = entry.has(Trait::Pointwise);
     // ONNX's operators have arguments of their own, and a user's function may have any name.
     const bool isOnnx = op == Op::CallFunction && !target.empty() && target[0] >= 'A' && target[0] <= 'Z';
-    if (isOnnx ? !isPointwise && entry.name != "matmul" : !entry.has(Trait::OwnedByTorch) && !target.starts_with('<'))
+    const bool isBuiltIn = entry.has(Trait::OwnedByTorch) || entry.has(Trait::NoTensorWork) || target.starts_with('<');
+    if (isOnnx ? !isPointwise && entry.name != "matmul" : !isBuiltIn)
         return {};
 
     Match match{.name = entry.name};

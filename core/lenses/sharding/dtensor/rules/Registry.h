@@ -45,6 +45,7 @@ private:
 void addAttentionRules(Registry& registry);
 void addConvolutionRules(Registry& registry);
 void addCopyRules(Registry& registry);
+void addEinsumRule(Registry& registry);
 void addIndexRules(Registry& registry);
 void addLossRules(Registry& registry);
 void addMatrixRules(Registry& registry);

@@ -133,15 +133,22 @@ private:
         if (const std::int64_t ranks = firstCut(leadingDim()); ranks != 0 && first % ranks != 0)
             refuseUneven("split off a dimension", first, ranks);
 
+        std::vector<int> claimed;
+
         for (int meshDim = 0; meshDim < std::ssize(inputs); ++meshDim) {
             const Placement shard = m_self.placements[meshDim];
             if (!shard.isSharded() || !m_group.inputs.has(shard.dim))
                 continue;
-            if (shard.isPlainShard() && shard.dim != m_group.inputs.begin) {
+            if (shard.dim != m_group.inputs.begin) {
+                if (shard.isStrided())
+                    giveUp("reshaping a strided shard across the bounds of its dimension is not modelled");
                 inputs[meshDim] = R;
                 continue;
             }
-            const auto part = shard.isStrided() ? partFor(m_self.placements, meshDim) : std::nullopt;
+            // DTensor overlooks a strided shard that comes after a plain one, and holds it to the first dimension.
+            const bool isSeen =
+                shard.isStrided() && std::count(inputs.begin(), inputs.begin() + meshDim, S(shard.dim)) == 0;
+            const auto part = isSeen ? claimPart(m_self.placements, meshDim, claimed) : std::nullopt;
             const std::int64_t size = m_shape[part.value_or(m_group.outputs[0])];
             const bool isChecked =
                 part ? *part != m_group.outputs.back() : !m_group.merges() || firstCut(shard.dim) == 0;
@@ -150,15 +157,17 @@ private:
         }
     }
 
-    /// The output dimension that has as many local elements before it as a strided shard has blocks.
-    [[nodiscard]] std::optional<int> partFor(PlacementSpan inputs, int meshDim) const
+    /// The output dimension that has as many local elements before it as a strided shard has blocks, unless it is among
+    /// the `claimed`, which it then joins.
+    [[nodiscard]] std::optional<int> claimPart(PlacementSpan inputs, int meshDim, std::vector<int>& claimed) const
     {
         const Placement& shard = inputs[meshDim];
         const std::int64_t outerShards = shardCount(m_mesh, inputs.first(meshDim), shard.dim);
         std::int64_t before = 1;
         for (const int output : m_group.outputs) {
-            if (before % outerShards == 0 && before / outerShards == shard.splitFactor)
-                return output;
+            if (before % outerShards == 0 && before / outerShards == shard.splitFactor &&
+                std::ranges::count(claimed, output) == 0)
+                return claimed.emplace_back(output);
             before *= m_shape[output];
         }
         return std::nullopt;
@@ -167,6 +176,8 @@ private:
     [[nodiscard]] Placement placePlain(PlacementSpan inputs, int meshDim) const
     {
         const int dim = inputs[meshDim].dim;
+        if (std::ranges::count(m_claimed, m_group.outputs[0]) != 0)
+            giveUp("splitting a plain shard within a strided one is not modelled");
         if (m_group.splits() || !m_group.merges())
             return S(m_group.outputs[0]);
 
@@ -185,14 +196,14 @@ private:
         return strided;
     }
 
-    [[nodiscard]] Placement placeStrided(PlacementSpan inputs, int meshDim) const
+    [[nodiscard]] Placement placeStrided(PlacementSpan inputs, int meshDim)
     {
         Placement shard = inputs[meshDim];
         if (!m_group.splits()) {
             shard.dim = m_group.outputs[0];
             return shard;
         }
-        if (const auto part = partFor(inputs, meshDim))
+        if (const auto part = claimPart(inputs, meshDim, m_claimed))
             return S(*part);
 
         // It stays strided on the first dimension whose rows its pieces do not cut through.
@@ -202,7 +213,8 @@ private:
                                        product(Sizes(m_self.shape).first(m_group.inputs.end).subspan(shard.dim + 1));
             for (const int output : m_group.outputs) {
                 shard.dim = output;
-                if (piece % product(m_shape.first(m_group.outputs.back() + 1).subspan(output + 1)) == 0)
+                if (std::ranges::count(m_claimed, output) == 0 &&
+                    piece % product(m_shape.first(m_group.outputs.back() + 1).subspan(output + 1)) == 0)
                     return shard;
             }
         }
@@ -213,7 +225,8 @@ private:
     const Tensor& m_self;
     Sizes m_shape;
     const Group& m_group;
-    Shape m_local; ///< The input's shape, divided by the mesh dimensions so far.
+    std::vector<int> m_claimed; ///< The output dimensions that strided shards have gone to.
+    Shape m_local;              ///< The input's shape, divided by the mesh dimensions so far.
 };
 
 } // namespace

@@ -134,6 +134,8 @@ void stackRule(Call& call)
 
 void padRule(Call& call)
 {
+    if (isOneOf(call.text("mode"), "reflect replicate"))
+        refuse("DTensor has no strategy for this kind of padding");
     if (call.has("mode") && call.text("mode") != "constant")
         giveUp("only padding with a constant is modelled");
     const Tensor self = call.tensor();
