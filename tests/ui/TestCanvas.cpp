@@ -9,7 +9,6 @@
 #include <QApplication>
 #include <QLabel>
 #include <QPushButton>
-#include <QThreadPool>
 #include <QTreeView>
 
 using namespace fxlens;
@@ -198,7 +197,8 @@ private slots:
     void findingsDoNotWaitForGraphvizAndCancelStopsIt()
     {
         WindowDriver user;
-        QFile::setPermissions(user.write("dot", "#!/bin/sh\nexec sleep 600\n"), QFile::ReadOwner | QFile::ExeOwner);
+        QFile::setPermissions(user.write("dot", "#!/bin/sh\necho $$ >$0.pid\nexec sleep 600\n"),
+                              QFile::ReadOwner | QFile::ExeOwner);
         const QByteArray path = qgetenv("PATH");
         const auto restore = qScopeGuard([&] { qputenv("PATH", path); });
         qputenv("PATH", user.folder.path().toUtf8() + ':' + path);
@@ -208,9 +208,12 @@ private slots:
         QTRY_COMPARE(user.banner(), "Waiting for Graphviz…");
         QVERIFY(user.find<QTreeView>("findings").model()->rowCount() > 0 &&
                 user.find<QTreeView>("outline").model()->rowCount() > 0);
+        QTRY_VERIFY(contentsOf(user.folder.filePath("dot.pid")).endsWith('\n'));
+        const QFile process("/proc/" + contentsOf(user.folder.filePath("dot.pid")).trimmed());
+        QVERIFY(process.exists());
         QTest::mouseClick(&user.find<QPushButton>("bannerButton"), Qt::LeftButton);
         QVERIFY(!user.session.isBusy());
-        QVERIFY(QThreadPool::globalInstance()->waitForDone(30000));
+        QTRY_VERIFY_WITH_TIMEOUT(!process.exists(), 30000);
         user.choose("Layered");
         QVERIFY(user.canvas.scene());
     }

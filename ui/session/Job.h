@@ -5,9 +5,6 @@
 #include <memory>
 #include <stop_token>
 
-template <typename T>
-class QFutureWatcher;
-
 namespace fxlens {
 
 /// Work off the UI thread, of which the newest request wins.
@@ -22,10 +19,11 @@ public:
     using Work = std::function<Finish(const std::stop_token&)>;
 
     Job();
+    /// Stops the work, and waits for it.
     ~Job() override;
 
     /// Stops any earlier work, whose result is then dropped.
-    void start(const Work& work);
+    void start(Work work);
     void cancel();
     [[nodiscard]] bool isRunning() const { return m_running; }
 
@@ -35,11 +33,15 @@ signals:
     /// Comes after the Finish or the failure.
     void runningChanged();
 
-private:
-    void finish();
+protected:
+    void customEvent(QEvent* event) override;
 
-    std::unique_ptr<QFutureWatcher<Finish>> m_watcher;
-    std::stop_source m_stop;
+private:
+    struct Run;
+
+    [[nodiscard]] Finish attempt(const Work& work, const std::stop_token& stop);
+
+    std::vector<std::unique_ptr<Run>> m_runs; ///< The newest is last. The others have been stopped.
     bool m_running = false;
 };
 
