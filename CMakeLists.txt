@@ -2,7 +2,7 @@ cmake_minimum_required(VERSION 3.22)
 project(fxlens VERSION 0.1.0 LANGUAGES CXX)
 
 option(FXLENS_CUDA "Build the CUDA engine when nvcc is found" ON)
-option(FXLENS_SANITIZE "Build with the address and undefined-behaviour sanitizers" OFF)
+set(FXLENS_SANITIZE "" CACHE STRING "What to give to -fsanitize=, such as address,undefined")
 
 include(scripts/cmake/Toolchain.cmake)
 include(scripts/cmake/Cuda.cmake)
@@ -13,12 +13,13 @@ find_package(Threads REQUIRED)
 find_package(ZLIB REQUIRED)
 find_package(CLI11 2.1 REQUIRED)
 find_package(nlohmann_json 3.10 REQUIRED)
-find_package(Qt6 6.4 REQUIRED COMPONENTS Widgets Svg Concurrent Test)
+find_package(Qt6 6.4 REQUIRED COMPONENTS Widgets Svg Test)
 pkg_check_modules(Cgraph REQUIRED IMPORTED_TARGET libcgraph)
 
 add_subdirectory(core)
 add_subdirectory(ui)
 add_subdirectory(app)
+include(scripts/cmake/Install.cmake)
 
 enable_testing()
 add_subdirectory(tests)

@@ -1,4 +1,4 @@
-# Sourced by scripts/run and scripts/test: installs what is missing, and builds. All output goes to stderr.
+# Sourced by the other scripts: installs what is missing, and builds. All output goes to stderr.
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 build=$root/build/release
@@ -16,6 +16,7 @@ install_packages() {
     if ((EUID != 0)); then
         if ! command -v sudo >/dev/null; then
             echo "fxlens needs these packages, and there is no sudo. As root: apt-get install ${missing[*]}" >&2
+            echo "Without root, use conda-forge: see docs/install.md" >&2
             return 2
         fi
         as_root=(sudo)
@@ -27,13 +28,14 @@ install_packages() {
 
 # build_target NAME
 build_target() {
-    if command -v apt-get >/dev/null; then
+    # An active conda environment with Qt is that of environment.yml, and has everything.
+    if command -v apt-get >/dev/null && [[ ! -d ${CONDA_PREFIX:-/nowhere}/lib/cmake/Qt6 ]]; then
         install_packages "${packages[@]}"
     fi
     if [[ ! -f $build/build.ninja ]] && ! cmake -S "$root" --preset release >&2 </dev/null; then
         cat >&2 <<'END'
 fxlens could not be configured. It needs a C++20 compiler, CMake 3.22, Ninja, pkg-config, and the development files of
-Qt 6.4 or later (Widgets, Svg, Concurrent, Test), Graphviz (cgraph, and the dot program), nlohmann_json, CLI11, zlib,
+Qt 6.4 or later (Widgets, Svg, Test), Graphviz (cgraph, and the dot program), nlohmann_json, CLI11, zlib,
 libzip and protobuf.
 END
         return 2

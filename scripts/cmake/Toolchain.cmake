@@ -22,9 +22,9 @@ if(FXLENS_CCACHE)
 endif()
 
 if(FXLENS_SANITIZE)
-    add_compile_options(-O1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
+    add_compile_options(-O1 -fsanitize=${FXLENS_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
     add_compile_definitions(_GLIBCXX_ASSERTIONS)
-    add_link_options(-fsanitize=address,undefined)
+    add_link_options(-fsanitize=${FXLENS_SANITIZE})
 endif()
 
 # With the compiler's macros defined, the moc of Qt 6.4 reads <concepts> and cannot parse it.
