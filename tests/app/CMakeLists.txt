@@ -4,3 +4,7 @@ add_dependencies(fxlens_program_runner fxlens)
 
 fxlens_test(workspace_commands SOURCES TestWorkspaceCommands.cpp USES fxlens_program_runner fxlens_workspace)
 fxlens_test(commands SOURCES TestCommands.cpp USES fxlens_program_runner Qt6::Gui)
+fxlens_test(exports SOURCES TestExports.cpp USES fxlens_program_runner Qt6::Gui)
+fxlens_test(install SOURCES TestInstall.cpp USES fxlens_program_runner)
+target_compile_definitions(tst_install PRIVATE FXLENS_CMAKE="${CMAKE_COMMAND}" FXLENS_BUILD_DIR="${PROJECT_BINARY_DIR}")
+add_dependencies(tst_install installables)

@@ -105,7 +105,12 @@ void WindowDriver::choose(const char* action)
 
 void WindowDriver::chooseInContextMenu(const char* name, const QString& text)
 {
-    QContextMenuEvent request(QContextMenuEvent::Mouse, pointOn(name), canvas.mapToGlobal(pointOn(name)));
+    chooseInContextMenu(pointOn(name), text);
+}
+
+void WindowDriver::chooseInContextMenu(QPoint point, const QString& text)
+{
+    QContextMenuEvent request(QContextMenuEvent::Mouse, point, canvas.mapToGlobal(point));
     QApplication::sendEvent(&canvas, &request);
     auto* menu = qobject_cast<QMenu*>(QApplication::activePopupWidget());
     QVERIFY(menu);
@@ -114,8 +119,10 @@ void WindowDriver::chooseInContextMenu(const char* name, const QString& text)
                                     [&](QAction* action) { return action->text().remove('&').contains(text); });
     QVERIFY2(found != actions.end(), qPrintable(text));
     QTest::mouseClick(menu, Qt::LeftButton, {}, menu->actionGeometry(*found).center());
-    window.activateWindow();
-    QVERIFY(QTest::qWaitForWindowActive(&window));
+    if (!QApplication::activeModalWidget()) {
+        window.activateWindow();
+        QVERIFY(QTest::qWaitForWindowActive(&window));
+    }
     settle();
 }
 

@@ -42,6 +42,7 @@ public:
     void choose(const char* action);
     /// Triggers the entry of the canvas's context menu that has this in its text.
     void chooseInContextMenu(const char* name, const QString& text);
+    void chooseInContextMenu(QPoint point, const QString& text);
     void clickRow(const char* list, int row, int column = 0);
 
     template <typename Widget>

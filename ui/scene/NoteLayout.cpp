@@ -116,8 +116,7 @@ private:
     [[nodiscard]] double costOf(const Rect& anchor, const Rect& note) const
     {
         constexpr double PerBox = 150;
-        const Point from = nearestPoint(anchor, note.centre());
-        const Point to = nearestPoint(note, from);
+        const auto [from, to] = leaderBetween(anchor, note);
         double cost = std::hypot(to.x - from.x, to.y - from.y) + std::abs(note.centre().y - anchor.centre().y) / 4;
         m_layout.boxIndex.query(boundsOf(std::array{from, to}), Gap,
                                 [&](const SpatialIndex::Item& item) { cost += item.bounds == anchor ? 0 : PerBox; });
@@ -152,6 +151,19 @@ private:
 };
 
 } // namespace
+
+std::array<Point, 2> leaderBetween(const Rect& anchor, const Rect& note)
+{
+    const bool beside = note.left >= anchor.right || note.right <= anchor.left;
+    const auto inner = [beside](const Rect& rect) {
+        const double x = beside ? 0 : std::min(12.0, std::floor(rect.width() / 2));
+        const double y = beside ? std::min(12.0, std::floor(rect.height() / 2)) : 0;
+        return Rect{rect.left + x, rect.top + y, std::max(rect.left + x, rect.right - x),
+                    std::max(rect.top + y, rect.bottom - y)};
+    };
+    const Point from = nearestPoint(inner(anchor), note.centre());
+    return {from, nearestPoint(inner(note), from)};
+}
 
 QFont PlacedNote::font()
 {

@@ -5,6 +5,7 @@
 
 #include <QFont>
 #include <QStringList>
+#include <array>
 
 namespace fxlens {
 
@@ -23,6 +24,9 @@ struct PlacedNote {
     QString heading; ///< The anchor's name, where the picture shows only what is around it.
     QStringList lines;
 };
+
+/// The two ends of the line from an anchor to its note. They keep away from the corners.
+[[nodiscard]] std::array<Point, 2> leaderBetween(const Rect& anchor, const Rect& note);
 
 /// Places the notes whose anchors are drawn. One that the user has dragged stays there. Each other goes to the nearest
 /// place that is clear of boxes, links, labels, the borders of frames and other notes, or else beside the drawing.

@@ -41,9 +41,7 @@ void paintNote(const PlacedNote& note, const QRectF& rect, const PaintContext& c
 void paintLeaders(const PaintContext& context)
 {
     for (const PlacedNote& note : context.scene.notes()) {
-        const Rect bounds = shownBounds(note, context.highlight);
-        const Point from = nearestPoint(note.anchor, bounds.centre());
-        const Point to = nearestPoint(bounds, from);
+        const auto [from, to] = leaderBetween(note.anchor, shownBounds(note, context.highlight));
         if (!grown(boundsOf(std::array{from, to}), 4).intersects(context.camera.area()))
             continue;
         context.painter.setPen(QPen(context.theme.noteBorder, 1.2));

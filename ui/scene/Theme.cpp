@@ -83,7 +83,8 @@ QColor Theme::tint(Hue hue) const
 
 QColor Theme::marker(Hue hue) const
 {
-    return mixed(surface, colour(hue), 0.28F);
+    return mixed(surface, hue == Hue::Yellow ? QColor(0xFFDD22) : colour(hue),
+                 hue == Hue::Yellow && !dark ? 0.42F : 0.28F);
 }
 
 QColor Theme::ink(Hue hue) const
