@@ -138,6 +138,17 @@ private slots:
         QVERIFY(user.canvas.rect().contains(pointOnNote(user)));
     }
 
+    void aFindingWithoutANodeBecomesANoteOnTheGraph()
+    {
+        WindowDriver user;
+        user.open(fixturePath("graphs/batch.txt"));
+        user.session.edit("Stale", {.dependencies = {{"gone", "mm"}}});
+        user.settle();
+        user.choose("Note from the Finding");
+        QVERIFY(QString::fromStdString(notesOf(user).at(0).text).contains("'gone'"));
+        QVERIFY(!user.canvas.scene()->notes().at(0).hasLeader);
+    }
+
     void severalNodesAreHighlighted()
     {
         WindowDriver user;

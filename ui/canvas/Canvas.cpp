@@ -285,11 +285,10 @@ void Canvas::centreOn(Point point)
 
 void Canvas::revealSelection()
 {
-    if (!scene() || !m_highlight.selected.valid())
+    const PlacedNote* note = selectedNote();
+    if (!scene() || (!note && !m_highlight.selected.valid()))
         return;
-    Rect target = m_scene->layout().drawing.boxes[m_highlight.selected];
-    if (const PlacedNote* note = selectedNote())
-        target = united(note->anchor, note->bounds);
+    Rect target = note ? united(note->anchor, note->bounds) : m_scene->layout().drawing.boxes[m_highlight.selected];
     if (m_camera.scale < 0.5)
         moveCamera(m_camera.origin, 0.9);
     // Of a large frame, the title is what counts.

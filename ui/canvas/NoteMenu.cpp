@@ -83,7 +83,7 @@ void addAnnotateActions(QMenu& menu, Canvas& canvas)
     QAction* add = menu.addAction("Add No&te…", &canvas, [&canvas, &session] {
         askForNewNote(canvas, anchorOf(*session.model(), session.selection()));
     });
-    withKey(followSelection(add, session, [&session] { return session.selection().valid(); }), Qt::Key_N, menu);
+    withKey(followSelection(add, session, [&session] { return session.model() != nullptr; }), Qt::Key_N, menu);
     addEdgeMenu(menu, canvas);
     addHighlightMenu(menu, session);
 }

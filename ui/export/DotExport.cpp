@@ -53,6 +53,7 @@ public:
             "  node [shape=box, style=\"rounded,filled\", fontname=Helvetica, fillcolor=", quoted(m_theme.surface),
             ", color=", quoted(m_theme.border), ", fontcolor=", quoted(m_theme.text), "];\n",
             "  edge [fontname=Helvetica, color=", quoted(m_theme.link), "];\n");
+        writeNotes({});
         writeBoxes();
         for (const LinkId link : m_view.links.ids()) {
             const FoldedView::Link& ends = m_view.links[link];
@@ -152,7 +153,8 @@ private:
         m_text += "];\n";
     }
 
-    /// A note on a cluster lies inside it. One on an edge points at the edge's user, and names both ends.
+    /// Without a box, those on the whole graph. A note on a cluster lies inside it. One on an edge points at the edge's
+    /// user, and names both ends.
     void writeNotes(BoxId box)
     {
         for (auto [at, end] = m_notes.equal_range(box); at != end; ++at) {
@@ -166,7 +168,7 @@ private:
                                              elided(note.text, limits::NoteCharacters));
             m_text += concat("  ", dotQuoted(name), " [shape=note, style=filled, fillcolor=", quoted(m_theme.note),
                              ", color=", quoted(m_theme.noteBorder), ", label=", dotQuoted(label), "];\n");
-            if (m_view.boxes[box].kind != Kind::Frame)
+            if (box.valid() && m_view.boxes[box].kind != Kind::Frame)
                 m_text += concat("  ", idOf(box), arrow(), dotQuoted(name),
                                  " [dir=none, minlen=0, color=", quoted(m_theme.noteBorder), "];\n");
         }

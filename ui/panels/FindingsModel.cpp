@@ -5,6 +5,9 @@
 #include "ranks/RankText.h"
 #include "ranks/Ranks.h"
 
+#include <QGuiApplication>
+#include <QPalette>
+
 namespace fxlens {
 namespace {
 
@@ -60,6 +63,11 @@ QVariant FindingsModel::data(const QModelIndex& index, int role) const
     if (!index.isValid())
         return {};
     const Row& row = rowAt(index);
+    if (index.column() == NoteColumn)
+        return role == Qt::DisplayRole      ? "  + Note"
+               : role == Qt::ToolTipRole    ? "Pin this finding to the diagram as a note"
+               : role == Qt::ForegroundRole ? QGuiApplication::palette().link()
+                                            : QVariant();
     if (role == Qt::ToolTipRole)
         return plainTooltip(displayed(*row.message, 2000) +
                             (row.source ? '\n' + displayed(row.source->code) : QString()));

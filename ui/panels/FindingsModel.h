@@ -18,7 +18,7 @@ class FindingsModel : public QAbstractTableModel
     Q_OBJECT
 
 public:
-    enum Columns { LensColumn, MessageColumn, SourceColumn, ColumnCount };
+    enum Columns { LensColumn, MessageColumn, SourceColumn, NoteColumn, ColumnCount };
 
     struct Row {
         const Lens* lens; ///< Null for a notice.

@@ -1,6 +1,8 @@
 #include "FindingsPanel.h"
 
+#include "Anchors.h"
 #include "FindingsModel.h"
+#include "NoteEdits.h"
 #include "Parts.h"
 #include "QtText.h"
 #include "Session.h"
@@ -28,22 +30,22 @@ T after(std::span<const T> items, T current)
 FindingsPanel::FindingsPanel(Session& session)
     : m_session(session)
     , m_model(new FindingsModel(this))
+    , m_list(new QTreeView)
 {
-    auto* list = new QTreeView;
-    list->setObjectName("findings");
-    list->setAccessibleName("Findings");
-    list->setModel(m_model);
-    list->setFont(shaped(list->font()));
-    list->setHeaderHidden(true);
-    list->setRootIsDecorated(false);
-    list->setUniformRowHeights(true);
-    list->setMinimumHeight(30);
-    list->header()->setStretchLastSection(false);
-    list->header()->setResizeContentsPrecision(100);
-    list->header()->setSectionResizeMode(QHeaderView::ResizeToContents);
-    list->header()->setSectionResizeMode(FindingsModel::MessageColumn, QHeaderView::Stretch);
-    list->setItemDelegateForColumn(FindingsModel::LensColumn, makeFaintDelegate(this));
-    list->setItemDelegateForColumn(FindingsModel::SourceColumn, makeFaintDelegate(this));
+    m_list->setObjectName("findings");
+    m_list->setAccessibleName("Findings");
+    m_list->setModel(m_model);
+    m_list->setFont(shaped(m_list->font()));
+    m_list->setHeaderHidden(true);
+    m_list->setRootIsDecorated(false);
+    m_list->setUniformRowHeights(true);
+    m_list->setMinimumHeight(30);
+    m_list->header()->setStretchLastSection(false);
+    m_list->header()->setResizeContentsPrecision(100);
+    m_list->header()->setSectionResizeMode(QHeaderView::ResizeToContents);
+    m_list->header()->setSectionResizeMode(FindingsModel::MessageColumn, QHeaderView::Stretch);
+    m_list->setItemDelegateForColumn(FindingsModel::LensColumn, makeFaintDelegate(this));
+    m_list->setItemDelegateForColumn(FindingsModel::SourceColumn, makeFaintDelegate(this));
 
     QLabel* counts = makeNote();
     counts->setObjectName("findingCounts");
@@ -55,7 +57,7 @@ FindingsPanel::FindingsPanel(Session& session)
     auto* layout = new QVBoxLayout(this);
     layout->setContentsMargins(6, 10, 4, 0);
     layout->addLayout(title);
-    layout->addWidget(list);
+    layout->addWidget(m_list);
 
     connect(&session, &Session::analysisChanged, this, [this, counts] {
         m_model->setResults(m_session.model(), m_session.analysis(), m_session.ranks());
@@ -63,11 +65,30 @@ FindingsPanel::FindingsPanel(Session& session)
                                     counted(m_model->count(Severity::Warning), "warning"), " · ",
                                     counted(m_model->count(Severity::Note), "note"))));
     });
-    onRowChosen(list, [this, list](int) { goTo(list->currentIndex()); });
+    onRowChosen(m_list, [this](int) { goTo(m_list->currentIndex()); });
+}
+
+void FindingsPanel::noteCurrent()
+{
+    if (m_model->rowCount() == 0)
+        return;
+    const FindingsModel::Row row = m_model->rowAt(m_model->index(std::max(0, m_list->currentIndex().row()), 0));
+    const GraphModel& model = *m_session.model();
+    if (!row.acrossRanks || row.acrossRanks->places.empty())
+        return addNote(m_session, anchorOf(model, row.nodes.empty() ? Entry() : Entry::of(row.nodes.front())),
+                       *row.message);
+    const std::vector<ranks::Place>& places = row.acrossRanks->places;
+    const auto here = std::ranges::find(places, model.index, &ranks::Place::graph);
+    const ranks::Place place = here == places.end() ? places.front() : *here;
+    addNote(m_session, {Anchor::Kind::Node, std::string(model.document->graphs[place.graph].name(place.node))},
+            *row.message, place.graph);
+    m_session.showGraph(place.graph, place.node);
 }
 
 void FindingsPanel::goTo(const QModelIndex& index)
 {
+    if (index.column() == FindingsModel::NoteColumn)
+        return noteCurrent();
     const FindingsModel::Row row = m_model->rowAt(index);
     if (row.lens)
         m_session.setLens(row.lens);

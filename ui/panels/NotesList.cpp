@@ -23,9 +23,9 @@ void fill(QTreeWidget* list, const Session& session)
     for (const Note& note : notes) {
         const bool here = note.graph.empty() || note.graph == key;
         const std::string anchor = describeAnchor(note.anchor);
-        const std::string place = !here                                 ? "in " + note.graph
-                                  : entryOf(model, note.anchor).valid() ? anchor
-                                                                        : "not found";
+        const std::string place = !here ? "in " + note.graph
+                                  : isWholeGraph(note.anchor) || entryOf(model, note.anchor).valid() ? anchor
+                                                                                                     : "not found";
         QTreeWidgetItem* row = addRow(list, {displayed(split(note.text, '\n').front()), displayed(place, 18)});
         row->setToolTip(0, plainTooltip(displayed(anchor) + '\n' + toQt(elided(note.text, limits::NoteCharacters))));
     }

@@ -24,6 +24,8 @@ Rect centredOn(Point centre, Size size)
 
 Rect anchorRect(const Layout& layout, const AnchorPlace& place)
 {
+    if (!place.box.valid())
+        return centredOn({layout.drawing.size.width, metrics::TitleHeight}, {});
     if (place.link.valid())
         return centredOn(middleOf(layout.drawing.routes[place.link]), {});
     Rect rect = layout.drawing.boxes[place.box];
@@ -35,7 +37,7 @@ Rect anchorRect(const Layout& layout, const AnchorPlace& place)
 /// Breaks the lines, and gives the bounds their size.
 PlacedNote measured(const Note& note, std::size_t index, const Layout& layout, const AnchorPlace& place)
 {
-    PlacedNote placed{index, anchorRect(layout, place)};
+    PlacedNote placed{.index = index, .anchor = anchorRect(layout, place), .hasLeader = place.box.valid()};
     placed.lines = wrapped(elided(note.text, limits::NoteCharacters), PlacedNote::font(), WidestText);
     if (place.isHidden)
         placed.heading = QFontMetricsF(PlacedNote::headingFont())
@@ -185,7 +187,8 @@ std::vector<PlacedNote> placeNotes(const Scene& scene)
     for (std::size_t index = 0; index < notes.size(); ++index) {
         if (!notes[index].graph.empty() && notes[index].graph != key)
             continue;
-        if (const AnchorPlace place = placeOf(scene.layout(), notes[index].anchor); place.box.valid())
+        if (const AnchorPlace place = placeOf(scene.layout(), notes[index].anchor);
+            place.box.valid() || isWholeGraph(notes[index].anchor))
             placed.push_back(measured(notes[index], index, scene.layout(), place));
     }
 

@@ -19,10 +19,11 @@ struct PlacedNote {
     [[nodiscard]] static QFont headingFont();
 
     std::size_t index; ///< In `Annotations::notes`.
-    Rect anchor;       ///< A box, a frame's title, or a point of a link.
+    Rect anchor;       ///< A box, a frame's title, a point of a link, or the top right corner of the drawing.
     Rect bounds;
     QString heading; ///< The anchor's name, where the picture shows only what is around it.
     QStringList lines;
+    bool hasLeader = true;
 };
 
 /// The two ends of the line from an anchor to its note. They keep away from the corners.

@@ -42,7 +42,7 @@ void paintLeaders(const PaintContext& context)
 {
     for (const PlacedNote& note : context.scene.notes()) {
         const auto [from, to] = leaderBetween(note.anchor, shownBounds(note, context.highlight));
-        if (!grown(boundsOf(std::array{from, to}), 4).intersects(context.camera.area()))
+        if (!note.hasLeader || !grown(boundsOf(std::array{from, to}), 4).intersects(context.camera.area()))
             continue;
         context.painter.setPen(QPen(context.theme.noteBorder, 1.2));
         context.painter.drawLine(context.camera.local(from), context.camera.local(to));

@@ -23,13 +23,14 @@ void editNote(Session& session, const QString& description, std::size_t index, c
 
 } // namespace
 
-void addNote(Session& session, const Anchor& anchor, const std::string& text)
+void addNote(Session& session, const Anchor& anchor, const std::string& text, std::optional<std::size_t> graph)
 {
     Settings settings = session.settings();
     const std::size_t index = settings.annotations.notes.size();
     if (index >= limits::Notes)
         return emit session.failed(toQt(concat("A workspace holds at most ", counted(limits::Notes, "note"), ".")));
-    settings.annotations.notes.push_back({keyOf(session), anchor, text});
+    settings.annotations.notes.push_back(
+        {graph ? graphKey(*session.model()->document, *graph) : keyOf(session), anchor, text});
     session.edit("Add Note", std::move(settings));
     session.selectNote(index, Session::Reveal::Yes);
 }

@@ -64,8 +64,8 @@ void Session::selectNote(std::size_t index, Reveal reveal)
     const Note& note = m_settings.annotations.notes[index];
     const bool here = note.graph.empty() || note.graph == graphKey(*m_model->document, m_model->index);
     const Entry entry = here ? entryOf(*m_model, note.anchor) : Entry();
-    const bool reveals = reveal == Reveal::Yes && entry.valid();
-    if (reveals)
+    const bool reveals = reveal == Reveal::Yes && here;
+    if (reveals && entry.valid())
         openWayTo(entry);
     m_selected.assign(entry.valid() ? 1 : 0, entry);
     m_selectedNote = index;

@@ -4,6 +4,7 @@
 #include "CanvasInput.h"
 #include "CommandPalette.h"
 #include "FileActions.h"
+#include "FindingsPanel.h"
 #include "History.h"
 #include "MainWindow.h"
 #include "NodeMenu.h"
@@ -111,6 +112,8 @@ public:
     void addAnnotateMenu(QMenu& menu)
     {
         addAnnotateActions(menu, m_canvas);
+        addForGraph(menu, "Note from the &Finding", {Qt::CTRL | Qt::SHIFT | Qt::Key_N},
+                    [&window = m_window] { window.findChild<FindingsPanel*>()->noteCurrent(); });
         addForGraph(menu, "Tit&le…", {}, [&canvas = m_canvas] { askForTitle(canvas); });
         menu.addSeparator();
         addForGraph(menu, "&Next Note", {Qt::SHIFT | Qt::Key_N}, [&session = m_session] {

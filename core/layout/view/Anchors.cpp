@@ -9,7 +9,7 @@ Anchor anchorOf(const GraphModel& model, const Entry& entry)
 {
     if (entry.node.valid())
         return {Anchor::Kind::Node, std::string(model.graph.name(entry.node))};
-    return {Anchor::Kind::Group, model.tree.groups[entry.first].path};
+    return {Anchor::Kind::Group, entry.valid() ? model.tree.groups[entry.first].path : ""};
 }
 
 Anchor anchorOf(const Graph& graph, Edge edge)
@@ -17,8 +17,15 @@ Anchor anchorOf(const Graph& graph, Edge edge)
     return {Anchor::Kind::Edge, std::string(graph.name(edge.from)), std::string(graph.name(edge.to))};
 }
 
+bool isWholeGraph(const Anchor& anchor)
+{
+    return anchor.kind == Anchor::Kind::Group && anchor.name.empty();
+}
+
 std::string describeAnchor(const Anchor& anchor)
 {
+    if (isWholeGraph(anchor))
+        return "the whole graph";
     return anchor.kind == Anchor::Kind::Edge ? concat(anchor.name, " → ", anchor.user) : anchor.name;
 }
 

@@ -4,13 +4,16 @@
 
 namespace fxlens {
 
-/// The anchor for a node or a group; of a stack, its first group.
+/// The anchor for a node or a group; of a stack, its first group; for an empty entry, the whole graph.
 [[nodiscard]] Anchor anchorOf(const GraphModel& model, const Entry& entry);
 [[nodiscard]] Anchor anchorOf(const Graph& graph, Edge edge);
 /// `linear_3`, `mul → add`, `layers.0.mlp`
 [[nodiscard]] std::string describeAnchor(const Anchor& anchor);
 
-/// The anchored node or group; for an edge, its user. Empty if the model lacks it.
+/// The whole graph is the root group, whose path is empty.
+[[nodiscard]] bool isWholeGraph(const Anchor& anchor);
+
+/// The anchored node or group; for an edge, its user. Empty if the model lacks it, and for the whole graph.
 [[nodiscard]] Entry entryOf(const GraphModel& model, const Anchor& anchor);
 
 /// Where an anchor is in a drawing.
