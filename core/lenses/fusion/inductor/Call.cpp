@@ -59,7 +59,8 @@ std::vector<Argument> Call::list(std::string_view keyword, std::size_t position)
     if (!packed && !value.is(Kind::List))
         return {value};
     std::vector<Argument> items;
-    for (const Argument item : packed ? graph.args(value.node()) : graph.items(value))
+    const auto all = packed ? graph.args(value.node()) : graph.items(value);
+    for (const Argument item : all.first(std::min(all.size(), packed ? 2 * MaximumRank : SIZE_MAX)))
         items.push_back(resolved(item));
     return items;
 }

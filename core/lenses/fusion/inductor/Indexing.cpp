@@ -68,6 +68,11 @@ std::int64_t times(std::int64_t a, std::int64_t b)
     return __builtin_mul_overflow(a, b, &product) ? MaximumElements : std::min(product, MaximumElements);
 }
 
+std::uint64_t twistAlong(IndexId shape, std::uint32_t dimensions)
+{
+    return (std::uint64_t{shape.index} + 1) << 17 | (dimensions & 0xFFFFU) << 1; // Other twists are odd.
+}
+
 Order plainOrder(std::size_t rank)
 {
     Order order(rank);
@@ -173,8 +178,14 @@ IndexId Indexing::composeAnew(IndexId outerId, IndexId innerId)
             exact = false;
     }
     std::ranges::reverse(runs);
+    std::uint32_t varying = inner.split;
+    for (std::size_t dimension = 0; dimension < inner.rank(); ++dimension)
+        varying |= inner.strides[dimension] == 0 ? 0 : 1U << dimension;
+    const bool twisted =
+        outer.twist != 0 &&
+        outer.twist != twistAlong(inner.shape, static_cast<std::uint32_t>(outer.twist >> 1) & ~varying);
     std::uint64_t twist = inner.twist;
-    if (inner.reach > 1 && (outer.twist != 0 || !exact))
+    if (inner.reach > 1 && (twisted || !exact))
         twist = mixed(mixed(twist, outerId.index), innerId.index);
     return intern(std::move(runs), offset, twist);
 }
@@ -199,7 +210,7 @@ IndexId Indexing::walked(IndexId id, const Order& order)
                 runs.push_back({loop, run.size, run.stride});
         }
     }
-    while (!runs.empty() && runs.back().stride == 0)
+    while (index.twist == 0 && !runs.empty() && runs.back().stride == 0)
         runs.pop_back();
     return known = intern(std::move(runs), index.offset, index.twist);
 }

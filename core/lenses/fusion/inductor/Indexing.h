@@ -19,6 +19,9 @@ constexpr std::int64_t MaximumElements = std::int64_t{1} << 56;
 
 /// The product of two numbers that are not negative, or MaximumElements if that is less.
 [[nodiscard]] std::int64_t times(std::int64_t a, std::int64_t b);
+/// The twist of an index that goes its own way only along these dimensions of the shape that it gives positions in.
+/// It is lost on the way to a tensor that is the same all along them.
+[[nodiscard]] std::uint64_t twistAlong(IndexId shape, std::uint32_t dimensions);
 /// 0, 1, 2…
 [[nodiscard]] Order plainOrder(std::size_t rank);
 

@@ -68,6 +68,12 @@ Results lowerFormula(const Call& call)
         result.eager = target.eager;
         return {result};
     }
+    case Way::Assert: {
+        const Tensor check = program.pointwise(call.operands, shape);
+        program.store(check);
+        program.storages[check.storage].escapes = true;
+        return {};
+    }
     case Way::Dropout:
     case Way::NativeDropout:
         return dropout(call);

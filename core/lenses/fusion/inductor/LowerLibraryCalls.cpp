@@ -70,6 +70,8 @@ Tensor generalProduct(const Call& call)
         operands[0] = reshaped(program, operands[0], indices.shape({a.count / a.sizes.back(), a.sizes.back()}));
         return program.reshape(product(call, operands, indices.shape({to.count / columns, columns})), to.shape);
     }
+    if (a.sizes.back() == 1) // An outer product needs no sum.
+        return program.pointwise(operands, to.shape);
     const std::int64_t rows = to.sizes[to.rank() - 2];
     const std::int64_t batch = to.count / rows / columns;
     const auto batched = [&](const Tensor& operand, std::int64_t height, std::int64_t width) {

@@ -7,9 +7,6 @@
 namespace fxlens::inductor {
 namespace {
 
-constexpr std::uint64_t Shifted = 2;
-constexpr std::uint64_t LookedUp = 4;
-
 /// A formula of `shape` that reads each operand somewhere near its own position, under a mask.
 Tensor remap(const Call& call, std::span<const Tensor> sources, IndexId shape, Cost cost)
 {
@@ -24,12 +21,16 @@ Tensor remap(const Call& call, std::span<const Tensor> sources, IndexId shape, C
             continue;
         }
         Sizes strides(to.rank(), 0);
+        std::uint32_t changed = 0;
         for (std::size_t back = 1; back <= std::min(from.rank(), to.rank()); ++back) {
             strides[to.rank() - back] = from.strides[from.rank() - back];
-            if (from.sizes[from.rank() - back] != to.sizes[to.rank() - back])
+            if (from.sizes[from.rank() - back] != to.sizes[to.rank() - back]) {
                 masked[to.rank() - back] = Irregular;
+                changed |= 1U << (from.rank() - back);
+            }
         }
-        operands.push_back(program.reindexed(source, program.indices.strided(shape, strides, 0, Shifted)));
+        const std::uint64_t twist = twistAlong(from.shape, changed == 0 ? ~0U : changed);
+        operands.push_back(program.reindexed(source, program.indices.strided(shape, strides, 0, twist)));
     }
     return program.pointwise(operands, shape, cost, program.indices.strided(shape, masked));
 }
@@ -43,14 +44,16 @@ Tensor lookUp(const Call& call, std::size_t table, std::size_t before, std::size
     const Index& from = program.shapeOf(call.operands[table]);
     Sizes strides(rank, 0);
     after = std::min({after, rank, from.rank()});
-    std::copy_n(from.strides.begin(), std::min({before, rank, from.rank()}), strides.begin());
+    before = std::min({before, rank, from.rank()});
+    const std::uint64_t twist = twistAlong(from.shape, (~0U << before) & ~(~0U << (from.rank() - after)));
+    std::copy_n(from.strides.begin(), before, strides.begin());
     std::copy_n(from.strides.rbegin(), after, strides.rbegin());
 
     std::vector<Tensor> operands;
     for (std::size_t at = 0; at < call.operands.size(); ++at) {
         const Tensor& operand = call.operands[at];
         if (at == table) {
-            operands.push_back(program.reindexed(operand, program.indices.strided(shape, strides, 0, LookedUp)));
+            operands.push_back(program.reindexed(operand, program.indices.strided(shape, strides, 0, twist)));
         } else {
             const bool whole = call.rule.way == Way::Gather;
             operands.push_back(program.reindexed(operand, program.broadcast(operand, shape, whole ? 0 : after)));

@@ -165,11 +165,13 @@ Tensor crossEntropy(const Call& call)
     Program& program = call.program;
     const Tensor labels = call.operands[call.operands.size() > 1 ? 1 : 0];
     const IndexId shape = program.shapeOf(labels).shape;
-    const Tensor scores = softmax(call, call.inputShape().rank() > 1 ? 0b10 : 0b1, true);
+    const Dimensions classes = call.inputShape().rank() > 1 ? 0b10 : 0b1;
+    const Tensor scores = softmax(call, classes, true);
     if (shape == call.inputShape().shape)
         return reducedToResult(call, map(call, {scores, labels}), All);
     const Sizes strides(program.indices[shape].rank(), call.inputShape().rank() > 1 ? call.inputShape().strides[0] : 0);
-    const Tensor picked = program.reindexed(scores, program.indices.strided(shape, strides, 0, 1));
+    const std::uint64_t twist = twistAlong(call.inputShape().shape, classes);
+    const Tensor picked = program.reindexed(scores, program.indices.strided(shape, strides, 0, twist));
     const Tensor losses = map(call, {picked, labels}, {.operations = 6});
     if (program.indices[call.shape()].count > 1)
         return losses;

@@ -65,6 +65,33 @@ Results split(const Call& call)
     return parts;
 }
 
+Tensor unfold(const Call& call, IndexId shape)
+{
+    const Index& from = call.inputShape();
+    if (from.rank() == 0 || call.program.indices[shape].rank() != from.rank() + 1) // torch.nn.functional's is another.
+        return otherView(call, shape);
+    const std::size_t dimension = call.dimension("dimension", 1, 0);
+    Sizes strides = from.strides;
+    strides.push_back(strides[dimension]);
+    strides[dimension] = times(strides[dimension], std::max<std::int64_t>(call.integer("step", 3).value_or(1), 1));
+    return call.program.view(call.operands.front(), call.program.indices.strided(shape, strides));
+}
+
+/// Its strides count in memory, so the tensor must lie there as it would outside the compiler.
+Tensor asStrided(const Call& call, IndexId shape)
+{
+    Program& program = call.program;
+    Sizes strides = call.integers("stride", 2);
+    const Order order = program.indices[call.operands.front().eager].order();
+    if (strides.size() != program.indices[shape].rank())
+        return otherView(call, shape);
+    for (std::int64_t& stride : strides)
+        stride = std::clamp<std::int64_t>(stride, 0, MaximumElements);
+    const Tensor stored = program.inOrder(call.operands.front(), order);
+    const Tensor inLine = program.view(stored, permutation(program, stored, order));
+    return program.view(inLine, program.indices.strided(shape, strides));
+}
+
 Tensor permute(const Call& call)
 {
     const std::size_t rank = call.inputShape().rank();
@@ -168,6 +195,10 @@ Results lowerView(const Call& call)
     case Way::Narrow:
     case Way::Select:
         return {part(call, shape, call.dimension("dim", 1, 0), call.integer("index", 2).value_or(0))};
+    case Way::Unfold:
+        return {unfold(call, shape)};
+    case Way::AsStrided:
+        return {asStrided(call, shape)};
     case Way::Split:
     case Way::Unbind:
         return split(call);

@@ -34,10 +34,25 @@ std::span<const Tensor> Lowering::results(NodeId node) const
     return std::span(m_tensors).subspan(m_spans[node].first, m_spans[node].count);
 }
 
+std::span<const Tensor> Lowering::listedBy(NodeId node) const
+{
+    constexpr std::size_t MostCopies = 1 << 20;
+    const auto tensors = results(node);
+    return tensors.first(std::min(tensors.size(), 16 + MostCopies / (m_graph.users(node).size() + 1)));
+}
+
+bool Lowering::returns(NodeId user) const
+{
+    constexpr int DeepestTuple = 8;
+    for (int depth = 0; depth < DeepestTuple && rule(user).way == Way::Pack && m_graph.users(user).size() == 1; ++depth)
+        user = m_graph.users(user).front();
+    return m_graph.op(user) == Op::Output;
+}
+
 bool Lowering::isPlumbing(NodeId node) const
 {
     const Way way = rule(node).way;
-    return (way >= Way::GetItem && way <= Way::Nothing) || (results(node).empty() && way < Way::Mm);
+    return (way >= Way::GetItem && way <= Way::Nothing) || (results(node).empty() && way != Way::Assert);
 }
 
 void Lowering::bind(NodeId node, std::span<const Tensor> tensors)
@@ -73,8 +88,8 @@ void Lowering::gatherOperands(NodeId node)
         if (!leaf.node().valid())
             return;
         const auto tensors = results(leaf.node());
-        if (rule(leaf.node()).way == Way::Pack && way != Way::GetItem)
-            m_operands.insert(m_operands.end(), tensors.begin(), tensors.end());
+        if (rule(leaf.node()).way == Way::Pack && way != Way::GetItem && way != Way::Pack)
+            std::ranges::copy(listedBy(leaf.node()), std::back_inserter(m_operands));
         else if (leaf.output() < tensors.size())
             m_operands.push_back(tensors[leaf.output()]);
     });
@@ -94,7 +109,7 @@ void Lowering::findResults(NodeId node)
     if (m_results.front()->shape.valid() || rule(node).way == Way::GetItem)
         return;
     // Printed graphs describe the parts of a tuple only where they are picked.
-    constexpr std::int64_t MostUnpicked = 1024;
+    constexpr std::int64_t MostUnpicked = 32;
     const auto describe = [&](std::size_t result, const Described& entry) {
         m_results.resize(std::max(m_results.size(), result + 1), &m_undescribed);
         m_results[result] = &entry;
@@ -142,8 +157,10 @@ void Lowering::lower(NodeId node)
             const bool keepsEarlier = program.expressions.bound(tensor.views).terms < MostViews;
             tensor.views = program.expressions.add(node, 0, {&tensor.views, keepsEarlier ? 1U : 0U});
         }
-        const Described& entry = described(node, result);
-        if (entry.layout.valid() && entry.shape == program.shapeOf(tensor).shape)
+        const Described& entry = call.rule.way == Way::Pack ? m_undescribed : described(node, result);
+        if (entry.shape.valid()) // The file has the last word.
+            tensor = program.reshape(tensor, entry.shape);
+        if (entry.layout.valid())
             tensor.eager = entry.layout;
         if (call.rule.way != Way::Pack || tensors.size() == 1)
             tensor = serveUsers(node, tensor, tensors.size() == 1);
@@ -180,7 +197,7 @@ Results Lowering::lowerPlumbing(const Call& call)
     const NodeId source = m_graph.inputs(call.node).front();
     const auto parts = results(source);
     if (call.rule.way == Way::Unpack)
-        return {parts.begin(), parts.end()};
+        return {listedBy(source).begin(), listedBy(source).end()};
     if (parts.empty())
         return {};
 
@@ -210,15 +227,10 @@ bool Lowering::needsStoredInputs(NodeId node) const
 Tensor Lowering::serveUsers(NodeId node, Tensor tensor, bool alone)
 {
     const auto users = m_graph.users(node);
-    const auto leaves = [&](NodeId user) {
-        const auto next = m_graph.users(user);
-        return m_graph.op(user) == Op::Output ||
-               (rule(user).way == Way::Pack && next.size() == 1 && m_graph.op(next.front()) == Op::Output);
-    };
     // A tuple's parts are served where they are picked. Scanning its users for each would take quadratic time.
-    const bool isOutput = users.empty()                ? !m_hasOutput
-                          : alone || users.size() == 1 ? std::ranges::any_of(users, leaves)
-                                                       : false;
+    const bool scans = alone || users.size() == 1;
+    const bool isOutput =
+        users.empty() ? !m_hasOutput : scans && std::ranges::any_of(users, [&](NodeId user) { return returns(user); });
     if (isOutput) {
         program.store(tensor);
         tensor = program.inOrder(tensor, program.indices[tensor.eager].order());

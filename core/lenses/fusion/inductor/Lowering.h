@@ -45,6 +45,11 @@ private:
     void describeValues();
     [[nodiscard]] const Described& described(NodeId node, std::size_t result) const;
 
+    /// The results of a list, cut short if so many users take so long a list that copying it would be quadratic.
+    [[nodiscard]] std::span<const Tensor> listedBy(NodeId node) const;
+    /// Whether it is the output, or a tuple on the way there.
+    [[nodiscard]] bool returns(NodeId user) const;
+
     void lower(NodeId node);
     void bindInput(NodeId node);
     void gatherOperands(NodeId node);

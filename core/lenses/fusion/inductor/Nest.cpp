@@ -45,7 +45,7 @@ Nest nestOf(Program& program, StepId id)
     const std::size_t parallel = sizes.size() - step.reduced;
     IndexId written = result.layout;
     if (step.scatters) {
-        written = indices.strided(step.loops, indices[step.loops].strides, 0, std::uint64_t{id.index} + 1);
+        written = indices.strided(step.loops, indices[step.loops].strides, 0, 2 * std::uint64_t{id.index} + 1);
     } else if (step.reduced > 0) {
         Sizes strides = indices[written].strides;
         strides.resize(sizes.size(), 0);

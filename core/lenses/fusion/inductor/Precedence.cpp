@@ -42,6 +42,7 @@ bool Precedence::search(StepId start, StepId end, Links& links, std::size_t budg
         if (links[found[at]].size() > budget)
             return false;
         budget -= links[found[at]].size();
+        m_work += links[found[at]].size();
         for (StepId& next : links[found[at]]) {
             next = leader(next);
             if (next == end && at > 0)
@@ -56,10 +57,10 @@ bool Precedence::search(StepId start, StepId end, Links& links, std::size_t budg
 
 bool Precedence::hasDetour(StepId a, StepId b)
 {
-    constexpr std::size_t Budget = 1024;
+    const std::size_t budget = m_work < 10'000'000 + 64 * m_leaders.size() ? 4096 : 32;
     if (m_positions[a] > m_positions[b])
         std::swap(a, b);
-    return !search(b, a, m_producers, Budget, m_before) || !search(a, b, m_users, 16 * Budget, m_after);
+    return !search(b, a, m_producers, budget, m_before) || !search(a, b, m_users, budget, m_after);
 }
 
 void Precedence::merge(StepId kept, StepId merged)

@@ -17,7 +17,7 @@ public:
     [[nodiscard]] std::uint32_t position(StepId step) const { return m_positions[step]; }
     [[nodiscard]] bool needs(StepId user, StepId producer);
     /// Whether a path through a third step links the two, so that merging them would make a cycle. A search that
-    /// grows long gives up and says yes.
+    /// grows long gives up and says yes, and sooner once many have.
     [[nodiscard]] bool hasDetour(StepId a, StepId b);
     /// Makes `kept` the leader of both, which must have no detour.
     void merge(StepId kept, StepId merged);
@@ -32,6 +32,7 @@ private:
     Column<StepId, std::uint32_t> m_positions;
     Column<StepId, std::uint32_t> m_lastVisits;
     std::uint32_t m_visit = 0;
+    std::size_t m_work = 0; ///< Links followed by all searches.
     Links m_producers;
     Links m_users;
     std::vector<StepId> m_before;

@@ -81,7 +81,7 @@ Formula Program::combine(std::span<const Tensor> operands, Cost cost, IndexId po
     for (const Tensor& operand : operands) {
         const Storage& storage = storages[operand.storage];
         m_parts.push_back(operand.views);
-        if (storage.stored && !storage.inlinesAnyway) {
+        if (storage.stored && !(storage.inlinesAnyway && isWhole(operand))) {
             m_reads.push_back({operand.storage, operand.view});
             continue;
         }
@@ -215,7 +215,7 @@ Tensor Program::overwrite(const Tensor& target, const Tensor& source, bool scatt
 Tensor Program::copy(const Tensor& tensor)
 {
     const Storage source = storages[tensor.storage];
-    const bool computes = !source.stored || source.inlinesAnyway;
+    const bool computes = !source.stored || (source.inlinesAnyway && isWhole(tensor));
     Tensor result = add({.shape = indices[tensor.view].shape,
                          .element = source.element,
                          .formula = combine({&tensor, 1}, {.operations = 0}, {}, {})});

@@ -38,10 +38,11 @@ struct Storage {
     NodeId node;
     Formula formula;
     bool stored = false;
-    bool inlinesAnyway = true; ///< False once its users must load it. A stored constant is still inlined.
-    bool escapes = false;      ///< It is an output of the graph, or overwrites an input.
-    StepId writer;             ///< Invalid for an input of the graph.
-    IndexId layout;            ///< Invalid while users may still choose it.
+    bool inlinesAnyway =
+        true;             ///< False once its users must load it. A stored constant is still inlined, unless viewed.
+    bool escapes = false; ///< It is an output of the graph, or overwrites an input.
+    StepId writer;        ///< Invalid for an input of the graph.
+    IndexId layout;       ///< Invalid while users may still choose it.
 };
 
 struct Tensor {

@@ -8,7 +8,7 @@ namespace fxlens::inductor {
 namespace {
 
 // However high the switches are set, these keep the work for each node bounded.
-constexpr std::int64_t MostTerms = 400;
+constexpr std::int64_t MostTerms = 256;
 constexpr std::uint32_t MostReads = 64;
 
 } // namespace

@@ -14,8 +14,8 @@ constexpr std::string_view Table =
 
 /// In the order of Way.
 constexpr std::string_view WayNames =
-    "pointwise positional fill empty range random convert copy dropout native_dropout "
-    "same contiguous reshape permute transpose expand slice narrow select split unbind other_view "
+    "pointwise positional fill empty range random convert copy assert dropout native_dropout "
+    "same contiguous reshape permute transpose expand slice narrow select split unbind unfold as_strided other_view "
     "getitem getattr pack unpack nothing "
     "remap embedding index index_select gather scatter cat stack "
     "reduce extreme variance norm normalize softmax log_softmax logsumexp softmax_parts layer_norm rms_norm "

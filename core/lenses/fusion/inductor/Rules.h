@@ -8,9 +8,10 @@ namespace fxlens::inductor {
 /// A way to lower an operator. resources/rules/inductor.txt spells these in snake case.
 enum class Way : std::uint8_t {
     // Formulas
-    Pointwise, Positional, Fill, Empty, Range, Random, Convert, Copy, Dropout, NativeDropout,
+    Pointwise, Positional, Fill, Empty, Range, Random, Convert, Copy, Assert, Dropout, NativeDropout,
     // Views
-    Same, Contiguous, Reshape, Permute, Transpose, Expand, Slice, Narrow, Select, Split, Unbind, OtherView,
+    Same, Contiguous, Reshape, Permute, Transpose, Expand, Slice, Narrow, Select, Split, Unbind, Unfold, AsStrided,
+    OtherView,
     // Plumbing
     GetItem, GetAttr, Pack, Unpack, Nothing,
     // Moving elements about

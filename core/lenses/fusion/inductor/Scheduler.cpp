@@ -11,6 +11,8 @@ namespace {
 
 /// Inductor pairs each nest with this many that follow it among the users of a storage.
 constexpr std::size_t Window = 64;
+/// On a graph so large that this many pairs would not do, the window narrows.
+constexpr std::size_t MostPairs = 4'000'000;
 /// Nests that do not need one another fuse only within this many steps.
 constexpr std::uint32_t Reach = 64;
 
@@ -125,11 +127,11 @@ private:
     }
 
     /// `members` is in order. Only its first can be the producer of the rest.
-    void addPairs(std::span<const StepId> members, bool startsWithProducer)
+    void addPairs(std::span<const StepId> members, bool startsWithProducer, std::size_t window)
     {
         for (std::size_t a = 0; a < members.size(); ++a) {
             throwIfStopped(m_stop);
-            for (std::size_t b = a + 1; b < std::min(members.size(), a + 1 + Window); ++b) {
+            for (std::size_t b = a + 1; b < std::min(members.size(), a + 1 + window); ++b) {
                 const bool isFar = m_nests[members[b]].first > m_nests[members[a]].last + Reach;
                 if (isFar && (a > 0 || !startsWithProducer))
                     break;
@@ -146,7 +148,7 @@ private:
             const Nest& nest = m_nests[id];
             if (!nest.generated)
                 continue;
-            for (const auto* accesses : {&nest.writes, &nest.reads}) {
+            for (const auto* accesses : {&nest.reads, &nest.writes}) {
                 for (const Access& access : *accesses) {
                     if (uses.empty() || uses.back() != std::pair(access.storage, id))
                         uses.emplace_back(access.storage, id);
@@ -156,17 +158,16 @@ private:
                 byLoops[{nest.loops.parallel, nest.loops.reduced}].push_back(id);
         }
         m_pairs.clear();
+        const std::size_t window = std::clamp<std::size_t>(MostPairs / (uses.size() + 1), 2, Window);
         const Rows<StorageId, StepId> users(m_program.storages.size(), uses);
-        for (const StorageId storage : m_program.storages.ids()) {
-            if (users[storage].size() > 1) {
+        for (const auto& [storage, user] : uses) {
+            if (users[storage].size() > 1 && users[storage].front() == user) {
                 const StepId writer = m_program.storages[storage].writer;
-                addPairs(users[storage], writer.valid() && m_nests[m_precedence.leader(writer)].generated);
+                addPairs(users[storage], writer.valid() && m_nests[m_precedence.leader(writer)].generated, window);
             }
         }
         for (const auto& [loops, members] : byLoops)
-            addPairs(members, false);
-        std::ranges::sort(m_pairs);
-        m_pairs.erase(std::unique(m_pairs.begin(), m_pairs.end()), m_pairs.end());
+            addPairs(members, false, window);
     }
 
     /// False if it fused nothing.
