@@ -59,6 +59,9 @@ void addSettingsFlags(CLI::App& command, Options& options)
     command.add_option("--dep", options.dependencies, "NODE must run after NEEDED; repeatable")
         ->type_name("NODE:NEEDED")
         ->allow_extra_args(false);
+    command.add_option("--merge", options.merges, "Try these nodes as one kernel or partition; repeatable")
+        ->type_name("A,B,C")
+        ->allow_extra_args(false);
     command.add_option("--symbol", options.symbols, "A value for a symbolic size; repeatable")
         ->type_name("s0=128")
         ->allow_extra_args(false);

@@ -15,6 +15,7 @@ struct Options {
     compute::EngineChoice engine = compute::EngineChoice::Auto;
 
     std::vector<std::string> dependencies;
+    std::vector<std::string> merges;
     std::vector<std::string> symbols;
     std::string gpu;
     std::optional<double> capacityGib;

@@ -37,6 +37,10 @@ std::shared_ptr<const Layout> layOut(const std::shared_ptr<const GraphModel>& mo
         for (const NodeId end : {request.backEdges[0].from, request.backEdges[0].to})
             openPathTo(*model, model->tree.groupOf[end], request.view.open);
     }
+    if (view.lens == "cycles" && !view.open && !options.depth && cycles.merge && !cycles.merge->isPossible()) {
+        for (const NodeId end : {cycles.merge->path.front(), cycles.merge->path.back()})
+            openPathTo(*model, model->tree.groupOf[end], request.view.open);
+    }
     return std::make_shared<const Layout>(model, request);
 }
 

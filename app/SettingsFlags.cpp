@@ -1,6 +1,7 @@
 #include "SettingsFlags.h"
 
 #include "Error.h"
+#include "MergeSet.h"
 #include "allowlist/Allowlist.h"
 #include "compat/Gates.h"
 
@@ -32,6 +33,8 @@ Settings withFlags(Settings settings, const Options& options, const Document& do
             settings.dependencies.end())
             settings.dependencies.push_back(dependency);
     }
+    if (!options.merges.empty())
+        settings.merge = parseMerge(options.merges, document, graph);
     MemorySettings& memory = settings.memory;
     for (const std::string& text : options.symbols)
         setSymbol(memory, text, document);

@@ -9,6 +9,7 @@ fxlens_library(lenses
         EdgeList.cpp
         GraphCache.cpp
         cycles/CyclesLens.cpp
+        cycles/MergeTrial.cpp
         devices/DeviceFindings.cpp
         devices/DeviceMap.cpp
         devices/DevicesLens.cpp

@@ -20,7 +20,8 @@ bool sameIn([[maybe_unused]] const Settings& a, [[maybe_unused]] const Settings&
 std::span<const Lens> allLenses()
 {
     static constexpr Lens Lenses[] = {
-        {"cycles", "Cycles", "Find every cycle, and the edge to cut", runCyclesLens, sameIn<&Settings::dependencies>},
+        {"cycles", "Cycles", "Find every cycle, and the edge to cut", runCyclesLens,
+         sameIn<&Settings::dependencies, &Settings::merge>},
         {"devices", "Devices", "Show devices, transfers and host syncs", runDevicesLens, sameIn<>},
         {"memory", "Memory", "Show where memory and FLOPs go, and what fits", runMemoryLens, sameIn<&Settings::memory>},
         {"allowlist", "Allowlist", "Edit what Dynamo traces, and see where the graph breaks", runAllowlistLens,

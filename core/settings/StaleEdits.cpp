@@ -1,6 +1,7 @@
 #include "StaleEdits.h"
 
 #include "AnnotationEdits.h"
+#include "MergeSet.h"
 #include "Text.h"
 
 namespace fxlens {
@@ -21,6 +22,8 @@ std::vector<Notice> staleEdits(const Settings& settings, const Document& documen
         if (!applies)
             report(concat("dependency of '", dependency.node, "' on '", dependency.needed, "'"));
     }
+    if (const std::vector<std::string> names = staleMergeNames(settings, document); !names.empty())
+        report(concat("merge of ", elided(concat("'", join(names, "', '"), "'"), 200)));
     for (const auto& [symbol, value] : settings.memory.symbols) {
         if (!usesSymbol(document, symbol))
             report(concat("value ", symbol, "=", std::to_string(value)));

@@ -36,6 +36,7 @@ Settings settingsFrom(const Json& object)
     for (const Json& item : list(object, "dependencies"))
         settings.dependencies.push_back({required<std::string>(item, "node"), required<std::string>(item, "needed"),
                                          optional<std::size_t>(item, "graph")});
+    settings.merge = optional<std::vector<std::string>>(object, "merge").value_or(std::vector<std::string>());
     for (const Json& item : list(object, "allowlist")) {
         static_cast<void>(required<std::string>(item, "action"));
         settings.allowlist.edits.push_back(

@@ -38,6 +38,7 @@ Json settingsJson(const Settings& settings)
     const MemorySettings& memory = settings.memory;
     const TargetSettings& target = settings.target;
     return tidied({{"dependencies", dependencies},
+                   {"merge", settings.merge},
                    {"symbols", memory.symbols},
                    {"gpu", tidied({{"id", memory.gpu},
                                    {"capacity", orNull(memory.capacity)},

@@ -84,6 +84,26 @@ private slots:
         QVERIFY(run({"devices", m_detour}).out.contains("model.py:8: z = y.cpu().sin().cuda()"));
     }
 
+    void mergeIsTriedAndSaved()
+    {
+        const QTemporaryDir folder;
+        const QString saved = folder.filePath("merge.fxlens");
+        const Outcome refused = run({"cycles", m_detour, "--merge", "add,mm", "--json", "--save", saved});
+        QCOMPARE(refused.status, 0);
+        QCOMPARE(textOf(refused.graph()["components"]),
+                 R"([{"cut":null,"cycle":["mm","down","sin","up","add"],"nodes":["mm","down","sin","up","add"]}])");
+        QCOMPARE(refused.graph()["merge"]["possible"], false);
+        QCOMPARE(run({"cycles", saved, "--json"}).graph()["merge"], refused.graph()["merge"]);
+        QCOMPARE(run({"check", saved}).status, 1);
+
+        const Outcome allowed = run({"cycles", saved, "--merge", "up,add", "--json"});
+        QCOMPARE(textOf(allowed.graph()["merge"]), R"({"between":[],"nodes":["up","add"],"path":[],"possible":true})");
+        QCOMPARE(textOf(allowed.graph()["components"]), "[]");
+        QVERIFY(run({"cycles", m_detour, "--json"}).graph()["merge"].isNull());
+        const Outcome stale = run({"cycles", "-", "--workspace", saved, "--json"}, "digraph { mm -> relu }");
+        QCOMPARE(stale.json()["findings"][0]["code"], "stale-edit");
+    }
+
     void memoryTakesSymbolsAndAGpu()
     {
         const QString path = fixturePath("graphs/batch.txt");
@@ -129,6 +149,7 @@ private slots:
         row("unknown flag", {"info", m_detour, "--nope"}, "", "--nope");
         row("unknown graph", {"info", m_detour, "--graph", "7"}, "", "no graph '7'");
         row("unknown node", {"cycles", m_detour, "--dep", "mm:zz"}, "", "no node is called 'zz'");
+        row("unknown node to merge", {"cycles", m_detour, "--merge", "mm,zz"}, "", "no node is called 'zz'");
         row("unknown symbol", {"memory", m_detour, "--symbol", "s0=2"}, "", "no size uses 's0'");
         row("unknown GPU", {"memory", m_detour, "--gpu", "zz"}, "", "h100");
         row("unknown lens", {"export", m_detour, "-o", "x.svg", "--lens", "zz"}, "", "one of structure, cycles");

@@ -3,6 +3,7 @@
 #include "AllowlistEdits.h"
 #include "Canvas.h"
 #include "CanvasInput.h"
+#include "MergeEdits.h"
 #include "NoteMenu.h"
 #include "QtText.h"
 #include "Session.h"
@@ -50,6 +51,9 @@ void fillNodeMenu(QMenu& menu, Canvas& canvas, CanvasInput& input)
             session.addDependency(entry.node, needed);
         });
     });
+    add(entry.valid() && areMerged(session, session.selectedNodes()) ? "Remove from the &Kernel Tried"
+                                                                     : "Try as One &Kernel",
+        entry.valid(), [&session] { toggleMerge(session, session.selectedNodes()); });
     const auto addEdit = [&](const QString& verb, AllowlistAction action, const std::string& subject) {
         if (!subject.empty())
             add(verb + displayed(subject, 48).replace('&', "&&"), true, [&session, action, subject] {

@@ -9,6 +9,7 @@ fxlens_library(panels
         FindingsPanel.cpp
         LensPanel.cpp
         LensPanels.cpp
+        MergeSection.cpp
         NodeField.cpp
         NotesList.cpp
         OutlineModel.cpp

@@ -1,4 +1,5 @@
 #include "LensPanels.h"
+#include "MergeSection.h"
 #include "NodeField.h"
 #include "Parts.h"
 #include "QtText.h"
@@ -16,7 +17,7 @@ namespace {
 
 constexpr std::size_t MostRows = 2000;
 
-/// A cycle as a path to step through, and the user's extra dependencies.
+/// A cycle as a path to step through, the user's extra dependencies, and the nodes tried as one kernel.
 class CyclesPanel : public QWidget
 {
 public:
@@ -52,6 +53,8 @@ public:
         layout->addLayout(form);
         layout->addWidget(m_problem);
         layout->addWidget(m_dependencies);
+        layout->addSpacing(6);
+        layout->addWidget(makeMergeSection(session));
         layout->addStretch(1);
 
         connect(&session, &Session::analysisChanged, this, &CyclesPanel::refresh);

@@ -1,5 +1,5 @@
 fxlens_library(session
-    SOURCES AllowlistEdits.cpp FileWatcher.cpp Job.cpp Loading.cpp NoteEdits.cpp Query.cpp Search.cpp Session.cpp SessionDocument.cpp
+    SOURCES AllowlistEdits.cpp FileWatcher.cpp Job.cpp Loading.cpp MergeEdits.cpp NoteEdits.cpp Query.cpp Search.cpp Session.cpp SessionDocument.cpp
         SessionSelection.cpp
     USES fxlens_scene fxlens_lenses fxlens_workspace
     PRIVATE fxlens_io Threads::Threads)

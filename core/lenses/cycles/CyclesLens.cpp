@@ -1,8 +1,10 @@
 #include "CyclesLens.h"
 
 #include "EdgeList.h"
+#include "MergeSet.h"
 #include "Text.h"
 
+#include <algorithm>
 #include <nlohmann/json.hpp>
 
 namespace fxlens {
@@ -45,10 +47,9 @@ std::vector<NodeId> shortestCycle(Edge cut, const Rows<NodeId, NodeId>& successo
     return cycle;
 }
 
-std::vector<CyclicComponent> findComponents(const LensInput& input)
+std::vector<CyclicComponent> findComponents(const LensInput& input, const EdgeList& edges)
 {
     const Graph& graph = input.graph();
-    const EdgeList edges = allEdges(input);
     std::vector<CyclicComponent> components;
     for (const auto& members : input.engine.cyclicComponents(edges.flat()))
         components.push_back({.nodes = std::vector<NodeId>(members.begin(), members.end())});
@@ -86,19 +87,11 @@ std::vector<CyclicComponent> findComponents(const LensInput& input)
 
 std::string describe(const Graph& graph, const CyclicComponent& component)
 {
-    constexpr std::size_t ShownAtEachEnd = 3;
     const std::vector<NodeId>& cycle = component.cycle;
     const Edge cut = component.cut();
     std::string text = concat("Cut the ", component.cutIsDependency ? "dependency " : "edge ", graph.name(cut.from),
-                              " → ", graph.name(cut.to), " to break a cycle of ", counted(cycle.size(), "node"), ": ");
-    for (std::size_t at = 0; at < cycle.size(); ++at) {
-        if (at == ShownAtEachEnd && cycle.size() > 2 * ShownAtEachEnd + 1) {
-            text += "… → ";
-            at = cycle.size() - ShownAtEachEnd;
-        }
-        text += concat(graph.name(cycle[at]), " → ");
-    }
-    text += concat(graph.name(cycle.front()), ".");
+                              " → ", graph.name(cut.to), " to break a cycle of ", counted(cycle.size(), "node"), ": ",
+                              pathText(graph, cycle), " → ", graph.name(cycle.front()), ".");
     if (component.nodes.size() > cycle.size())
         text += concat(" It is one of several among ", counted(component.nodes.size(), "node"), ".");
     return text;
@@ -131,6 +124,17 @@ Marks marksFor(const Graph& graph, const std::vector<CyclicComponent>& component
     return marks;
 }
 
+/// The component that the set would be in if it were one node.
+Json componentJson(const Graph& graph, const MergeTrial& trial)
+{
+    std::vector<NodeId> nodes;
+    std::ranges::merge(trial.nodes, trial.between, std::back_inserter(nodes));
+    const bool isClosed = trial.path.front() == trial.path.back();
+    return {{"nodes", namesJson(graph, nodes)},
+            {"cycle", namesJson(graph, std::span(trial.path).first(trial.path.size() - (isClosed ? 1 : 0)))},
+            {"cut", nullptr}};
+}
+
 } // namespace
 
 std::vector<Edge> CyclesResult::cuts() const
@@ -152,6 +156,13 @@ void CyclesResult::writeJson(const Graph& graph, Json& object) const
                           {"to", graph.name(component.cut().to)},
                           {"dependency", component.cutIsDependency}}}});
     }
+    if (merge && !merge->isPossible())
+        list.push_back(componentJson(graph, *merge));
+    object["merge"] = !merge ? Json()
+                             : Json{{"nodes", namesJson(graph, merge->nodes)},
+                                    {"possible", merge->isPossible()},
+                                    {"path", namesJson(graph, merge->path)},
+                                    {"between", namesJson(graph, merge->between)}};
 }
 
 Report runCyclesLens(const LensInput& input)
@@ -165,13 +176,21 @@ Report runCyclesLens(const LensInput& input)
         return report;
     }
 
-    result->components = findComponents(input);
-    if (result->components.empty())
-        return report;
-    report.summary = counted(result->components.size(), "cycle");
-    report.marks = marksFor(graph, result->components);
+    const EdgeList edges = allEdges(input);
+    result->components = findComponents(input, edges);
+    if (!result->components.empty()) {
+        report.summary = counted(result->components.size(), "cycle");
+        report.marks = marksFor(graph, result->components);
+    }
     for (const CyclicComponent& component : result->components)
         report.findings.push_back({"cycle", Severity::Error, describe(graph, component), component.cycle});
+
+    if (std::vector<NodeId> nodes = mergedNodes(input.settings, input.document, input.graphIndex); !nodes.empty()) {
+        const MergeTrial& trial = result->merge.emplace(tryMerge(graph, edges, std::move(nodes)));
+        report.summary += trial.isPossible() ? "; the merge makes none" : "; the merge would make one";
+        report.findings.push_back(trial.finding(graph));
+        trial.mark(graph, report.marks);
+    }
     return report;
 }
 

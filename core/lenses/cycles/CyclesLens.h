@@ -1,6 +1,7 @@
 #pragma once
 
 #include "Lenses.h"
+#include "MergeTrial.h"
 
 namespace fxlens {
 
@@ -17,13 +18,15 @@ struct CyclicComponent {
 
 struct CyclesResult final : LensResult {
     std::vector<CyclicComponent> components; ///< By their first nodes.
+    std::optional<MergeTrial> merge;         ///< Of `Settings::merge`, if that applies to the graph.
 
     /// The edge to cut in each, which drawings show pointing upward.
     [[nodiscard]] std::vector<Edge> cuts() const;
     void writeJson(const Graph& graph, Json& object) const override;
 };
 
-/// Finds every cyclic component over data edges and extra dependencies, in linear time.
+/// Finds every cyclic component over data edges and extra dependencies, and tries the nodes of `Settings::merge` as
+/// one. Linear time.
 [[nodiscard]] Report runCyclesLens(const LensInput& input);
 
 } // namespace fxlens

@@ -1,6 +1,8 @@
 #include "Error.h"
+#include "MergeSet.h"
 #include "Models.h"
 #include "RunLens.h"
+#include "StaleEdits.h"
 #include "Support.h"
 #include "cycles/CyclesLens.h"
 
@@ -34,6 +36,28 @@ class TestCyclesLens : public QObject
             }
         }
         return lengths[to];
+    }
+
+    using Lengths = Column<NodeId, Column<NodeId, std::size_t>>;
+    static constexpr std::size_t Far = 1000;
+
+    /// The edges on the shortest path between any two nodes that passes through none of `avoided` (Floyd and Warshall).
+    static Lengths lengthsAvoiding(const Graph& graph, const std::vector<NodeId>& avoided)
+    {
+        Lengths lengths(graph.nodeCount(), Column<NodeId, std::size_t>(graph.nodeCount(), Far));
+        for (const NodeId from : graph.nodes()) {
+            for (const NodeId to : graph.nodes())
+                lengths[from][to] = needs(graph, to, from) ? 1 : Far;
+        }
+        for (const NodeId through : graph.nodes()) {
+            if (std::count(avoided.begin(), avoided.end(), through) > 0)
+                continue;
+            for (const NodeId from : graph.nodes()) {
+                for (const NodeId to : graph.nodes())
+                    lengths[from][to] = std::min(lengths[from][to], lengths[from][through] + lengths[through][to]);
+            }
+        }
+        return lengths;
     }
 
 private slots:
@@ -103,6 +127,108 @@ private slots:
             }
         }
         QVERIFY(checked > 20);
+    }
+
+    void merge_data()
+    {
+        QTest::addColumn<QString>("dot");
+        QTest::addColumn<QString>("path");
+        QTest::newRow("neighbours") << "a->b->c"
+                                    << "";
+        QTest::newRow("strangers") << "a->c; b->c"
+                                   << "";
+        QTest::newRow("one arm of a diamond") << "a->b; a->x->b"
+                                              << "a x b";
+        QTest::newRow("the shorter way") << "a->x->y->b; a->z->b"
+                                         << "a z b";
+        QTest::newRow("backward") << "b->x->a"
+                                  << "b x a";
+        QTest::newRow("through a dependency") << "a->x; x->b [fx_dependency=true]"
+                                              << "a x b";
+        QTest::newRow("a cycle inside the set") << "a->b->a"
+                                                << "";
+        QTest::newRow("a cycle through the set") << "a->x->a; b"
+                                                 << "a x a";
+    }
+
+    void merge()
+    {
+        QFETCH(QString, dot);
+        QFETCH(QString, path);
+        const Run run("cycles", "digraph {" + dot.toStdString() + "}", {.merge = {"b", "a"}});
+        QCOMPARE(namesOf(run.graph, run.result().merge.value().path).join(' '), path);
+        QCOMPARE(run.report.findings.back().severity, path.isEmpty() ? Severity::Note : Severity::Error);
+    }
+
+    void mergeIsExplainedAndMarked()
+    {
+        const Run run("cycles", "digraph { a->x->b; a->y->z->b; b->c }", {.merge = {"a", "b"}});
+        QCOMPARE(qt(run.report.findings.at(0).message),
+                 "a and b cannot be one kernel: the path a → x → b leaves the set and comes back. "
+                 "The set would have to take in 3 more nodes.");
+        const Marks& marks = run.report.marks;
+        QCOMPARE(marks.categoryOf(run.graph.find("a"))->hue, Hue::Blue);
+        QCOMPARE(marks.categoryOf(run.graph.find("x"))->hue, Hue::Red);
+        QCOMPARE(marks.categoryOf(run.graph.find("z"))->hue, Hue::Orange);
+        QVERIFY(!marks.categoryOf(run.graph.find("c")));
+        QVERIFY(run.result().cuts().empty());
+    }
+
+    void mergeAppliesToTheGraphsWithMostOfItsNames()
+    {
+        const Document document = openText(R"({"format": "fxlens-graph", "version": 1, "graphs": [
+            {"nodes": [{"name": "a"}, {"name": "c"}]}, {"nodes": [{"name": "a"}, {"name": "b"}, {"name": "x,y"}]}]})",
+                                           "test");
+        const Settings settings{.merge = {"a", "gone", "b"}};
+        QVERIFY(mergedNodes(settings, document, 0).empty());
+        QCOMPARE(namesOf(document.graphs[1], mergedNodes(settings, document, 1)).join(' '), "a b");
+        QVERIFY(qt(staleEdits(settings, document).at(0).message).startsWith("The merge of 'gone' no longer"));
+        QVERIFY(staleEdits({.merge = {"a", "b"}}, document).empty());
+        QCOMPARE(qt(join(parseMerge({"a, b,a", "x,y"}, document), " ")), "a b x,y");
+        QVERIFY_THROWS_EXCEPTION(Error, static_cast<void>(parseMerge({"b,c"}, document)));
+        QVERIFY_THROWS_EXCEPTION(Error, static_cast<void>(parseMerge({"a,b"}, document, 0)));
+    }
+
+    void mergeAgreesWithBruteForce()
+    {
+        std::size_t refused = 0;
+        for (unsigned seed = 0; seed < 300; ++seed) {
+            std::mt19937 random(seed);
+            const std::string text = randomModel(random, 24);
+            Settings settings{.merge = {"n0"}};
+            for (unsigned count = random() % 6; count > 0; --count)
+                settings.merge.push_back("n" + std::to_string(random() % 16));
+            const Run run("cycles", text, settings);
+            const MergeTrial& trial = run.result().merge.value();
+
+            const Lengths lengths = lengthsAvoiding(run.graph, trial.nodes);
+            std::vector<NodeId> between;
+            std::size_t shortest = Far;
+            for (const NodeId node : run.graph.nodes()) {
+                std::size_t out = Far;
+                std::size_t back = Far;
+                for (const NodeId member : trial.nodes) {
+                    out = std::min(out, lengths[member][node]);
+                    back = std::min(back, lengths[node][member]);
+                }
+                if (out + back < Far && std::count(trial.nodes.begin(), trial.nodes.end(), node) == 0) {
+                    between.push_back(node);
+                    shortest = std::min(shortest, out + back);
+                }
+            }
+            QCOMPARE(namesOf(run.graph, trial.between), namesOf(run.graph, between));
+            QCOMPARE(trial.path.size(), between.empty() ? 0 : shortest + 1);
+            for (std::size_t at = 0; at < trial.path.size(); ++at) {
+                QVERIFY(at == 0 || needs(run.graph, trial.path[at], trial.path[at - 1]));
+                QCOMPARE(std::count(trial.nodes.begin(), trial.nodes.end(), trial.path[at]) > 0,
+                         at == 0 || at + 1 == trial.path.size());
+            }
+            for (const NodeId node : between)
+                settings.merge.emplace_back(run.graph.name(node));
+            QVERIFY(Run("cycles", text, settings).result().merge.value().isPossible());
+            refused += !trial.isPossible();
+        }
+        QVERIFY(refused > 50 && refused < 250);
     }
 };
 
