@@ -3,6 +3,7 @@ fxlens_test(oracles SOURCES TestOracles.cpp USES fxlens_test_support fxlens_lens
 fxlens_test(corpus SOURCES TestCorpus.cpp USES fxlens_test_support)
 fxlens_test(groups_corpus SOURCES TestGroupsCorpus.cpp USES fxlens_test_groups)
 fxlens_test(memory_oracle SOURCES TestMemoryOracle.cpp USES fxlens_test_support fxlens_lenses)
+fxlens_test(inductor_oracle SOURCES TestInductorOracle.cpp USES fxlens_test_support fxlens_inductor)
 fxlens_test(compat_oracle SOURCES TestCompatOracle.cpp USES fxlens_test_support fxlens_lenses)
 fxlens_test(allowlist_oracle SOURCES TestAllowlistOracle.cpp USES fxlens_test_support fxlens_lenses)
 fxlens_test(dtensor_oracle SOURCES TestDtensorOracle.cpp USES fxlens_test_dtensor nlohmann_json::nlohmann_json)

@@ -2,6 +2,7 @@
 
 #include "Models.h"
 #include "Support.h"
+#include "Text.h"
 #include "WindowDriver.h"
 #include "WorkspaceActions.h"
 
@@ -20,7 +21,7 @@
 using namespace fxlens;
 using namespace fxlens::test;
 
-/// The allowlist and compat panels, and keeping the user's work.
+/// The allowlist and compat panels, trying nodes as one kernel, and keeping the user's work.
 class TestEditing : public QObject
 {
     Q_OBJECT
@@ -83,6 +84,42 @@ private slots:
         QCOMPARE(later.selected(), "b");
         QVERIFY((later.pointOn("b") - user.pointOn("b")).manhattanLength() <= 3);
         QVERIFY(later.window.windowTitle().startsWith("work.fxlens") && !later.window.isWindowModified());
+    }
+
+    void nodesAreTriedAsOneKernel()
+    {
+        WindowDriver user;
+        const auto answer = [&] { return user.find<QLabel>("mergeAnswer").text().section(',', 0, 0); };
+        user.open(fixturePath("graphs/detour.txt"));
+        user.chooseInContextMenu("mm", "Try as One");
+        QCOMPARE(qt(user.session.lens()->id), "cycles");
+        user.type("mergeNode", "nothing");
+        pressButton(user, "addToMerge");
+        QCOMPARE(user.find<QLabel>("mergeProblem").text(), "No node is called 'nothing'.");
+        user.type("mergeNode", "add");
+        pressButton(user, "addToMerge");
+        QCOMPARE(answer(), "No");
+        QCOMPARE(user.session.analysis()->reportOf(user.session.lens())->marks.categoryOf(user.entry("sin").node)->hue,
+                 Hue::Red);
+        user.clickRow("path out and back", 2);
+        QCOMPARE(user.selected(), "sin");
+
+        pressButton(user, "addBetweenToMerge");
+        QCOMPARE(answer(), "Yes");
+        user.chooseInContextMenu("sin", "Remove from");
+        QCOMPARE(user.find<QTreeWidget>("path out and back").topLevelItemCount(), 3);
+        user.choose("Undo");
+        QCOMPARE(answer(), "Yes");
+        user.clickRow("nodes tried", 0, 1);
+        QCOMPARE(qt(join(user.session.settings().merge, " ")), "add down sin up");
+        pressButton(user, "clearMerge");
+        QVERIFY(user.session.settings().merge.empty());
+
+        user.click("down");
+        QTest::mouseClick(&user.canvas, Qt::LeftButton, Qt::ControlModifier, user.pointOn("up"));
+        pressButton(user, "addSelectionToMerge");
+        QCOMPARE(qt(join(user.session.settings().merge, " ")), "down up");
+        QCOMPARE(answer(), "No");
     }
 
     void treeListsUsesFirstAndFlagsARejectedEdit()

@@ -96,45 +96,6 @@ private slots:
         QCOMPARE(user.find<QLabel>("cycleStatus").text(), "No cycles.");
     }
 
-    void nodesAreTriedAsOneKernel()
-    {
-        WindowDriver user;
-        const auto pressButton = [&](const char* name) {
-            QTest::mouseClick(&user.find<QPushButton>(name), Qt::LeftButton);
-            user.settle();
-        };
-        const auto answer = [&] { return user.find<QLabel>("mergeAnswer").text().section(',', 0, 0); };
-        user.open(fixturePath("graphs/detour.txt"));
-        user.chooseInContextMenu("mm", "Try as One");
-        QCOMPARE(qt(user.session.lens()->id), "cycles");
-        user.type("mergeNode", "nothing");
-        pressButton("addToMerge");
-        QCOMPARE(user.find<QLabel>("mergeProblem").text(), "No node is called 'nothing'.");
-        user.type("mergeNode", "add");
-        pressButton("addToMerge");
-        QCOMPARE(answer(), "No");
-        QCOMPARE(categoryOf(user, "sin")->hue, Hue::Red);
-        user.clickRow("path out and back", 2);
-        QCOMPARE(user.selected(), "sin");
-
-        pressButton("addBetweenToMerge");
-        QCOMPARE(answer(), "Yes");
-        user.chooseInContextMenu("sin", "Remove from");
-        QCOMPARE(user.find<QTreeWidget>("path out and back").topLevelItemCount(), 3);
-        user.choose("Undo");
-        QCOMPARE(answer(), "Yes");
-        user.clickRow("nodes tried", 0, 1);
-        QCOMPARE(qt(join(user.session.settings().merge, " ")), "add down sin up");
-        pressButton("clearMerge");
-        QVERIFY(user.session.settings().merge.empty());
-
-        user.click("down");
-        QTest::mouseClick(&user.canvas, Qt::LeftButton, Qt::ControlModifier, user.pointOn("up"));
-        pressButton("addSelectionToMerge");
-        QCOMPARE(qt(join(user.session.settings().merge, " ")), "down up");
-        QCOMPARE(answer(), "No");
-    }
-
     void findingLeadsToItsLensAndNode()
     {
         WindowDriver user;

@@ -63,11 +63,12 @@ public:
         auto* layout = new QVBoxLayout(this);
         layout->setContentsMargins({});
         layout->addWidget(makeHeading("Try as one kernel"));
+        layout->addWidget(m_answer);
         layout->addLayout(fieldRow);
         layout->addWidget(m_problem);
         layout->addLayout(buttons);
         layout->addWidget(m_members);
-        layout->addWidget(m_answer);
+        layout->addWidget(m_pathTitle);
         layout->addWidget(m_path);
         layout->addWidget(m_addBetween, 0, Qt::AlignLeft);
 
@@ -119,9 +120,9 @@ private:
         if (!trial())
             return "Ctrl+click some nodes and add them, to see whether joining them would make a cycle.";
         if (!trial()->isPossible())
-            return "No, that would make a cycle. This is the shortest path that leaves the set and comes back:";
+            return "No, joining these nodes would make a cycle.";
         return trial()->nodes.size() == 1 ? "Add another node to try them together."
-                                          : "Yes, these can be one kernel. No path leaves the set and comes back.";
+                                          : "Yes, these nodes can be one kernel.";
     }
 
     void showPath()
@@ -134,6 +135,7 @@ private:
                             at == 0 || at + 1 == path.size() ? "in the set" : "outside"});
         }
         closeList(m_path, path.size());
+        m_pathTitle->setVisible(!path.empty());
         m_addBetween->setVisible(!path.empty());
         if (!path.empty()) {
             const std::size_t count = trial()->between.size();
@@ -180,6 +182,7 @@ private:
     QPushButton* m_clear = makeButton("Clear", "clearMerge", "Clear the set");
     QTreeWidget* m_members = makeList("Nodes tried", 2);
     QLabel* m_answer = makeNote();
+    QLabel* m_pathTitle = makeNote("The shortest path out of the set and back:");
     QTreeWidget* m_path = makeList("Path out and back", 2);
     QPushButton* m_addBetween = makeButton({}, "addBetweenToMerge", "Add the nodes between to the set");
     std::vector<std::string> m_names; ///< Those that are listed.

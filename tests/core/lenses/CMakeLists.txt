@@ -2,6 +2,7 @@ fxlens_test(cycles_lens SOURCES TestCyclesLens.cpp USES fxlens_lenses fxlens_tes
 fxlens_test(devices_lens SOURCES TestDevicesLens.cpp USES fxlens_lenses fxlens_test_support)
 add_subdirectory(memory)
 add_subdirectory(compat)
+add_subdirectory(inductor)
 add_subdirectory(allowlist)
 add_subdirectory(dtensor)
 add_subdirectory(ranks)

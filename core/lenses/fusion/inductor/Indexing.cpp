@@ -195,9 +195,10 @@ IndexId Indexing::walked(IndexId id, const Order& order)
     std::uint64_t code = 0;
     for (const std::size_t dimension : order)
         code = code * (MaximumRank + 1) + dimension + 1;
-    IndexId& known = m_walked[id.index][code];
-    if (known.valid())
-        return known;
+    for (const auto& [knownCode, known] : m_walked[id]) {
+        if (knownCode == code)
+            return known;
+    }
 
     const Index& index = (*this)[id];
     std::vector<Run> runs;
@@ -212,7 +213,11 @@ IndexId Indexing::walked(IndexId id, const Order& order)
     }
     while (index.twist == 0 && !runs.empty() && runs.back().stride == 0)
         runs.pop_back();
-    return known = intern(std::move(runs), index.offset, index.twist);
+    constexpr std::size_t MostRemembered = 8;
+    const IndexId result = intern(std::move(runs), index.offset, index.twist);
+    if (m_walked[id].size() < MostRemembered)
+        m_walked[id].emplace_back(code, result);
+    return result;
 }
 
 IndexId Indexing::intern(std::vector<Run> runs, std::int64_t offset, std::uint64_t twist)
@@ -232,7 +237,8 @@ IndexId Indexing::intern(std::vector<Run> runs, std::int64_t offset, std::uint64
     const IndexId id(m_indices.size());
     m_byHash.emplace(hash, id);
     m_walked.emplace_back();
-    Index& index = m_indices.emplace_back(Index{.runs = std::move(runs), .offset = offset, .twist = twist});
+    Index& index = *m_indices.emplace_back(
+        std::make_unique<Index>(Index{.runs = std::move(runs), .offset = offset, .twist = twist}));
     for (const Run& run : index.runs) {
         if (run.dimension < index.rank() || run.stride == Irregular)
             index.split |= 1U << run.dimension;

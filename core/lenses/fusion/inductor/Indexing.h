@@ -2,7 +2,7 @@
 
 #include "Id.h"
 
-#include <deque>
+#include <memory>
 #include <unordered_map>
 
 namespace fxlens::inductor {
@@ -66,7 +66,7 @@ struct Index {
 class Indexing
 {
 public:
-    [[nodiscard]] const Index& operator[](IndexId id) const { return m_indices[id.index]; }
+    [[nodiscard]] const Index& operator[](IndexId id) const { return *m_indices[id]; }
 
     /// Sizes past MaximumRank and MaximumElements are dropped, and those below 1 count as 1.
     IndexId shape(const Sizes& sizes);
@@ -84,10 +84,10 @@ private:
     IndexId intern(std::vector<Index::Run> runs, std::int64_t offset, std::uint64_t twist);
     IndexId composeAnew(IndexId outer, IndexId inner);
 
-    std::deque<Index> m_indices;
+    Column<IndexId, std::unique_ptr<Index>> m_indices;
     std::unordered_multimap<std::uint64_t, IndexId> m_byHash;
     std::unordered_map<std::uint64_t, IndexId> m_composed;
-    std::deque<std::unordered_map<std::uint64_t, IndexId>> m_walked; ///< For each index, by order.
+    Column<IndexId, std::vector<std::pair<std::uint64_t, IndexId>>> m_walked; ///< The first few orders of each.
 };
 
 } // namespace fxlens::inductor

@@ -44,7 +44,7 @@ Tensor part(const Call& call, IndexId shape, std::size_t dimension, std::int64_t
                         program.indices.strided(shape, strides, first * from.strides[dimension]));
 }
 
-Results split(const Call& call)
+Results splitUp(const Call& call)
 {
     const Index& from = call.inputShape();
     const bool unbinds = call.rule.way == Way::Unbind;
@@ -201,7 +201,7 @@ Results lowerView(const Call& call)
         return {asStrided(call, shape)};
     case Way::Split:
     case Way::Unbind:
-        return split(call);
+        return splitUp(call);
     default:
         break;
     }

@@ -19,6 +19,7 @@ Lowering::Lowering(const Graph& graph, const Operators& operators, const Options
     describeValues();
     m_tensors.reserve(graph.nodeCount());
     program.storages.reserve(graph.nodeCount());
+    program.steps.reserve(graph.nodeCount());
     for (const NodeId node : order) {
         throwIfStopped(stop);
         lower(node);
@@ -147,9 +148,9 @@ void Lowering::lower(NodeId node)
 
     sawComposite = sawComposite || call.rule.composite;
     sawModule = sawModule || op == Op::CallModule;
-    if (tensors.size() == 1 && !isPlumbing(node) && m_graph.outputs(node).empty() &&
-        m_results.front() == &m_undescribed)
-        lackedSizes = lackedSizes || call.rule.way < Way::GetItem;
+    const auto hasShape = [](const Described* entry) { return entry->shape.valid(); };
+    if (call.rule.way != Way::Pack && !m_graph.users(node).empty() && std::ranges::none_of(m_results, hasShape))
+        lackedSizes = true;
     for (std::size_t result = 0; result < tensors.size(); ++result) {
         Tensor& tensor = tensors[result];
         if (tensor.storage.index < oldStorages) { // A kernel that reads through this view lists the node.

@@ -84,8 +84,10 @@ public:
             m_pairing.allowReordering();
             fuseOnce();
         }
+        const std::vector<StepId> ids = inOrder();
         std::vector<Nest> nests;
-        for (const StepId id : inOrder())
+        nests.reserve(ids.size());
+        for (const StepId id : ids)
             nests.push_back(std::move(m_nests[id]));
         return nests;
     }
