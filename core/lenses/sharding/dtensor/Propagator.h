@@ -60,9 +60,9 @@ struct Outcome {
 /// that `returnsTuple`; explicit collectives and `redistribute` calls. A call with no tensor among its inputs, such
 /// as `arange`, gives a replicated result.
 ///
-/// A call takes some microseconds, and up to a millisecond on a mesh of four dimensions. Nothing is remembered
-/// between calls: the caller should share the outcome among nodes that have the same op, target, arguments other than
-/// nodes, operands and result shape. For one thread at a time.
+/// A call takes some microseconds. On a mesh of four dimensions, one that moves an input takes up to a millisecond, or
+/// longer with a strided shard. Nothing is remembered between calls: the caller should share the outcome among nodes
+/// that have the same op, target, arguments other than nodes, operands and result shape. For one thread at a time.
 class Propagator
 {
 public:

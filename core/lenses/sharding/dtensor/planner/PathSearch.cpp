@@ -9,9 +9,10 @@
 namespace fxlens::dtensor {
 namespace {
 
-constexpr std::size_t MaxStates = 100'000;
+constexpr std::size_t MaxExpansions = 12'000;
 /// A key has 7 bits for the placement on each mesh dimension, and 3 for its depth.
 constexpr std::uint64_t MaxPlacements = 128;
+constexpr unsigned DigitBits = 10;
 constexpr std::string_view TooLarge = "there are too many ways to move a strided shard";
 
 bool addNew(Placements& list, const Placement& placement)
@@ -36,7 +37,7 @@ PathSearch::PathSearch(const Mesh& mesh, int tensorDims, std::int64_t bytes, con
     }
 }
 
-std::vector<Step> PathSearch::stepsTo(const Nesting& target)
+std::optional<std::vector<Step>> PathSearch::stepsTo(const Nesting& target, double limit)
 {
     if (admit(target) || m_states.empty())
         restart();
@@ -46,8 +47,8 @@ std::vector<Step> PathSearch::stepsTo(const Nesting& target)
     for (; found == m_statesByKey.end() || !m_states[found->second].settled; found = m_statesByKey.find(key)) {
         if (m_queue.empty())
             refuse("no sequence of steps leads to these placements");
-        if (m_states.size() > MaxStates)
-            giveUp(TooLarge);
+        if (m_queue.top().cost > limit)
+            return std::nullopt;
         const std::size_t next = m_queue.top().state;
         m_queue.pop();
         if (!std::exchange(m_states[next].settled, true))
@@ -80,8 +81,8 @@ bool PathSearch::admit(const Nesting& target)
 
 void PathSearch::restart()
 {
-    m_states = {{m_source}};
-    m_statesByKey = {{keyOf(m_source), 0}};
+    m_states = {{m_source, keyOf(m_source)}};
+    m_statesByKey = {{m_states[0].key, 0}};
     m_queue = {};
     m_queue.push({});
 }
@@ -89,7 +90,11 @@ void PathSearch::restart()
 void PathSearch::expand(std::size_t state)
 {
     using Kind = Placement::Kind;
+    if (++m_expansions > MaxExpansions)
+        giveUp(TooLarge);
     const Nesting nesting = m_states[state].nesting;
+    const double gibibytes =
+        localGibibytes(m_bytes, m_mesh, PlacementSpan(nesting.placements).first(m_mesh.dimensions()));
 
     // Only the innermost shard of a tensor dimension can change. The order of the moves below breaks ties.
     std::vector<int> movable;
@@ -104,7 +109,7 @@ void PathSearch::expand(std::size_t state)
     const auto move = [&](Kind kind, PlacementSpan targets) {
         for (const int meshDim : movable) {
             for (std::size_t i = 0; nesting.placements[meshDim].kind == kind && i < targets.size(); ++i)
-                reach(state, meshDim, targets[i]);
+                reach(state, gibibytes, meshDim, targets[i]);
         }
     };
 
@@ -122,45 +127,52 @@ void PathSearch::expand(std::size_t state)
     move(Kind::Replicate, m_strided);
     for (const int meshDim : movable) {
         if ((m_shardToSum >> meshDim & 1) != 0 && nesting.placements[meshDim].isPlainShard())
-            reach(state, meshDim, Placement::partial());
+            reach(state, gibibytes, meshDim, Placement::partial());
     }
 }
 
-void PathSearch::reach(std::size_t from, int meshDim, const Placement& placement)
+void PathSearch::reach(std::size_t from, double gibibytes, int meshDim, const Placement& placement)
 {
-    Nesting nesting = m_states[from].nesting;
-    const Step step{meshDim, nesting.placements[meshDim], placement};
+    const State& state = m_states[from];
+    const Step step{meshDim, state.nesting.placements[meshDim], placement};
     if (step.from == step.to)
         return;
-    double gibibytes = localGibibytes(m_bytes, m_mesh, PlacementSpan(nesting.placements).first(m_mesh.dimensions()));
-    const double cost = m_states[from].cost + (placement.isPartial() ? 0 : stepCost(m_mesh, step, gibibytes));
-    nesting.set(meshDim, placement);
-    if (placement.isPartial() && mixesPartials(nesting.placements))
+    const double cost = state.cost + (placement.isPartial() ? 0 : stepCost(m_mesh, step, gibibytes));
+    const int depth = placement.isSharded() ? state.nesting.cuts(placement.dim) : 0;
+    const unsigned shift = meshDim * DigitBits;
+    const std::uint64_t others = state.key & ~(((std::uint64_t{1} << DigitBits) - 1) << shift);
+    const std::uint64_t key = others | digitOf(placement, depth) << shift;
+    const auto known = m_statesByKey.find(key);
+    if (known != m_statesByKey.end() && m_states[known->second].cost <= cost)
         return;
 
-    const auto [found, isNew] = m_statesByKey.try_emplace(keyOf(nesting), m_states.size());
-    if (isNew)
-        m_states.emplace_back();
-    else if (m_states[found->second].cost <= cost)
+    State next{state.nesting, key, from, meshDim, cost};
+    next.nesting.set(meshDim, placement);
+    if (placement.isPartial() && mixesPartials(next.nesting.placements))
         return;
-    m_states[found->second] = {nesting, from, meshDim, cost};
-    m_queue.push({cost, ++m_tickets, found->second});
+    const std::size_t index = m_statesByKey.try_emplace(key, m_states.size()).first->second;
+    m_states.resize(std::max(m_states.size(), index + 1));
+    m_states[index] = next;
+    m_queue.push({cost, ++m_tickets, index});
+}
+
+std::uint64_t PathSearch::digitOf(const Placement& placement, int depth)
+{
+    std::uint64_t number = placement.isPlainShard() ? placement.dim + 1 : 0;
+    if (placement.isPartial() || placement.isStrided()) {
+        addNew(m_numbered, placement);
+        number = m_tensorDims + 1 + (std::ranges::find(m_numbered, placement) - m_numbered.begin());
+    }
+    if (number >= MaxPlacements)
+        giveUp(TooLarge);
+    return depth * MaxPlacements + number;
 }
 
 std::uint64_t PathSearch::keyOf(const Nesting& nesting)
 {
     std::uint64_t key = 0;
-    for (std::size_t meshDim = 0; meshDim < m_mesh.dimensions(); ++meshDim) {
-        const Placement& placement = nesting.placements[meshDim];
-        std::uint64_t number = placement.isPlainShard() ? placement.dim + 1 : 0;
-        if (placement.isPartial() || placement.isStrided()) {
-            addNew(m_numbered, placement);
-            number = m_tensorDims + 1 + (std::ranges::find(m_numbered, placement) - m_numbered.begin());
-        }
-        if (number >= MaxPlacements)
-            giveUp(TooLarge);
-        key = (key * MaxPlacements + number) * 8 + nesting.depths[meshDim];
-    }
+    for (std::size_t meshDim = 0; meshDim < m_mesh.dimensions(); ++meshDim)
+        key |= digitOf(nesting.placements[meshDim], nesting.depths[meshDim]) << meshDim * DigitBits;
     return key;
 }
 

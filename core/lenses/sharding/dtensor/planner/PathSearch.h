@@ -16,12 +16,13 @@ class PathSearch
 public:
     PathSearch(const Mesh& mesh, int tensorDims, std::int64_t bytes, const Nesting& source);
 
-    /// Gives up if the search grows too large.
-    [[nodiscard]] std::vector<Step> stepsTo(const Nesting& target);
+    /// Nullopt if the path costs more than `limit`. Gives up if the search grows too large.
+    [[nodiscard]] std::optional<std::vector<Step>> stepsTo(const Nesting& target, double limit);
 
 private:
     struct State {
         Nesting nesting;
+        std::uint64_t key = 0;
         std::size_t previous = 0;
         int changedDim = 0;
         double cost = 0;
@@ -38,7 +39,8 @@ private:
     bool admit(const Nesting& target);
     void restart();
     void expand(std::size_t state);
-    void reach(std::size_t from, int meshDim, const Placement& placement);
+    void reach(std::size_t from, double gibibytes, int meshDim, const Placement& placement);
+    [[nodiscard]] std::uint64_t digitOf(const Placement& placement, int depth);
     [[nodiscard]] std::uint64_t keyOf(const Nesting& nesting);
 
     const Mesh& m_mesh;
@@ -54,6 +56,7 @@ private:
     std::unordered_map<std::uint64_t, std::size_t> m_statesByKey;
     std::priority_queue<Entry, std::vector<Entry>, std::greater<>> m_queue;
     std::uint64_t m_tickets = 0;
+    std::size_t m_expansions = 0;
 };
 
 } // namespace fxlens::dtensor

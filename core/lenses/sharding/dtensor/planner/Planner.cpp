@@ -73,11 +73,12 @@ Planner::Planner(const Mesh& mesh, Sizes shape, int elementBytes, PlacementSpan 
 Planner::Planner(Planner&&) noexcept = default;
 Planner::~Planner() = default;
 
-double Planner::cost(PlacementSpan to)
+double Planner::cost(PlacementSpan to, bool onlyFree)
 {
     m_steps.clear();
-    if (!isReplicated(m_from) && !statesOrder(m_from) && !statesOrder(to))
-        findSteps(to);
+    if (!isReplicated(m_from) && !statesOrder(m_from) && !statesOrder(to) &&
+        findSteps(to, onlyFree ? 0 : Infinite) == Route::TooDear)
+        return Infinite;
     return costOfSteps(to);
 }
 
@@ -97,27 +98,30 @@ Redistribution Planner::plan(PlacementSpan to)
 {
     if (mixesPartials(m_from) || mixesPartials(to))
         refuse("DTensor cannot move a value that is partial in two different ways");
-    const bool searched = findSteps(to);
+    const bool searched = findSteps(to, Infinite) == Route::Searched;
     return {.steps = m_steps, .collectives = collectivesOfSteps(searched), .cost = costOfSteps(to)};
 }
 
-bool Planner::findSteps(PlacementSpan to)
+Planner::Route Planner::findSteps(PlacementSpan to, double limit)
 {
     m_steps.clear();
     if (std::ranges::equal(m_from, to))
-        return false;
+        return Route::Greedy;
     if (hasStrided(m_from) || hasStrided(to)) {
         const auto source = Nesting::of(m_mesh, m_from);
         const auto target = Nesting::of(m_mesh, to);
         if (source && target) {
             if (!m_search)
                 m_search = std::make_unique<PathSearch>(m_mesh, static_cast<int>(m_shape.size()), m_bytes, *source);
-            m_steps = m_search->stepsTo(*target);
-            return true;
+            auto steps = m_search->stepsTo(*target, limit);
+            if (!steps)
+                return Route::TooDear;
+            m_steps = std::move(*steps);
+            return Route::Searched;
         }
     }
     findGreedySteps(to);
-    return false;
+    return Route::Greedy;
 }
 
 void Planner::findGreedySteps(PlacementSpan to)

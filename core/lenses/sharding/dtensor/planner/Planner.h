@@ -17,14 +17,18 @@ public:
     ~Planner();
 
     /// What an operator weighs a move by. Infinite for a move that it never chooses while there is another.
-    [[nodiscard]] double cost(PlacementSpan to);
+    /// With `onlyFree`, it may also be infinite for any other move that is not free, which can save a long search.
+    [[nodiscard]] double cost(PlacementSpan to, bool onlyFree);
     /// No move that takes this placement on this mesh dimension costs less there.
     [[nodiscard]] double leastCost(int meshDim, const Placement& to, bool amongStrided) const;
     [[nodiscard]] Redistribution plan(PlacementSpan to);
 
 private:
-    /// Fills `m_steps`. True if a search found them, and false if they go straight through the mesh dimensions.
-    bool findSteps(PlacementSpan to);
+    /// How steps were found: straight through the mesh dimensions, by a search, or not within the limit.
+    enum class Route : std::uint8_t { Greedy, Searched, TooDear };
+
+    /// Fills `m_steps`.
+    Route findSteps(PlacementSpan to, double limit);
     void findGreedySteps(PlacementSpan to);
     [[nodiscard]] double costOfSteps(PlacementSpan to) const;
     [[nodiscard]] std::vector<Collective> collectivesOfSteps(bool searched) const;

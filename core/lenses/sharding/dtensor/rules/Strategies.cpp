@@ -59,6 +59,7 @@ public:
     explicit Search(const Strategies& strategies)
         : m_list(strategies)
         , m_mesh(strategies.m_trace.mesh)
+        , m_amongStrided(std::ranges::any_of(strategies.m_shardKinds, &Placement::isStrided))
         , m_options(m_mesh.dimensions())
         , m_current(m_mesh.dimensions())
     {
@@ -66,14 +67,11 @@ public:
 
     std::vector<Placements> run()
     {
-        if (!search(Pass::Staying)) {
-            for (const Tensor& input : m_list.m_inputs)
-                m_planners.emplace_back(m_mesh, input.shape, input.elementBytes(), input.placements);
-            if (!search(Pass::Affordable) && !search(Pass::Any))
-                refuse(m_list.m_inPlace
-                           ? "an in-place operator cannot change the placements of the tensor that it writes"
-                           : "no strategy fits the placements of the inputs");
-        }
+        // Strided shards are dear to plan for and free to gather, so it pays to look for a free move first.
+        if (!search(Pass::Staying) && !(m_amongStrided && search(Pass::Free)) && !search(Pass::Affordable) &&
+            !search(Pass::Any))
+            refuse(m_list.m_inPlace ? "an in-place operator cannot change the placements of the tensor that it writes"
+                                    : "no strategy fits the placements of the inputs");
 
         Trace& trace = m_list.m_trace;
         trace.outcome.tie |= m_tie;
@@ -90,8 +88,9 @@ public:
     }
 
 private:
-    /// Which combinations are looked at: those that move nothing, those of finite cost, or all.
-    enum class Pass : std::uint8_t { Staying, Affordable, Any };
+    /// Which combinations are looked at: those that move nothing, those that cost nothing, those of finite cost, or
+    /// all.
+    enum class Pass : std::uint8_t { Staying, Free, Affordable, Any };
 
     /// A way on one mesh dimension.
     struct Option {
@@ -106,6 +105,11 @@ private:
     bool search(Pass pass)
     {
         m_pass = pass;
+        m_planners.clear();
+        for (const Tensor& input : m_list.m_inputs) {
+            if (pass != Pass::Staying)
+                m_planners.emplace_back(m_mesh, input.shape, input.elementBytes(), input.placements);
+        }
         std::size_t work = m_list.m_inputs.size();
         for (std::size_t meshDim = 0; meshDim < m_options.size(); ++meshDim) {
             listOptions(meshDim);
@@ -121,10 +125,15 @@ private:
         return !m_best.empty();
     }
 
+    [[nodiscard]] bool isWanted(double cost) const
+    {
+        return m_pass == Pass::Any || (m_pass == Pass::Affordable ? cost != Infinite : cost == 0);
+    }
+
     void listOptions(std::size_t meshDim)
     {
         const Tensors& inputs = m_list.m_inputs;
-        const bool amongStrided = std::ranges::any_of(m_list.m_shardKinds, &Placement::isStrided);
+
         const Placement& first = inputs[0].placements[meshDim];
         m_options[meshDim].clear();
         for (const Strategy& way : m_list.m_ways) {
@@ -133,11 +142,11 @@ private:
             for (std::size_t input = 0; fits && input < inputs.size(); ++input) {
                 if (m_pass == Pass::Staying)
                     fits = way.inputs[input] == inputs[input].placements[meshDim];
-                else if (m_pass == Pass::Affordable)
+                else if (m_pass != Pass::Any)
                     leastCost +=
-                        m_planners[input].leastCost(static_cast<int>(meshDim), way.inputs[input], amongStrided);
+                        m_planners[input].leastCost(static_cast<int>(meshDim), way.inputs[input], m_amongStrided);
             }
-            if (fits && leastCost != Infinite)
+            if (fits && isWanted(leastCost))
                 m_options[meshDim].push_back({&way, leastCost});
         }
     }
@@ -186,7 +195,7 @@ private:
                 return;
         }
         const double cost = sum.value();
-        if (cost == Infinite && m_pass == Pass::Affordable)
+        if (!isWanted(cost))
             return;
         for (std::size_t output = 0; output < m_list.m_outputs; ++output) {
             if (mixesPartials(gather(&Strategy::outputs, output)))
@@ -210,7 +219,7 @@ private:
         double& cost = m_costs[input][index];
         if (cost == Unpriced) {
             const Placements& to = gather(&Strategy::inputs, input);
-            cost = fits(input, to) ? m_planners[input].cost(to) : Unfit;
+            cost = fits(input, to) ? m_planners[input].cost(to, m_pass == Pass::Free) : Unfit;
         }
         return cost;
     }
@@ -234,6 +243,7 @@ private:
 
     const Strategies& m_list;
     const Mesh& m_mesh;
+    bool m_amongStrided;
     Pass m_pass = Pass::Staying;
     std::vector<Planner> m_planners;
     std::vector<std::vector<Option>> m_options;
