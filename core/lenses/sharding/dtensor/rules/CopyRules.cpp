@@ -114,7 +114,7 @@ Tensor cast(Trace& trace, const Tensor& self, const Dtype* dtype)
 
 void addCopyRules(Registry& registry)
 {
-    registry.add("clone detach alias view_of view.dtype zero empty_like lift_fresh_copy", "self", cloneRule);
+    registry.add("clone detach alias view_of view.dtype empty_like lift_fresh_copy", "self", cloneRule);
     registry.add("contiguous", "self", contiguousRule);
     registry.add("lift_fresh requires_grad", "self", identityRule);
     registry.add("_to_copy", "self", toCopyRule);
@@ -123,7 +123,7 @@ void addCopyRules(Registry& registry)
     registry.add("ones_like zeros_like full_like rand_like randn_like randint_like", "self", likeRule);
     registry.add("new_empty new_ones new_zeros", "self *size", newRule);
     registry.add("new_full new_empty_strided", "self size", newRule);
-    registry.add("fill", "self value", fillRule);
+    registry.add("fill zero", "self value", fillRule);
     registry.add("size dim numel stride sym_size sym_numel sym_stride sym_storage_offset is_contiguous item "
                  "_local_scalar_dense _assert_tensor_metadata _assert_scalar",
                  "", noResultRule);

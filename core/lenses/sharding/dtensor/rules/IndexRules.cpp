@@ -1,5 +1,7 @@
 #include "Operations.h"
 
+#include "LocalShard.h"
+
 namespace fxlens::dtensor {
 namespace {
 
@@ -110,14 +112,30 @@ void embeddingRule(Call& call)
     call.returns(ways.choose());
 }
 
-void embeddingBackwardRule(Call& call)
+void embedBackward(Call& call, const Tensor& gradient, const Tensor& indices)
 {
-    const Tensor indices = call.tensor("indices");
-    Strategies ways(call, {call.tensor("grad"), indices});
+    Strategies ways(call, {gradient, indices});
     ways.addExactly({S(1)}, {S(indices.dims()), R});
     for (int dim = 0; dim < indices.dims(); ++dim)
         ways.addExactly({P()}, {S(dim)});
     call.returns(ways.add({P()}, {P(), R}).choose());
+}
+
+void embeddingBackwardRule(Call& call)
+{
+    embedBackward(call, call.tensor("grad"), call.tensor("indices"));
+}
+
+/// Inductor writes the gradient of an embedding this way, after DTensor has seen it whole.
+void maskedAccumulateRule(Call& call)
+{
+    const Tensor table = call.tensor();
+    const Tensor values = call.tensor("values");
+    const Indices indices = indicesOf(call);
+    if (table.dims() != 2 || !isReplicated(table.placements) || indices.size() != 1 || !indices[0] ||
+        values.dims() != indices[0]->dims() + 1)
+        giveUp("this operator is modelled only as the gradient of an embedding");
+    embedBackward(call, values, *indices[0]);
 }
 
 void gatherRule(Call& call)
@@ -197,13 +215,14 @@ Tensor indexPut(Trace& trace, const Tensor& self, const Indices& indices, const 
 
 void addIndexRules(Registry& registry)
 {
-    registry.add("index _unsafe_index", "self indices", indexRule);
-    registry.add("index_put _index_put_impl _unsafe_index_put", "self indices values", indexPutRule);
+    registry.add("index", "self indices", indexRule);
+    registry.add("index_put _index_put_impl ", "self indices values", indexPutRule);
     registry.add("index_add index_copy", "self dim index source", indexUpdateRule);
     registry.add("index_select", "self dim index", indexSelectRule);
     registry.add("embedding", "weight indices", embeddingRule);
     registry.add("F.embedding", "indices|input weight", embeddingRule);
     registry.add("embedding_dense_backward embedding_backward", "grad|grad_output indices", embeddingBackwardRule);
+    registry.add("_unsafe_masked_index_put_accumulate", "self mask indices values", maskedAccumulateRule);
     registry.add("gather", "self dim index", gatherRule);
     registry.add("scatter scatter_add", "self dim index src|value", scatterRule);
 }

@@ -52,9 +52,10 @@ std::string_view underlyingName(const Call& call)
     return name == "div" && (call.has("rounding_mode") || !call.isTensor(call["self"])) ? "" : name;
 }
 
+/// `0 += x` writes to nothing.
 bool writesFirst(const Call& call)
 {
-    return call.inPlace || call.flag("inplace");
+    return (call.inPlace || call.flag("inplace")) && call.isTensor(call["self"]);
 }
 
 void pointwiseRule(Call& call)
@@ -154,6 +155,9 @@ void addPointwiseRules(Registry& registry)
                  "greater_equal less less_equal not_equal __and__ __or__ __iand__ __ior__ __invert__",
                  "self other", pointwiseRule);
     registry.add("F.relu F.silu F.mish F.relu6 F.selu F.hardsigmoid", "self inplace", pointwiseRule);
+    registry.add("F.leaky_relu F.elu F.celu", "self alpha inplace", pointwiseRule);
+    registry.add("F.hardtanh", "self min_val max_val inplace", pointwiseRule);
+    registry.add("equal frexp", "", nullptr); // tagged pointwise, though they do not return one tensor
     registry.add("copy", "self src", copyRule);
     registry.add("glu", "self dim", gatedRule);
     registry.add("where", "condition self other", whereRule);
