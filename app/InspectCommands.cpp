@@ -9,6 +9,8 @@
 namespace fxlens {
 namespace {
 
+using Wanted = ranks::TwinAnalyser::Wanted;
+
 void addInfo(const Document& document, const Graph& graph, Json& object)
 {
     const GraphInfo& info = graph.info;
@@ -72,7 +74,7 @@ int runInfo(const Options& options)
 void reportLens(const Options& options, const Input& input, Json results)
 {
     const AcrossRanks across(input, (*options.lens)->id == "cycles", results);
-    ranks::TwinAnalyser analyser(*input.document, input.workspace.settings);
+    ranks::TwinAnalyser analyser(*input.document, input.workspace.settings, Wanted::Everything);
     for (const std::size_t index : input.graphs()) {
         const std::shared_ptr<const Report> shared = analyser.run(**options.lens, input.forLens(index));
         const Report& report = *shared;
@@ -108,7 +110,8 @@ int runCheck(const Options& options)
         ++counts[notice.severity];
     AcrossRanks across(input, true, results);
     across.count(counts);
-    ranks::TwinAnalyser analyser(*input.document, input.workspace.settings);
+    ranks::TwinAnalyser analyser(*input.document, input.workspace.settings,
+                                 options.json ? Wanted::Everything : Wanted::Findings);
     for (const std::size_t index : input.graphs()) {
         const Analysis analysis = analyser.analyse(input.forLens(index));
         for (const Finding& finding : analysis.overview->findings)

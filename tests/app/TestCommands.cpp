@@ -65,9 +65,12 @@ private slots:
         QVERIFY(run({"check", job}).out.contains("Across ranks: ranks 0–6 agree; rank 7 differs at all_reduce"));
 
         // Twins share their reports, which must be those that each gets alone.
-        const QJsonValue twins = run({"check", job, job, "--json"}).json()["graphs"];
-        QCOMPARE(twins[13], run({"check", job, job, "--json", "--graph", "13"}).graph());
-        QCOMPARE(twins[13]["index"], 13);
+        const QByteArray twin = contentsOf(job).replace("\"6\"", "\"66\"");
+        const Outcome together = run({"check", job, "-", "--json"}, twin);
+        QCOMPARE(together.graph(13)["index"], 13);
+        QCOMPARE(together.graph(13), run({"check", job, "-", "--json", "--graph", "13"}, twin).graph());
+        const QByteArray alone = run({"check", job, "-", "--graph", "13"}, twin).out;
+        QVERIFY(run({"check", job, "-"}, twin).out.contains(alone.left(alone.indexOf("Across ranks"))));
     }
 
     void lensesExitWithZero()

@@ -21,7 +21,7 @@ LAYERS = 125
 TP_SIZE = 8
 TYPE = '"bf16[4096, 8192][8192, 1]cuda:0"'
 OPERATORS = ["mm.default({0}, w)", "view.default({0}, [4096, 8192])", "mul.Tensor({0}, 0.5)", "silu.default({0})"]
-HASHES = ["sha256sum", "cksum"]
+HASHES = ["openssl sha256", "sha256sum", "cksum"]  # the goal is twice the first
 
 
 def graph_lines(wrong: bool) -> Iterator[str]:
@@ -48,7 +48,7 @@ def trace(wrong: bool) -> str:
 
 
 def graph_file(program: str, text: str, scratch: Path) -> str:
-    subprocess.run([program, "convert", "-", "-o", scratch], input=text.encode(), check=True)
+    subprocess.run([program, "convert", "-", "-o", scratch], input=text.encode(), capture_output=True, check=True)
     converted = scratch.read_text()
     scratch.unlink()
     return converted.replace('"nodes":[', '"process_groups":MEMBERS,"runs":[0],"nodes":[')
@@ -83,7 +83,7 @@ def run_case(program: str, name: str, templates: list[str], count: int) -> bool:
         for rank, path in enumerate(paths):
             path.write_text(for_rank(templates[rank == count - 1], rank, count))
         size = sum(path.stat().st_size for path in paths)
-        hashing = [measure([tool, *map(str, paths)])[0] for tool in HASHES]
+        hashing = [measure([*tool.split(), *map(str, paths)])[0] for tool in HASHES]
         passed = True
         for command in ("cycles", "check"):
             time, memory, output = measure([program, command, folder, "--engine", "cpu"])

@@ -97,10 +97,11 @@ Document readText(std::string text, const ReadJob& job, Twins* twins)
     if (std::optional<Document> graphFile = twins ? readGraphFileWithTwins(text, *twins, job) : std::nullopt)
         return std::move(*graphFile);
 
-    const bool hasGraphFileMark = containsInLongText(text, "\"fxlens-");
-    if (!hasGraphFileMark) // a graph file keeps its strings as they are
+    constexpr std::string_view GraphFileMark = "\"fxlens-";
+    if (contains(text, "\u00A0") && !containsInLongText(text, GraphFileMark)) // a graph file keeps its strings
         replaceNoBreakSpaces(text);
     const Trace trace = splitIntoRecords(text, job);
+    const bool hasGraphFileMark = !trace.otherText.empty() && containsInLongText(text, GraphFileMark);
     document = readTrace(trace.records, job, twins);
     if (trace.cutOffLine > 0)
         document.notices.push_back(

@@ -104,8 +104,8 @@ private:
     {
         return std::all_of(lacking.ranks.begin(), lacking.ranks.end(), [&](Index index) {
             const RankRuns& runs = m_schedule.ranks[index].runs;
-            return m_verdict.blockedAt[index] != NoIndex && runs.end != RecordedRuns::End::Whole &&
-                   runs.graphs.size() <= issue.run;
+            return m_verdict.blockedAt[index] != NoIndex &&
+                   (runs.end ? runs.end != RecordedRuns::End::Whole : runs.graphs.size() <= issue.run);
         });
     }
 

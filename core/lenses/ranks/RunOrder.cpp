@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <set>
 
 namespace fxlens::ranks {
@@ -12,6 +13,9 @@ namespace {
 /// How far a graph is lowered. Inductor may reorder, merge or drop collectives, so later is closer to what runs.
 enum Level : std::uint8_t { Other, Dynamo, Aot, PostGrad, LevelCount };
 enum Direction : std::uint8_t { Forward, Backward };
+
+/// Of one frame. Dynamo gives up there too.
+constexpr std::size_t MostCompilations = 256;
 
 using Graphs = std::vector<std::size_t>;
 
@@ -178,7 +182,7 @@ std::vector<std::vector<std::size_t>> laterSteps(const Document& document, std::
         dropRepeats(document, ranks, frame, programs);
         std::size_t most = 0;
         for (const auto& [number, rank] : ranks)
-            most = std::max(most, rank.frames[frame].size());
+            most = std::max(most, std::min(rank.frames[frame].size(), MostCompilations));
         steps.resize(std::max(steps.size(), most - 1));
         for (std::size_t step = 0; step + 1 < most; ++step)
             steps[step].push_back(frame);

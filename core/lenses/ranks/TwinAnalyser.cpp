@@ -23,8 +23,9 @@ bool areAlike(const Document& document, std::size_t first, std::size_t second, s
 
 } // namespace
 
-TwinAnalyser::TwinAnalyser(const Document& document, const Settings& settings)
+TwinAnalyser::TwinAnalyser(const Document& document, const Settings& settings, Wanted wanted)
     : m_firsts(document.graphs.size())
+    , m_wanted(wanted)
 {
     std::iota(m_firsts.begin(), m_firsts.end(), 0);
     m_lasts = m_firsts;
@@ -57,6 +58,12 @@ Result TwinAnalyser::once(std::map<std::size_t, Result>& results, std::size_t gr
     if (graph == m_lasts[m_firsts[graph]])
         results.erase(entry);
     return result;
+}
+
+/// The allowlist lens quotes the graph breaks of a graph's own file, and the sharding lens's result names groups.
+bool TwinAnalyser::mustRunAgain(const Lens& lens) const
+{
+    return (lens.id == "allowlist" && m_hasBreaks) || (lens.id == "sharding" && m_wanted == Wanted::Everything);
 }
 
 Analysis TwinAnalyser::analyse(const LensInput& input)

@@ -9,7 +9,10 @@ namespace fxlens::ranks {
 class TwinAnalyser
 {
 public:
-    TwinAnalyser(const Document& document, const Settings& settings);
+    /// What the caller takes from the reports.
+    enum class Wanted : bool { Findings, Everything };
+
+    TwinAnalyser(const Document& document, const Settings& settings, Wanted wanted);
 
     /// What `analyse` gives.
     [[nodiscard]] Analysis analyse(const LensInput& input);
@@ -19,11 +22,11 @@ public:
 private:
     template <typename Result, typename Make>
     Result once(std::map<std::size_t, Result>& results, std::size_t graph, Make make);
-    /// The allowlist lens quotes the graph breaks of a graph's file, which name their rank.
-    [[nodiscard]] bool mustRunAgain(const Lens& lens) const { return m_hasBreaks && lens.id == "allowlist"; }
+    [[nodiscard]] bool mustRunAgain(const Lens& lens) const;
 
     std::vector<std::size_t> m_firsts; ///< For each graph, the first that is as good as it.
     std::vector<std::size_t> m_lasts;  ///< For each of those, the last that it stands for.
+    Wanted m_wanted;
     bool m_hasBreaks = false;
     std::map<std::size_t, Analysis> m_analyses;
     std::map<std::size_t, std::shared_ptr<const Report>> m_reports;
