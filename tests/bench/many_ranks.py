@@ -87,7 +87,9 @@ def run_case(program: str, name: str, templates: list[str], count: int) -> bool:
         passed = True
         for command in ("cycles", "check"):
             time, memory, output = measure([program, command, folder, "--engine", "cpu"])
-            right = f"ranks 0\N{EN DASH}{count - 2} agree; rank {count - 1} differs" in output and "Deadlock of" in output
+            right = (
+                f"ranks 0\N{EN DASH}{count - 2} agree; rank {count - 1} differs" in output and "Deadlock of" in output
+            )
             ratios = " | ".join(f"{time / each:.2f} times {each:.2f} s" for each in hashing)
             print(f"| {name}, {size / 1e9:.1f} GB | `{command}` | {time:.2f} s | {memory / 1e6:.0f} MB | {ratios} |")
             if not right:
