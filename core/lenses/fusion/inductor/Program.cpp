@@ -151,7 +151,7 @@ Tensor Program::reduction(const Tensor& source, IndexId shape, std::int64_t unro
         }
     }
     closeReads(unrolled);
-    const std::int64_t each = expressions.size(formula.term).operations + 1;
+    const std::int64_t each = expressions.size(formula.term).operations + (position.valid() ? 8 : 1); // with its mask
     unrolled.term = expressions.add({}, (count - 1) * each, {&formula.term, 1});
     return add({.shape = shape, .element = currentElement, .formula = unrolled});
 }

@@ -71,6 +71,7 @@ public:
         , m_stop(stop)
         , m_precedence(program.steps.size(), makeNests(program, m_nests))
         , m_pairing(program, config, m_nests)
+        , m_unsettled(program.steps.size(), true)
     {
     }
 
@@ -82,6 +83,7 @@ public:
         // The last round may reorder loops on a GPU. On the CPU it only matters after a round that fused something.
         if (std::ranges::any_of(m_nests, &Nest::onGpu)) {
             m_pairing.allowReordering();
+            m_unsettled.assign(m_unsettled.size(), true);
             fuseOnce();
         }
         const std::vector<StepId> ids = inOrder();
@@ -137,7 +139,8 @@ private:
                 const bool isFar = m_nests[members[b]].first > m_nests[members[a]].last + Reach;
                 if (isFar && (a > 0 || !startsWithProducer))
                     break;
-                m_pairs.emplace_back(members[a], members[b]);
+                if (m_unsettled[members[a]] || m_unsettled[members[b]])
+                    m_pairs.emplace_back(members[a], members[b]);
             }
         }
     }
@@ -176,11 +179,14 @@ private:
     bool fuseOnce()
     {
         findPairs();
+        m_unsettled.assign(m_unsettled.size(), false);
         std::vector<Candidate> candidates;
         for (const auto& [first, second] : m_pairs) {
             throwIfStopped(m_stop);
-            if (const std::optional<Match> match = tryPair(first, second))
+            if (const std::optional<Match> match = tryPair(first, second)) {
                 candidates.push_back({first, second, *match, distance(first, second)});
+                m_unsettled[first] = m_unsettled[second] = true;
+            }
         }
         // Sharing only outer loops is a last resort, for the whole graph at once.
         const auto sharesOuterLoops = [](const Candidate& candidate) { return candidate.match.commonLoops > 0; };
@@ -212,6 +218,8 @@ private:
     Column<StepId, Nest> m_nests;
     Precedence m_precedence;
     Pairing m_pairing;
+    /// Those that had a candidate in the last round. Between the others, nothing has changed since they failed.
+    Column<StepId, bool> m_unsettled;
     std::vector<std::pair<StepId, StepId>> m_pairs;
 };
 
