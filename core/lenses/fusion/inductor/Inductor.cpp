@@ -171,6 +171,8 @@ void findReasons(const Graph& graph, const Lowering& lowering, const Config& con
         std::string_view reason = "its neighbours are library calls, or loop over their data in another way";
         if (kernel.kind == Kernel::Kind::Library && graph.op(node) == Op::CallModule)
             reason = "the graph does not show what this module does, so it counts as one library call";
+        else if (lowering.rule(node).way == Way::Unknown)
+            reason = "the model does not know this operator, so it counts as one library call";
         else if (kernel.kind == Kernel::Kind::Library)
             reason = "it is a library call";
         else if (config.maxFusionSize == 1)
@@ -218,8 +220,9 @@ Prediction predict(const Graph& graph, const Operators& operators, const Options
         prediction.caveats.emplace_back("This is not the post-grad graph that Inductor sees, so each composite "
                                         "operator stands for its usual parts.");
     }
-    if (lowering.sawModule)
-        prediction.caveats.emplace_back("Each call of a module counts as one library call, whatever it holds.");
+    if (lowering.sawUnknown)
+        prediction.caveats.emplace_back(
+            "Each module, nested graph or operator that the model does not know counts as one library call.");
     if (lowering.lackedSizes)
         prediction.caveats.emplace_back("The file leaves out shapes, so tensors without one are taken to be alike.");
     return prediction;

@@ -212,6 +212,10 @@ Results lowerReduction(const Call& call)
     case Way::Softmax:
     case Way::LogSoftmax:
         return {softmax(call, listed(call, 1, last), call.rule.way == Way::LogSoftmax)};
+    case Way::SoftmaxBackward: {
+        const Tensor product = shared(call, map(call, {input, call.operands.back()}), 2);
+        return {map(call, {product, call.operands.back(), reduced(call, product, listed(call, 2, last))})};
+    }
     case Way::LogSumExp:
     case Way::SoftmaxParts: {
         const Tensor largest = reduced(call, shared(call, input, 2), listed(call, 1));

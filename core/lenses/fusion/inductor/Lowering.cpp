@@ -147,7 +147,7 @@ void Lowering::lower(NodeId node)
         return bind(node, {});
 
     sawComposite = sawComposite || call.rule.composite;
-    sawModule = sawModule || op == Op::CallModule;
+    sawUnknown = sawUnknown || call.rule.way == Way::Unknown;
     const auto hasShape = [](const Described* entry) { return entry->shape.valid(); };
     if (call.rule.way != Way::Pack && !m_graph.users(node).empty() && std::ranges::none_of(m_results, hasShape))
         lackedSizes = true;

@@ -14,7 +14,7 @@ public:
     Program program;
     std::vector<NodeId> order; ///< Producers before their users, as far as cycles allow.
     bool sawComposite = false;
-    bool sawModule = false;
+    bool sawUnknown = false;
     bool lackedSizes = false;
 
     [[nodiscard]] const Rule& rule(NodeId node) const { return m_rules[m_ruleIndices[node]]; }

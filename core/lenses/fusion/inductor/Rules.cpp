@@ -18,8 +18,8 @@ constexpr std::string_view WayNames =
     "same contiguous reshape permute transpose expand slice narrow select split unbind unfold as_strided other_view "
     "getitem getattr pack unpack nothing "
     "remap embedding index index_select gather scatter cat stack "
-    "reduce extreme variance norm normalize softmax log_softmax logsumexp softmax_parts layer_norm rms_norm "
-    "group_norm instance_norm batch_norm loss cross_entropy pool adaptive_pool "
+    "reduce extreme variance norm normalize softmax log_softmax logsumexp softmax_backward softmax_parts "
+    "layer_norm rms_norm group_norm instance_norm batch_norm loss cross_entropy pool adaptive_pool "
     "mm addmm bmm matmul linear convolution attention library";
 
 /// Reads `pointwise 4 costly composite`.
@@ -60,6 +60,8 @@ std::unordered_map<std::string_view, Rule> parseTable()
 Rule ruleFor(const Operator& op)
 {
     static const auto rules = parseTable();
+    if (op.has(Trait::Collective))
+        return {Way::Library};
     if (!op.has(Trait::OwnedByTorch) && op.traits == 0)
         return {};
     std::string_view name = op.name;

@@ -17,15 +17,15 @@ enum class Way : std::uint8_t {
     // Moving elements about
     Remap, Embedding, Index, IndexSelect, Gather, Scatter, Cat, Stack,
     // Reductions
-    Reduce, Extreme, Variance, Norm, Normalize, Softmax, LogSoftmax, LogSumExp, SoftmaxParts, LayerNorm, RmsNorm,
-    GroupNorm, InstanceNorm, BatchNorm, Loss, CrossEntropy, Pool, AdaptivePool,
+    Reduce, Extreme, Variance, Norm, Normalize, Softmax, LogSoftmax, LogSumExp, SoftmaxBackward, SoftmaxParts,
+    LayerNorm, RmsNorm, GroupNorm, InstanceNorm, BatchNorm, Loss, CrossEntropy, Pool, AdaptivePool,
     // Library calls
-    Mm, AddMm, Bmm, MatMul, Linear, Convolution, Attention, Library,
+    Mm, AddMm, Bmm, MatMul, Linear, Convolution, Attention, Library, Unknown,
 };
 // clang-format on
 
 struct Rule {
-    Way way = Way::Library;
+    Way way = Way::Unknown;
     Cost cost;
     bool composite = false; ///< Inductor sees only what it decomposes into.
 };

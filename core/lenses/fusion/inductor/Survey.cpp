@@ -63,7 +63,7 @@ private:
 
 void Lowering::findRules()
 {
-    m_rules = {{Way::Nothing}, {Way::Library}};
+    m_rules = {{Way::Nothing}, {Way::Unknown}};
     Column<StringId, std::uint32_t> byTarget(m_graph.stringCount(), 0);
     m_ruleIndices.reserve(m_graph.nodeCount());
     for (const NodeId node : m_graph.nodes()) {

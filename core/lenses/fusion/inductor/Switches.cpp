@@ -12,7 +12,8 @@ using Type = Switch::Type;
 
 constexpr std::array<Switch, 8> Switches{{
     {"max_fusion_size", Type::Count, "64", 1, "The most stored results that one kernel may compute."},
-    {"aggressive_fusion", Type::Bool, "false", 0, "Also joins loops of one size that share no data."},
+    {"aggressive_fusion", Type::Bool, "false", 0,
+     "Also joins dependent pointwise loops that share no access to memory."},
     {"epilogue_fusion", Type::Bool, "true", 0,
      "Joins loops to an autotuned matrix product. Without max_autotune it changes nothing."},
     {"realize_reads_threshold", Type::Count, "4", 0,

@@ -124,7 +124,7 @@ class TestInductor : public QObject
     Q_OBJECT
 
 private slots:
-    /// Inductor 2.14 makes this many kernels and calls of each graph on the CPU.
+    /// Inductor 2.14 makes this many kernels and calls of each graph, compiled for the CPU.
     void kernels_data()
     {
         QTest::addColumn<QString>("program");
@@ -224,6 +224,14 @@ private slots:
         QCOMPARE(prediction.kernels.size(), 1U);
         QVERIFY(!prediction.kernels[0].bytesWritten);
         QVERIFY(qt(prediction.caveats.at(0)).contains("leaves out shapes"));
+    }
+
+    void unknownOperatorIsAdmitted()
+    {
+        const Prediction prediction = predictionFor(graphOf("x 8; a 8 = not_in_aten.default(x); return a"));
+        QCOMPARE(prediction.kernels.at(0).kind, Kernel::Kind::Library);
+        QVERIFY(qt(prediction.reasons[NodeId(1)]).contains("does not know"));
+        QCOMPARE(prediction.caveats.size(), 1U);
     }
 
     void switchesAreChecked()
