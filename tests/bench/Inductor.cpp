@@ -1,12 +1,12 @@
-// bench_inductor FILE: times the model of Inductor on the file's main graph.
+// bench_inductor FILE: the least processor time that the model of Inductor takes on the file's main graph.
 #include "Inductor.h"
 #include "Open.h"
-#include "Timing.h"
 
+#include <algorithm>
 #include <cstdio>
+#include <ctime>
 
 using namespace fxlens;
-using namespace fxlens::bench;
 
 int main(int argc, char** argv)
 {
@@ -14,9 +14,11 @@ int main(int argc, char** argv)
     const Graph& graph = document.graphs[document.mainGraph()];
     const Operators operators(graph);
     std::size_t kernels = 0;
-    std::vector<double> times(21);
-    for (double& time : times)
-        time = millisecondsOf([&] { kernels = inductor::predict(graph, operators, {}).kernels.size(); });
-    std::printf("%zu nodes, %zu kernels: best %.1f ms, median %.1f ms\n", graph.nodeCount(), kernels,
-                quantile(times, 0), quantile(times, 0.5));
+    double best = 1e9;
+    for (int round = 0; round < 15; ++round) {
+        const std::clock_t start = std::clock();
+        kernels = inductor::predict(graph, operators, {}).kernels.size();
+        best = std::min(best, 1000.0 * static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC);
+    }
+    std::printf("%zu nodes, %zu kernels: %.1f ms\n", graph.nodeCount(), kernels, best);
 }
