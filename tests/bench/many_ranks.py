@@ -5,7 +5,7 @@ Usage: many_ranks.py FXLENS [--ranks N]
 
 Each rank has a graph of 10,000 nodes with 500 collectives, on three dimensions of a mesh. The files are made in the
 temporary folder, so the runs find them in the page cache: 1,024 ranks need 5 GB. Times are processor time, the best
-of three. Exits 1 if the verdict is wrong or a goal is missed.
+of up to three. Exits 1 if the verdict is wrong or a goal is missed.
 """
 
 import argparse
@@ -68,8 +68,9 @@ def for_rank(template: str, rank: int, count: int) -> str:
 
 def measure(command: list[str]) -> tuple[float, int, str]:
     """The least processor time, the most memory, and the output."""
-    runs = []
-    for _ in range(3):
+    runs: list[tuple[float, int]] = []
+    output = ""
+    while len(runs) < 3 and sum(time for time, _ in runs) < 5:
         with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
             output = process.stdout.read() if process.stdout else ""
             usage = os.wait4(process.pid, 0)[2]
