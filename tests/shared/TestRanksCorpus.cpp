@@ -68,7 +68,7 @@ private slots:
         QCOMPARE(std::ssize(mismatches), truth["mismatches"].toArray().size());
         for (const QJsonValue expected : truth["mismatches"].toArray()) {
             QVERIFY(std::any_of(mismatches.begin(), mismatches.end(), [&](const ranks::Mismatch& each) {
-                return membersOf(schedule, each.group) == expected["ranks"] &&
+                return membersOf(schedule, each.group) == expected["ranks"].toArray() &&
                        qint64{each.position} == expected["index"].toInteger();
             }));
         }
