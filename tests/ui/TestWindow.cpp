@@ -61,7 +61,7 @@ private slots:
         const QColor red = user.canvas.theme().colour(Hue::Red);
         QVERIFY(pixelsOf(red, user.canvas) > 100);
 
-        QSignalSpy exported(&user.window.files(), &FileActions::exported);
+        QSignalSpy exported(&user.window.pictures(), &PictureActions::done);
         user.window.pictures().exportTo(user.folder.filePath("cycle.svg"));
         QVERIFY(exported.wait());
         QVERIFY(contentsOf(user.folder.filePath("cycle.svg")).contains("cut here"));

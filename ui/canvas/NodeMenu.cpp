@@ -18,7 +18,12 @@ void fillNodeMenu(QMenu& menu, Canvas& canvas, CanvasInput& input)
 {
     Session& session = canvas.session();
     // A reload gives nodes other ids.
-    QObject::connect(&session, &Session::modelChanged, &menu, &QMenu::close, Qt::SingleShotConnection);
+    const auto retire = [&menu] {
+        menu.close();
+        for (QAction* action : menu.actions()) // which the command palette may still hold
+            action->setEnabled(false);
+    };
+    QObject::connect(&session, &Session::modelChanged, &menu, retire, Qt::SingleShotConnection);
     const Entry entry = canvas.scene() ? session.selection() : Entry();
     const QString name = entry.valid() ? displayed(session.model()->nameOf(entry), 60) : QString();
     const auto add = [&](const QString& text, bool enabled, const auto& action) {
