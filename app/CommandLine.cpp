@@ -54,8 +54,22 @@ std::string checkedGpu(const std::string& id)
     return id;
 }
 
+void addPlanFlags(CLI::App& command, ShardingFlags& flags)
+{
+    const CLI::Validator given([](const std::string& text) { return text.empty() ? "it is empty" : ""; }, "");
+    command.add_option("--plan", flags.plan, "A sharding plan")->type_name("PLAN.json")->check(given);
+    command.add_option("--mesh", flags.mesh, "The plan's mesh")->type_name("dp=2,tp=4")->check(given);
+    command.add_option("--preset", flags.presets, "Fill in a mesh dimension; repeatable")
+        ->type_name("dp|fsdp|tp|sp[:DIM]")
+        ->allow_extra_args(false);
+    command.add_option("--compare", flags.compare, "Pin another plan to compare with")
+        ->type_name("PLAN.json")
+        ->check(given);
+}
+
 void addSettingsFlags(CLI::App& command, Options& options)
 {
+    addPlanFlags(command, options.sharding);
     command.add_option("--dep", options.dependencies, "NODE must run after NEEDED; repeatable")
         ->type_name("NODE:NEEDED")
         ->allow_extra_args(false);
@@ -237,9 +251,17 @@ private:
     {
         addCommand("info", "List the graphs with their formats and sizes", runInfo);
         for (const Lens& lens : allLenses()) {
-            const Command run = lens.id == "allowlist" ? runAllowlist : lens.id == "compat" ? runCompat : runLens;
+            const Command run = lens.id == "allowlist"  ? runAllowlist
+                                : lens.id == "compat"   ? runCompat
+                                : lens.id == "sharding" ? runSharding
+                                                        : runLens;
             addSettingsFlags(addCommand(lens.id, lens.purpose, run, &lens), m_options);
         }
+        CLI::App& sharding = *m_app.get_subcommand("sharding");
+        addText(
+            sharding, "--ranks", "NODE", [this](const std::string& node) { m_options.sharding.ranks = node; },
+            "List each rank's part of a tensor");
+        sharding.add_option("--save-plan", m_options.sharding.savePlan, "Write the plan")->type_name("PLAN.json");
         CLI::App& allowlist = *m_app.get_subcommand("allowlist");
         allowlist.add_option("--name", m_options.names, "Give the verdict for a name, without a graph; repeatable")
             ->type_name("NAME")

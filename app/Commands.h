@@ -7,6 +7,16 @@ namespace fxlens {
 
 struct Lens;
 
+/// The flags that make and use a sharding plan.
+struct ShardingFlags {
+    std::string plan;
+    std::string mesh;
+    std::vector<std::string> presets;
+    std::string compare;
+    std::string savePlan;
+    std::optional<std::string> ranks;
+};
+
 /// Everything that the command line can say. Each command reads the part that concerns it.
 struct Options {
     std::vector<std::string> files;
@@ -22,6 +32,7 @@ struct Options {
     std::optional<Measure> heat;
     std::vector<AllowlistEdit> allowlistEdits; ///< In the order given.
     TargetSettings target;
+    ShardingFlags sharding;
     std::string workspace;
     std::string save;
 
@@ -49,6 +60,7 @@ using Command = int (*)(const Options&);
 
 int runInfo(const Options& options);
 int runLens(const Options& options);
+int runSharding(const Options& options);
 int runAllowlist(const Options& options);
 int runCompat(const Options& options);
 int runScript(const Options& options);

@@ -6,6 +6,7 @@
 #include "Script.h"
 #include "allowlist/Allowlist.h"
 #include "compat/Gates.h"
+#include "sharding/ShardingLens.h"
 #include "text/LogStreams.h"
 
 #include <cstdio>
@@ -109,14 +110,18 @@ int runCompat(const Options& options)
 
 int runScript(const Options& options)
 {
-    // The sources matter only for the version of torch that made them.
+    // The sources matter only for the version of torch that made them, and for the kinds of their layers.
     Options relaxed = options;
     const Sources sources = requestedWorkspace(options).sources;
     relaxed.readsSources = workspacePathOf(options).empty() ||
                            std::all_of(sources.paths.begin(), sources.paths.end(),
                                        [](const std::string& path) { return std::filesystem::exists(path); });
     const Input input(relaxed);
-    const std::string script = pythonScript(input.workspace.settings, input.mainInfo());
+    const Settings& settings = input.workspace.settings;
+    const bool hasPlan = !settings.sharding.plan.mesh.empty() && !input.document->graphs.empty();
+    const Report planned = hasPlan ? runShardingLens(input.forLens(input.graphToDraw())) : Report();
+    const std::string script =
+        pythonScript(settings, input.mainInfo(), static_cast<const ShardingResult*>(planned.result.get()));
     if (!options.json) {
         std::fputs(script.c_str(), stdout);
         return 0;

@@ -2,6 +2,7 @@
 
 #include "Error.h"
 #include "MergeSet.h"
+#include "ShardingFlags.h"
 #include "allowlist/Allowlist.h"
 #include "compat/Gates.h"
 
@@ -43,6 +44,7 @@ Settings withFlags(Settings settings, const Options& options, const Document& do
     if (options.capacityGib)
         memory.capacity = static_cast<std::int64_t>(*options.capacityGib * 0x1p30);
     memory.measure = options.heat.value_or(memory.measure);
+    settings.sharding = withFlags(settings.sharding, options.sharding, document, graph);
 
     for (const auto version :
          {&TargetSettings::torch, &TargetSettings::python, &TargetSettings::minTorch, &TargetSettings::maxTorch}) {

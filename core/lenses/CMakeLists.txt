@@ -8,6 +8,7 @@ fxlens_library(lenses
         Lenses.cpp
         EdgeList.cpp
         GraphCache.cpp
+        PythonString.cpp
         cycles/CyclesLens.cpp
         cycles/MergeTrial.cpp
         devices/DeviceFindings.cpp
@@ -17,6 +18,7 @@ fxlens_library(lenses
     USES fxlens_report fxlens_compute fxlens_groups fxlens_settings)
 
 add_subdirectory(memory)
+add_subdirectory(sharding)
 add_subdirectory(compat)
 add_subdirectory(allowlist)
 add_subdirectory(ranks)

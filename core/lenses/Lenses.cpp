@@ -5,6 +5,7 @@
 #include "cycles/CyclesLens.h"
 #include "devices/DevicesLens.h"
 #include "memory/MemoryLens.h"
+#include "sharding/ShardingLens.h"
 
 namespace fxlens {
 namespace {
@@ -24,6 +25,8 @@ std::span<const Lens> allLenses()
          sameIn<&Settings::dependencies, &Settings::merge>},
         {"devices", "Devices", "Show devices, transfers and host syncs", runDevicesLens, sameIn<>},
         {"memory", "Memory", "Show where memory and FLOPs go, and what fits", runMemoryLens, sameIn<&Settings::memory>},
+        {"sharding", "Sharding", "Show placements, and try a parallel plan", runShardingLens,
+         sameIn<&Settings::sharding, &Settings::memory>},
         {"allowlist", "Allowlist", "Edit what Dynamo traces, and see where the graph breaks", runAllowlistLens,
          sameIn<&Settings::allowlist, &Settings::target>},
         {"compat", "Compat", "Check against another version of PyTorch", runCompatLens, sameIn<&Settings::target>},

@@ -4,16 +4,20 @@
 #include "allowlist/AllowlistScript.h"
 #include "compat/Gates.h"
 #include "compat/VersionGuard.h"
+#include "sharding/PlanScript.h"
 
 #include <algorithm>
 
 namespace fxlens {
 
-std::string pythonScript(const Settings& settings, const GraphInfo& graph)
+std::string pythonScript(const Settings& settings, const GraphInfo& graph, const ShardingResult* sharding)
 {
+    const std::string plan = planScript(settings.sharding.plan, sharding);
     const VersionGuard guard = versionGuardScript(settings.target);
     const AllowlistScript edits =
         allowlistScript(Allowlist(*chooseRules(withProducer(settings.target, graph).torch).rules, settings.allowlist));
+    if (guard.statements.empty() && edits.statements.empty() && !plan.empty())
+        return "# Written by fxlens.\n" + plan;
     if (guard.statements.empty() && edits.statements.empty())
         return "# Written by fxlens. There are no allowlist edits and no target versions, so there is nothing to "
                "apply.\n";
@@ -28,7 +32,8 @@ std::string pythonScript(const Settings& settings, const GraphInfo& graph)
         if (std::find(guard.imports.begin(), guard.imports.end(), line) == guard.imports.end())
             script += line + '\n';
     }
-    return concat(script, edits.statements.empty() || script.ends_with("\n\n") ? "" : "\n", edits.statements);
+    return concat(script, edits.statements.empty() || script.ends_with("\n\n") ? "" : "\n", edits.statements,
+                  plan.empty() ? "" : "\n", plan);
 }
 
 } // namespace fxlens

@@ -4,8 +4,12 @@
 
 namespace fxlens {
 
+struct ShardingResult;
+
 /// The Python that applies the settings: the version guard, then the allowlist edits. The torch that made `graph`
 /// picks the rule set if the settings name none. Throws Error if a version in the settings cannot be read.
-[[nodiscard]] std::string pythonScript(const Settings& settings, const GraphInfo& graph = {});
+/// A sharding plan comes last. With `sharding`, its result on the graph, it uses `parallelize_module` where it can.
+[[nodiscard]] std::string pythonScript(const Settings& settings, const GraphInfo& graph = {},
+                                       const ShardingResult* sharding = nullptr);
 
 } // namespace fxlens

@@ -2,6 +2,7 @@
 #include "Error.h"
 #include "InputFile.h"
 #include "ReadFields.h"
+#include "ShardingSection.h"
 #include "Spellings.h"
 #include "Workspace.h"
 
@@ -51,6 +52,7 @@ Settings settingsFrom(const Json& object)
     settings.memory.bandwidth = optional<double>(gpu, "bandwidth");
     settings.memory.peakFlops = optional<double>(gpu, "flops");
     settings.memory.measure = word<Measure>(object, "heat", spellings::Measures);
+    settings.sharding = shardingFrom(part(object, "sharding"));
     const Json target = part(object, "target");
     settings.target = {text(target, "torch"), text(target, "python"), text(target, "min_torch"),
                        text(target, "max_torch")};

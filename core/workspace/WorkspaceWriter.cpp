@@ -1,4 +1,5 @@
 #include "AnnotationsJson.h"
+#include "ShardingSection.h"
 #include "Spellings.h"
 #include "Text.h"
 #include "Workspace.h"
@@ -45,6 +46,7 @@ Json settingsJson(const Settings& settings)
                                    {"bandwidth", orNull(memory.bandwidth)},
                                    {"flops", orNull(memory.peakFlops)}})},
                    {"heat", wordUnlessFirst(memory.measure, spellings::Measures)},
+                   {"sharding", shardingJson(settings.sharding)},
                    {"allowlist", allowlist},
                    {"target", tidied({{"torch", target.torch},
                                       {"python", target.python},

@@ -3,6 +3,7 @@ target_compile_definitions(fxlens_program_runner PRIVATE FXLENS_PROGRAM="$<TARGE
 add_dependencies(fxlens_program_runner fxlens)
 
 fxlens_test(workspace_commands SOURCES TestWorkspaceCommands.cpp USES fxlens_program_runner fxlens_workspace)
+fxlens_test(sharding_commands SOURCES TestShardingCommands.cpp USES fxlens_program_runner)
 fxlens_test(commands SOURCES TestCommands.cpp USES fxlens_program_runner Qt6::Gui)
 fxlens_test(exports SOURCES TestExports.cpp USES fxlens_program_runner Qt6::Gui)
 fxlens_test(install SOURCES TestInstall.cpp USES fxlens_program_runner)

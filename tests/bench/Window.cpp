@@ -1,12 +1,14 @@
-// bench_window FILE [edits]: times the real window, from each input until its canvas of 1920 × 1080 has been painted.
-// It times moving about, or with `edits` changing the settings.
+// bench_window FILE [edits|plans]: times the real window, from each input until its canvas of 1920 × 1080 has been
+// painted. It times moving about, or changing the settings, or changing a sharding plan.
 #include "AllowlistEdits.h"
 #include "Canvas.h"
 #include "MainWindow.h"
+#include "PlanEdits.h"
 #include "Search.h"
 #include "Session.h"
 #include "Timing.h"
 #include "allowlist/AllowlistLens.h"
+#include "sharding/plan/Plan.h"
 
 #include <QApplication>
 #include <QLineEdit>
@@ -123,6 +125,31 @@ std::vector<double> disallowInTurn(MainWindow& window)
     return times;
 }
 
+/// Starts from FSDP with tensor parallelism. Then changes each pattern in turn, or doubles the mesh up to 2²³ ranks.
+std::vector<double> editShardingPlan(MainWindow& window, bool resizes)
+{
+    using namespace sharding;
+    Session& session = window.session();
+    GraphCache cache(session.model()->graph);
+    ShardingPlan start{{{"dp", 2}, {"tp", 8}}};
+    start = withPreset(withPreset(start, Preset::Tensor, 1, cache).plan, Preset::Fsdp, 0, cache).plan;
+    editPlan(session, "Start", start);
+    settle(window);
+    std::vector<double> times;
+    const auto time = [&](const ShardingPlan& plan) {
+        times.push_back(timeUntilPainted(window, [&] { editPlan(session, "Edit", plan); }));
+    };
+    for (std::int64_t size = 4; resizes && size <= 1 << 20; size *= 2)
+        time(withMesh(start, {{"dp", size}, {"tp", 8}}));
+    for (std::size_t index = 0; !resizes && index < start.placements.size(); ++index) {
+        ShardingPlan plan = start;
+        std::string& placement = plan.placements[index].placements[1];
+        placement = placement == "R" ? "S(-1)" : "R";
+        time(plan);
+    }
+    return times;
+}
+
 void report(const char* name, const std::vector<double>& times, const char* end)
 {
     std::printf("\"%s\": {\"count\": %zu, \"median\": %f, \"p95\": %f, \"worst\": %f}%s", name, times.size(),
@@ -144,6 +171,11 @@ int main(int argc, char** argv)
         return 2;
 
     std::printf("{");
+    if (argc > 2 && argv[2] == std::string_view("plans")) {
+        report("pattern edit", editShardingPlan(window, false), ", ");
+        report("mesh edit", editShardingPlan(window, true), "}\n");
+        return 0;
+    }
     if (argc > 2) {
         report("slider step", moveSlider(window), ", ");
         report("allowlist edit", disallowInTurn(window), "}\n");

@@ -5,6 +5,7 @@
 #include "CanvasInput.h"
 #include "MergeEdits.h"
 #include "NoteMenu.h"
+#include "PlacementMenu.h"
 #include "QtText.h"
 #include "Session.h"
 
@@ -73,6 +74,7 @@ void fillNodeMenu(QMenu& menu, Canvas& canvas, CanvasInput& input)
         addEdit("Disable &Module ", AllowlistAction::Disable, selectedModule(session));
         menu.addSeparator();
     }
+    addPlacementMenus(menu, session);
     add("Copy &Name", entry.valid(),
         [&session, entry] { QGuiApplication::clipboard()->setText(toQt(session.model()->nameOf(entry))); });
 }

@@ -1,12 +1,24 @@
 #include "OutputFile.h"
 
 #include "Error.h"
+#include "PlanFile.h"
 #include "Workspace.h"
 
 #include <QFileInfo>
 #include <QSaveFile>
 
 namespace fxlens {
+namespace {
+
+void protectSources(const std::vector<std::string>& sources, const QString& path, const std::string& noun)
+{
+    for (const std::string& source : sources) {
+        if (QFileInfo::exists(path) && QFileInfo(QString::fromStdString(source)) == QFileInfo(path))
+            throw Error("it is the graph's own file; choose another name for the " + noun, 0, source);
+    }
+}
+
+} // namespace
 
 void replaceFile(const QString& path, const std::function<void(QIODevice&)>& write)
 {
@@ -22,13 +34,16 @@ void replaceFile(const QString& path, const std::function<void(QIODevice&)>& wri
 
 void saveWorkspace(const Workspace& workspace, const QString& path)
 {
-    for (const std::string& source : workspace.sources.paths) {
-        if (QFileInfo::exists(path) && QFileInfo(QString::fromStdString(source)) == QFileInfo(path))
-            throw Error("it is the graph's own file; choose another name for the workspace", 0, source);
-    }
+    protectSources(workspace.sources.paths, path, "workspace");
     replaceFile(path, [&](QIODevice& file) {
         file.write(QByteArray::fromStdString(workspaceText(workspace, path.toStdString())));
     });
+}
+
+void savePlan(const ShardingPlan& plan, const QString& path, const std::vector<std::string>& sources)
+{
+    protectSources(sources, path, "plan");
+    replaceFile(path, [&](QIODevice& file) { file.write(QByteArray::fromStdString(planText(plan))); });
 }
 
 } // namespace fxlens

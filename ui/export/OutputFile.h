@@ -15,4 +15,9 @@ struct Workspace;
 /// Likewise for a workspace. It refuses to replace one of the workspace's own sources.
 void saveWorkspace(const Workspace& workspace, const QString& path);
 
+struct ShardingPlan;
+
+/// Likewise for a sharding plan, which may replace none of `sources`.
+void savePlan(const ShardingPlan& plan, const QString& path, const std::vector<std::string>& sources);
+
 } // namespace fxlens

@@ -29,5 +29,12 @@ fxlens_library(panels
         ranks/Lanes.cpp
         ranks/LanesPainting.cpp
         ranks/LanesView.cpp
+        sharding/FiguresChart.cpp
+        sharding/HoldingsPicture.cpp
+        sharding/HoldingsSection.cpp
+        sharding/MeshEditor.cpp
+        sharding/PlanMenus.cpp
+        sharding/RuleTable.cpp
+        sharding/ShardingPanel.cpp
     USES fxlens_export fxlens_session Qt6::Widgets)
 fxlens_precompile_qt(fxlens_panels)

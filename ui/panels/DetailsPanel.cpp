@@ -4,10 +4,20 @@
 #include "Parts.h"
 #include "Session.h"
 #include "SourceFiles.h"
+#include "sharding/ShardingLens.h"
 
 #include <QEvent>
 
 namespace fxlens {
+namespace {
+
+std::string plannedPlacements(const Session& session)
+{
+    const auto& result = session.analysis()->result<ShardingResult>();
+    return result.run.isPlanned ? result.placementText(session.selection().node) : "";
+}
+
+} // namespace
 
 DetailsPanel::DetailsPanel(Session& session)
     : m_session(session)
@@ -20,6 +30,10 @@ DetailsPanel::DetailsPanel(Session& session)
     setWordWrapMode(QTextOption::WrapAtWordBoundaryOrAnywhere);
     document()->setDocumentMargin(14);
     connect(&session, &Session::selectionChanged, this, &DetailsPanel::refresh);
+    connect(&session, &Session::analysisChanged, this, [this] {
+        if (plannedPlacements(m_session) != m_planned)
+            refresh();
+    });
     connect(this, &QTextBrowser::anchorClicked, this, &DetailsPanel::follow);
 }
 
@@ -32,8 +46,10 @@ void DetailsPanel::changeEvent(QEvent* event)
 
 void DetailsPanel::refresh()
 {
-    if (m_session.model())
-        setHtml(detailsHtml(*m_session.model(), m_session.selection(), themeOf(*this)));
+    if (!m_session.model())
+        return;
+    m_planned = plannedPlacements(m_session);
+    setHtml(detailsHtml(*m_session.model(), m_session.selection(), themeOf(*this), m_planned));
 }
 
 void DetailsPanel::follow(const QUrl& link)

@@ -20,6 +20,7 @@ private:
     void follow(const QUrl& link);
 
     Session& m_session;
+    std::string m_planned; ///< The placements on show.
 };
 
 } // namespace fxlens

@@ -24,10 +24,11 @@ public:
     {
     }
 
-    QString ofNode(NodeId node)
+    QString ofNode(NodeId node, std::string_view planned)
     {
         for (const ValueId output : m_graph.outputs(node).first(std::min(m_graph.outputs(node).size(), MostListed)))
             addValue(m_graph.value(output));
+        addRow("Planned", escaped(planned));
         addRow("Parameter", escaped(m_model.parameters[node]));
         addRow("Inputs", nodeLinks(m_graph.inputs(node)));
         addRow("After", nodeLinks(m_graph.dependencies(node)));
@@ -203,10 +204,12 @@ private:
 
 } // namespace
 
-QString detailsHtml(const GraphModel& model, const Entry& entry, const Theme& theme)
+QString detailsHtml(const GraphModel& model, const Entry& entry, const Theme& theme, std::string_view planned)
 {
     DetailsWriter writer(model, theme);
-    return entry.node.valid() ? writer.ofNode(entry.node) : entry.valid() ? writer.ofGroup(entry) : writer.ofGraph();
+    return entry.node.valid() ? writer.ofNode(entry.node, planned)
+           : entry.valid()    ? writer.ofGroup(entry)
+                              : writer.ofGraph();
 }
 
 } // namespace fxlens

@@ -7,6 +7,8 @@ namespace fxlens {
 
 /// Rich text about a node, a group or a stack; about the whole graph if `entry` is empty.
 /// All that comes from the file is escaped. Links are `node:ID` and `frame:INDEX`.
-[[nodiscard]] QString detailsHtml(const GraphModel& model, const Entry& entry, const Theme& theme);
+/// `planned` is what a sharding plan makes of the node, if anything.
+[[nodiscard]] QString detailsHtml(const GraphModel& model, const Entry& entry, const Theme& theme,
+                                  std::string_view planned);
 
 } // namespace fxlens

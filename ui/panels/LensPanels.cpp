@@ -15,6 +15,7 @@ LensPanels::LensPanels(Session& session)
         {findLens("cycles"), makeCyclesPanel(session)},
         {findLens("devices"), makeDevicesPanel(session)},
         {findLens("memory"), makeMemoryPanel(session)},
+        {findLens("sharding"), makeShardingPanel(session)},
         {findLens("allowlist"), makeAllowlistPanel(session)},
         {findLens("compat"), makeCompatPanel(session)},
     };

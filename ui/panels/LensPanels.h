@@ -18,6 +18,7 @@ public:
 [[nodiscard]] QWidget* makeCyclesPanel(Session& session);
 [[nodiscard]] QWidget* makeDevicesPanel(Session& session);
 [[nodiscard]] QWidget* makeMemoryPanel(Session& session);
+[[nodiscard]] QWidget* makeShardingPanel(Session& session);
 [[nodiscard]] QWidget* makeAllowlistPanel(Session& session);
 [[nodiscard]] QWidget* makeCompatPanel(Session& session);
 

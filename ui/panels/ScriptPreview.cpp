@@ -5,6 +5,7 @@
 #include "Script.h"
 #include "Session.h"
 #include "Theme.h"
+#include "sharding/ShardingLens.h"
 
 #include <QClipboard>
 #include <QGuiApplication>
@@ -45,7 +46,8 @@ ScriptPreview::ScriptPreview(Session& session, QWidget* parent)
 void ScriptPreview::refresh()
 {
     try {
-        m_text->setPlainText(toQt(pythonScript(m_session.settings(), m_session.model()->graph.info)));
+        m_text->setPlainText(toQt(pythonScript(m_session.analysis()->settings, m_session.model()->graph.info,
+                                               &m_session.analysis()->result<ShardingResult>())));
     } catch (const Error& error) {
         m_text->setPlainText("# " + displayed(error.what()));
     }

@@ -11,7 +11,7 @@ std::span<const Sample> allSamples()
     static constexpr Sample Samples[] = {
         {"host-sync.txt", "A step that waits for the GPU", "devices"},
         {"transformer.txt", "A six-layer transformer", ""},
-        {"tensor-parallel.txt", "A tensor-parallel MLP", ""},
+        {"tensor-parallel.txt", "A tensor-parallel MLP", "sharding"},
         {"cycle.txt", "A graph with a cycle", "cycles"},
         {"deadlock.json", "A deadlock among eight ranks", "cycles"},
     };

@@ -1,6 +1,7 @@
 #include "AllowlistScript.h"
 
 #include "PythonNames.h"
+#include "PythonString.h"
 
 #include <set>
 
@@ -8,29 +9,6 @@ namespace fxlens {
 namespace {
 
 using namespace dynamo;
-
-/// A Python string literal in printable ASCII. Bytes that are not UTF-8 become some other character.
-std::string literal(std::string_view text)
-{
-    constexpr std::string_view Digits = "0123456789abcdef";
-    std::string result = "\"";
-    for (std::size_t at = 0; at < text.size(); ++at) {
-        const auto byte = static_cast<unsigned char>(text[at]);
-        if (byte >= ' ' && byte < 0x7F) {
-            result.append(byte == '"' || byte == '\\' ? "\\" : "").push_back(text[at]);
-            continue;
-        }
-        std::size_t following = byte >= 0xF0 ? 3 : byte >= 0xE0 ? 2 : byte >= 0xC0 ? 1 : 0;
-        std::uint32_t code = following == 0 ? byte : byte & (0x3FU >> following);
-        for (; following > 0 && at + 1 < text.size() && (text[at + 1] & 0xC0) == 0x80; --following)
-            code = code << 6 | (text[++at] & 0x3F);
-        code = following > 0 || code > 0x10FFFF ? 0xFFFD : code;
-        result += code > 0xFFFF ? "\\U" : "\\u";
-        for (int shift = code > 0xFFFF ? 28 : 12; shift >= 0; shift -= 4)
-            result += Digits[code >> shift & 0xF];
-    }
-    return result + '"';
-}
 
 /// The module to import before `name` can be spelt.
 std::string moduleOf(const RuleSet& rules, std::string_view name)
@@ -81,7 +59,7 @@ std::string fnmatchLiteral(std::string_view glob)
     std::string pattern;
     for (const char c : glob)
         pattern += c == '[' ? "[[]" : std::string(1, c);
-    return literal(pattern);
+    return pythonString(pattern);
 }
 
 std::string disableFunction(const std::vector<AllowlistEdit>& edits, std::set<std::string>& modules)
@@ -94,7 +72,7 @@ std::string disableFunction(const std::vector<AllowlistEdit>& edits, std::set<st
             return edit.action == AllowlistAction::Disable && !isGlob(edit.pattern);
         })) {
         for (const AllowlistEdit& edit : edits)
-            items.push_back(literal(edit.pattern));
+            items.push_back(pythonString(edit.pattern));
         return concat(head, "    for path in [", join(items, ", "), "]:\n",
                       "        module = model.get_submodule(path)\n        ", Disable);
     }
@@ -129,7 +107,7 @@ AllowlistScript allowlistScript(const Allowlist& allowlist)
     AllowlistScript script;
     for (const auto& [edit, reason] : allowlist.rejected())
         script.statements +=
-            concat("# Left out: ", actionName(edit.action), " ", literal(edit.pattern), "\n#   ", reason, "\n");
+            concat("# Left out: ", actionName(edit.action), " ", pythonString(edit.pattern), "\n#   ", reason, "\n");
     script.statements += calls("torch._dynamo.allow_in_graph", allowed);
     script.statements += calls("torch._dynamo.disallow_in_graph", disallowed);
     if (!allowlist.moduleEdits().empty()) {

@@ -1,6 +1,7 @@
 fxlens_test(cycles_lens SOURCES TestCyclesLens.cpp USES fxlens_lenses fxlens_test_support)
 fxlens_test(devices_lens SOURCES TestDevicesLens.cpp USES fxlens_lenses fxlens_test_support)
 add_subdirectory(memory)
+add_subdirectory(sharding)
 add_subdirectory(compat)
 add_subdirectory(inductor)
 add_subdirectory(allowlist)

@@ -1,0 +1,73 @@
+#pragma once
+
+#include "Holdings.h"
+#include "Lenses.h"
+#include "flow/Propagation.h"
+
+namespace fxlens {
+
+/// The collectives of one kind on one mesh dimension or process group.
+struct TrafficTotal {
+    std::string_view kind;
+    std::optional<int> meshDim;
+    std::string group; ///< `tp`, or `group 0`.
+    std::size_t count = 0;
+    std::optional<double> bytes = 0;     ///< Of their inputs on rank 0.
+    std::optional<double> sentBytes = 0; ///< What one rank sends if they run as rings.
+
+    /// `2 all-reduces on tp`
+    [[nodiscard]] std::string title() const;
+};
+
+/// What a plan costs each rank.
+struct PlanFigures {
+    std::vector<MeshDimension> mesh;
+    std::vector<TrafficTotal> totals; ///< By mesh dimension, then kind.
+    double sentBytes = 0;             ///< Without what is not known.
+    bool complete = true;             ///< False if there may be more.
+    std::optional<std::int64_t> peakBytes;
+    NodeId peakNode;
+    bool peakComplete = false; ///< False if a size or a placement was not known.
+    bool fails = false;        ///< DTensor cannot run it.
+
+    /// `2 MiB`, `at least 2 MiB` or `unknown`
+    [[nodiscard]] std::string sentText() const;
+    [[nodiscard]] std::string peakText() const;
+};
+
+/// A `parallelize_module` style that does just what some patterns of a plan say.
+struct ParallelStyle {
+    std::string modules; ///< A glob.
+    bool byRow = false;
+    bool isEmbedding = false;
+    dtensor::Placement output;
+};
+
+struct ShardingResult final : LensResult {
+    /// Without a plan, and if the file has no placements, it has no mesh and no columns: only `collectives`.
+    sharding::Propagation run;
+    PlanFigures figures;
+    std::optional<PlanFigures> pinned;
+    std::vector<ParallelStyle> styles;
+    bool hasLooseNames = false; ///< Patterns were matched against paths recovered from mangled names.
+
+    /// How a node's first result lies, after any redistribution of it. Null unless it is, or may be, distributed.
+    [[nodiscard]] const sharding::Spec* specOf(NodeId node) const;
+    /// Nullopt unless its sizes, its placements and the mesh are known.
+    [[nodiscard]] std::optional<Holdings> holdingsOf(NodeId node) const;
+    /// `S(0) R`, or `P(sum) → R` if the plan redistributes it. Empty if it has no placements.
+    [[nodiscard]] std::string placementText(NodeId node) const;
+
+    void writeJson(const Graph& graph, Json& object) const override;
+    /// Adds `ranks` and `shardable` for a node, which are null where they are not known. Linear in the ranks.
+    void writeRanksJson(NodeId node, Json& object) const;
+};
+
+/// `all-reduce` for `all_reduce`.
+[[nodiscard]] std::string kindTitle(std::string_view kind);
+
+/// Shows the file's placements and collectives, or those that the plan in the settings leads to. Linear in the graph,
+/// whatever the size of the mesh.
+[[nodiscard]] Report runShardingLens(const LensInput& input);
+
+} // namespace fxlens

@@ -1,0 +1,68 @@
+#pragma once
+
+#include "Memo.h"
+
+namespace fxlens::sharding {
+
+/// One pass of a plan over one graph. WalkRules.cpp has the parts that apply the plan's patterns.
+class Walk
+{
+public:
+    /// Propagates through a nested graph, given its inputs. The result lasts as long as the walk.
+    using Descend = std::function<const Propagation&(std::size_t graph, const std::vector<Spec>& inputs)>;
+
+    Walk(const Request& request, std::size_t index, GraphCache& cache, Descend descend);
+
+    /// `passed` has a spec for each placeholder of a nested graph, or none. Call it once.
+    [[nodiscard]] Propagation run(std::span<const Spec> passed);
+
+private:
+    /// A redistribution that the plan asks for on behalf of several nodes.
+    struct Entry {
+        NodeId source;
+        RuleId rule;
+        NodeId lastReader;
+        SpecId result; ///< Invalid until its first reader is reached.
+    };
+
+    [[nodiscard]] const Spec& spec(SpecId id) const { return m_memo.specs()[id]; }
+    /// The file's placements, if they are on this mesh. Otherwise invalid.
+    [[nodiscard]] SpecId annotation(ValueId value);
+    [[nodiscard]] bool operandsAreReplicated() const;
+
+    void visit(NodeId node);
+    SpecId call(NodeId node);
+    SpecId item(NodeId node);
+    SpecId nested(NodeId node);
+    SpecId stated(NodeId node);
+    SpecId sameForAll(NodeId node, SpecId result);
+    void setTuple(NodeId node, const std::vector<SpecId>& items);
+    SpecId giveUp(Problem::Kind kind, NodeId node, std::string reason);
+    void record(Transfer transfer);
+
+    void resolveRules();
+    void placeInputs(std::span<const Spec> passed);
+    void enter(NodeId node);
+    SpecId leave(NodeId node, SpecId result);
+    SpecId fit(SpecId given, Use tensor);
+    SpecId redistribute(Transfer transfer, SpecId from, SpecId to);
+
+    const Request& m_request;
+    GraphCache& m_cache;
+    const Graph& m_graph;
+    Memo& m_memo;
+    Descend m_descend;
+    Propagation m_result;
+    const Flow& m_flow;
+    bool m_knowsMesh;
+    SpecId m_replicated;
+
+    Column<NodeId, bool> m_isConstant; ///< It depends on no input, so every rank computes all of it without DTensor.
+    std::vector<SpecId> m_operands;    ///< Of the node being visited.
+    Column<RuleId, SpecId> m_ruleSpecs;
+    std::vector<Entry> m_entries;
+    Rows<NodeId, std::uint32_t> m_entriesOf; ///< Outermost module first.
+    Rows<NodeId, RuleId> m_exitsOf;          ///< Innermost module first.
+};
+
+} // namespace fxlens::sharding

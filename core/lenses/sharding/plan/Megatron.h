@@ -1,0 +1,19 @@
+#pragma once
+
+#include "GraphCache.h"
+#include "sharding/dtensor/Placement.h"
+
+namespace fxlens::sharding {
+
+/// Megatron's tensor parallelism on one mesh dimension.
+struct Megatron {
+    std::vector<dtensor::Placement> inputs;                    ///< Goes with `inputsOf`.
+    std::vector<std::optional<dtensor::Placement>> callInputs; ///< These two go with `moduleCallsOf`.
+    std::vector<std::optional<dtensor::Placement>> callOutputs;
+};
+
+/// Pairs of layers are cut by columns and then by rows, going by the names in resources/rules/parallel-layers.json.
+/// With `sequence`, what lies between the pairs is sharded along the sequence. `ranks` is the dimension's size.
+[[nodiscard]] Megatron megatron(GraphCache& cache, std::int64_t ranks, bool sequence);
+
+} // namespace fxlens::sharding

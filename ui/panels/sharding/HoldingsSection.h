@@ -1,0 +1,38 @@
+#pragma once
+
+#include "Graph.h"
+#include "LensPanel.h"
+#include "sharding/Holdings.h"
+
+class QComboBox;
+class QLabel;
+class QSpinBox;
+
+namespace fxlens {
+
+class HoldingsPicture;
+
+/// Who holds the selected tensor, or one of the parameters on the selected node.
+class HoldingsSection : public LensPanel
+{
+public:
+    explicit HoldingsSection(Session& session);
+
+protected:
+    void refresh() override;
+
+private:
+    void listTensors(bool keepChoice);
+    void showTensor();
+    void showRank();
+
+    QComboBox* m_tensor;
+    QLabel* m_summary;
+    QSpinBox* m_rank;
+    HoldingsPicture* m_picture;
+    QLabel* m_rankText;
+    std::vector<NodeId> m_tensors;
+    std::optional<Holdings> m_holdings;
+};
+
+} // namespace fxlens

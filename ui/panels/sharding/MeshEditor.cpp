@@ -1,0 +1,140 @@
+#include "MeshEditor.h"
+
+#include "Parts.h"
+#include "PlanEdits.h"
+#include "QtText.h"
+#include "Session.h"
+#include "sharding/plan/Plan.h"
+
+#include <QGridLayout>
+#include <QInputDialog>
+#include <QLabel>
+#include <QMenu>
+#include <QPushButton>
+#include <QSpinBox>
+
+namespace fxlens {
+namespace {
+
+using namespace sharding;
+
+constexpr int FieldsInRow = 2;
+
+/// Meshes come in powers of two, so a step doubles or halves.
+class SizeField : public QSpinBox
+{
+public:
+    void stepBy(int steps) override { setValue(steps > 0 ? std::max(value(), 1) * 2 : std::max(value() / 2, 1)); }
+};
+
+} // namespace
+
+MeshEditor::MeshEditor(Session& session, std::function<void(const QString&)> report)
+    : m_session(session)
+    , m_report(std::move(report))
+    , m_grid(new QGridLayout)
+{
+    auto* button = new QPushButton("Mesh");
+    button->setObjectName("meshMenu");
+    button->setAccessibleName("Add, rename or remove a mesh dimension");
+    auto* menu = new QMenu(button);
+    button->setMenu(menu);
+    connect(menu, &QMenu::aboutToShow, this, [this, menu] { fillMenu(*menu); });
+    auto* layout = new QHBoxLayout(this);
+    layout->setContentsMargins({});
+    layout->addWidget(button, 0, Qt::AlignTop);
+    layout->addLayout(m_grid, 1);
+
+    for (std::size_t index = 0; index < dtensor::Mesh::MaxDimensions; ++index) {
+        auto* field = m_sizes.emplace_back(new SizeField);
+        field->setObjectName(QString("meshSize%1").arg(index));
+        field->setMaximum(static_cast<int>(dtensor::Mesh::MaxRanks / 2));
+        field->setKeyboardTracking(false);
+        field->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
+        field->setMinimumHeight(28);
+        m_grid->addWidget(field, static_cast<int>(index) / FieldsInRow, static_cast<int>(index) % FieldsInRow);
+        m_grid->setColumnStretch(static_cast<int>(index) % FieldsInRow, 1);
+        connect(field, &QSpinBox::valueChanged, this, [this, index](int size) {
+            edit("Resize Mesh", [&](std::vector<MeshDimension>& mesh) {
+                if (index < mesh.size())
+                    mesh[index].size = size;
+            });
+        });
+    }
+    setMesh({});
+}
+
+template <typename Change>
+void MeshEditor::edit(const QString& description, const Change& change)
+{
+    const ShardingPlan plan = currentPlan(m_session);
+    std::vector<MeshDimension> mesh = plan.mesh;
+    change(mesh);
+    const std::string cause = mesh.empty() ? "" : meshError(mesh);
+    m_report(cause.empty() ? editPlan(m_session, description, withMesh(plan, mesh))
+                           : displayed(concat("Not changed: ", cause, ".")));
+    if (!cause.empty())
+        setMesh(m_shown);
+}
+
+void MeshEditor::setMesh(const std::vector<MeshDimension>& mesh)
+{
+    m_shown = mesh;
+    for (std::size_t index = 0; index < m_sizes.size(); ++index) {
+        QSpinBox& field = *m_sizes[index];
+        field.setVisible(index < mesh.size());
+        if (index >= mesh.size())
+            continue;
+        const QSignalBlocker quiet(field);
+        const QString name = displayed(dimensionName(mesh, index), 12);
+        field.setAccessibleName("Size of mesh dimension " + name);
+        field.setPrefix(name + "   ");
+        field.setMinimum(mesh[index].size > 0 ? 1 : 0);
+        field.setSpecialValueText(mesh[index].size > 0 ? QString() : name + "   ?");
+        field.setValue(static_cast<int>(mesh[index].size));
+    }
+}
+
+void MeshEditor::fillMenu(QMenu& menu)
+{
+    menu.clear();
+    const std::vector<MeshDimension> mesh = currentPlan(m_session).mesh;
+    for (const std::string name : {"dp", "tp", "cp", "ep"}) {
+        if (std::ranges::count(mesh, name, &MeshDimension::name) == 0 && mesh.size() < m_sizes.size()) {
+            menu.addAction("Add " + toQt(name), this, [this, name] {
+                m_report(editPlan(m_session, "Add Mesh Dimension", withDimension(currentPlan(m_session), name)));
+            });
+        }
+    }
+    for (std::size_t index = 0; index < mesh.size(); ++index) {
+        const QString name = displayed(dimensionName(mesh, index), 24).replace('&', "&&");
+        menu.addSeparator();
+        menu.addAction("Rename " + name + "…", this, [this, index, old = toQt(mesh[index].name)] {
+            const QString text =
+                QInputDialog::getText(this, "Rename Mesh Dimension", "Name", QLineEdit::Normal, old).trimmed();
+            edit("Rename Mesh Dimension", [&](std::vector<MeshDimension>& changed) {
+                if (!text.isEmpty() && index < changed.size())
+                    changed[index].name = text.toStdString();
+            });
+        });
+        menu.addAction("Remove " + name, this, [this, index] {
+            edit("Remove Mesh Dimension", [&](std::vector<MeshDimension>& changed) {
+                if (index < changed.size())
+                    changed.erase(changed.begin() + static_cast<std::ptrdiff_t>(index));
+            });
+        });
+    }
+    menu.addSeparator();
+    menu.addAction("Devices per Host…", this,
+                   [this] {
+                       ShardingPlan plan = currentPlan(m_session);
+                       plan.devicesPerHost = QInputDialog::getInt(
+                           this, "Devices per Host", "DTensor avoids traffic that leaves a host.",
+                           static_cast<int>(std::min<std::int64_t>(plan.devicesPerHost, INT_MAX)), 1);
+                       if (plan != currentPlan(m_session))
+                           m_report(editPlan(m_session, "Set Devices per Host", plan));
+                   })
+        ->setEnabled(!mesh.empty());
+}
+
+} // namespace fxlens

@@ -1,0 +1,134 @@
+#include "PlanMenus.h"
+
+#include "Error.h"
+#include "OutputFile.h"
+#include "PlanEdits.h"
+#include "PlanFile.h"
+#include "QtText.h"
+#include "ScriptPreview.h"
+#include "Session.h"
+#include "sharding/plan/Plan.h"
+
+#include <QFileDialog>
+#include <QHBoxLayout>
+#include <QMenu>
+#include <QPushButton>
+
+namespace fxlens {
+namespace {
+
+using namespace sharding;
+
+constexpr auto PlanFilter = "Sharding plans (*.json)";
+
+/// The only dimension of a mesh is not taken if it is named for another kind of parallelism.
+std::optional<std::size_t> dimensionFor(std::span<const MeshDimension> mesh, const PresetName& preset)
+{
+    const auto usual = usualDimension(mesh, preset.preset);
+    const bool isTaken = usual && std::ranges::any_of(PresetNames, [&](const PresetName& other) {
+                             return other.dimension != preset.dimension &&
+                                    (mesh[*usual].name == other.dimension || mesh[*usual].name == other.id);
+                         });
+    return isTaken ? std::nullopt : usual;
+}
+
+} // namespace
+
+PlanMenus::PlanMenus(Session& session, std::function<void(const QString&)> report)
+    : m_session(session)
+    , m_report(std::move(report))
+{
+    auto* layout = new QHBoxLayout(this);
+    layout->setContentsMargins({});
+    for (const auto& [title, fill] : {std::pair{"Presets", &PlanMenus::fillPresets}, {"Plan", &PlanMenus::fillPlan}}) {
+        auto* button = new QPushButton(title);
+        button->setObjectName(QString(title).toLower() + "Menu");
+        auto* menu = new QMenu(button);
+        button->setMenu(menu);
+        connect(menu, &QMenu::aboutToShow, this, [this, menu, fill = fill] {
+            qDeleteAll(menu->findChildren<QMenu*>(Qt::FindDirectChildrenOnly));
+            menu->clear();
+            (this->*fill)(*menu);
+        });
+        layout->addWidget(button);
+    }
+    connect(&session, &Session::modelChanged, this, [this] {
+        m_cache.reset();
+        m_model.reset();
+    });
+}
+
+void PlanMenus::fillPresets(QMenu& menu)
+{
+    const std::vector<MeshDimension> mesh = currentPlan(m_session).mesh;
+    const auto nameOf = [&](std::size_t index) { return displayed(dimensionName(mesh, index), 24).replace('&', "&&"); };
+    for (const PresetName& preset : PresetNames) {
+        const auto dimension = dimensionFor(mesh, preset);
+        menu.addAction(toQt(preset.title) + " on " +
+                           (dimension ? nameOf(*dimension) : "a New " + toQt(preset.dimension)),
+                       this, [this, &preset, dimension] { apply(preset, dimension); });
+    }
+    menu.addSeparator();
+    for (std::size_t index = 0; mesh.size() > 1 && index < mesh.size(); ++index) {
+        QMenu& choices = *menu.addMenu("On " + nameOf(index));
+        for (const PresetName& preset : PresetNames)
+            choices.addAction(toQt(preset.title), this, [this, &preset, index] { apply(preset, index); });
+    }
+}
+
+void PlanMenus::fillPlan(QMenu& menu)
+{
+    const bool hasPlan = !m_session.settings().sharding.plan.mesh.empty();
+    menu.addAction("Load…", this, &PlanMenus::load);
+    menu.addAction("Save…", this, &PlanMenus::save)->setEnabled(hasPlan);
+    menu.addAction("Show the Script…", this, [this] { showScriptPreview(m_session, *this); })->setEnabled(hasPlan);
+    menu.addSeparator();
+    menu.addAction("Clear", this, [this] { m_report(editPlan(m_session, "Clear Plan", {})); })->setEnabled(hasPlan);
+}
+
+void PlanMenus::apply(const PresetName& preset, std::optional<std::size_t> dimension)
+{
+    if (!m_cache) {
+        m_model = m_session.model();
+        m_cache.emplace(m_model->graph);
+        m_cache->provide(std::shared_ptr<const Operators>(m_model, &m_model->operators));
+        if (!m_session.isFlat())
+            m_cache->provide(std::shared_ptr<const GroupTree>(m_model, &m_model->tree));
+    }
+    ShardingPlan plan = currentPlan(m_session);
+    if (!dimension || *dimension >= plan.mesh.size()) {
+        plan = withDimension(plan, std::string(preset.dimension));
+        dimension = std::ranges::find(plan.mesh, preset.dimension, &MeshDimension::name) - plan.mesh.begin();
+    }
+    try {
+        const PresetResult result = withPreset(plan, preset.preset, *dimension, *m_cache);
+        m_report(editPlan(m_session, toQt(preset.title), result.plan) + toQt(result.note));
+    } catch (const Error& error) {
+        m_report(displayed(concat("Not changed: ", error.what(), ".")));
+    }
+}
+
+void PlanMenus::load()
+{
+    const QString path = QFileDialog::getOpenFileName(this, "Load a Sharding Plan", {}, PlanFilter);
+    try {
+        if (!path.isEmpty())
+            m_report(editPlan(m_session, "Load Plan", readPlan(path.toStdString(), currentPlan(m_session).mesh)));
+    } catch (const Error& error) {
+        m_report(displayed(error.describe()));
+    }
+}
+
+void PlanMenus::save()
+{
+    const QString path = QFileDialog::getSaveFileName(this, "Save the Sharding Plan", "plan.json", PlanFilter);
+    try {
+        if (!path.isEmpty())
+            savePlan(m_session.settings().sharding.plan, path, m_session.paths());
+        m_report({});
+    } catch (const Error& error) {
+        m_report(displayed(error.describe()));
+    }
+}
+
+} // namespace fxlens

@@ -1,0 +1,195 @@
+#include "FiguresChart.h"
+#include "HoldingsSection.h"
+#include "LensPanels.h"
+#include "MeshEditor.h"
+#include "Parts.h"
+#include "PlanEdits.h"
+#include "PlanMenus.h"
+#include "QtText.h"
+#include "RuleTable.h"
+#include "Session.h"
+
+#include <QLabel>
+#include <QPushButton>
+#include <QVBoxLayout>
+
+namespace fxlens {
+namespace {
+
+using namespace sharding;
+
+QString headlineOf(const ShardingResult& result)
+{
+    const PlanFigures& figures = result.figures;
+    if (figures.fails && result.run.isPlanned)
+        return "DTensor cannot run this plan";
+    if (figures.complete && figures.totals.empty())
+        return result.run.mesh.empty() ? "Nothing is sharded" : "No rank sends anything";
+    if (!figures.complete && figures.sentBytes == 0)
+        return figures.totals.empty() ? "What ranks send is not known"
+                                      : toQt(counted(result.run.collectives.size(), "collective"));
+    return "Each rank sends " + toQt(figures.sentText());
+}
+
+QString adviceFor(const ShardingResult& result, const ShardingPlan& plan)
+{
+    if (result.run.isPlanned)
+        return plan.placements.empty() ? "Choose a preset, add a pattern, or place a node from its menu." : "";
+    if (!result.run.mesh.empty())
+        return "These are the file's own placements. Change the mesh or add a pattern to try a plan.";
+    return "To try a plan, choose a preset, or add a mesh dimension and then patterns.";
+}
+
+/// The mesh and the plan, who holds the selected tensor, and what the plan costs beside a pinned one.
+class ShardingPanel : public LensPanel
+{
+public:
+    explicit ShardingPanel(Session& session)
+        : LensPanel(session)
+        , m_mesh(new MeshEditor(session, reporter()))
+        , m_patterns(
+              new RuleTable("Patterns", "+ Add a pattern", [this](const auto& rows) { return setPatterns(rows); }))
+        , m_rules(new RuleTable("Operator rules", "+ Add a rule for an operator",
+                                [this](const auto& rows) { return setRules(rows); }))
+        , m_holdings(new HoldingsSection(session))
+    {
+        m_headline->setObjectName("shardingHeadline");
+        m_headline->setProperty("role", "headline");
+        m_problem->setObjectName("planProblem");
+        m_problem->setProperty("role", "problem");
+        m_problem->hide();
+        m_rules->setToolTip("Like an einsum: mk,kn->mn. A letter that the result lacks is summed over, and one with ! "
+                            "after it is never sharded.");
+        for (const auto& [button, name] : {std::pair{m_pin, "pinPlan"}, {m_swap, "swapPlans"}}) {
+            button->setObjectName(name);
+            button->setProperty("role", "link");
+        }
+
+        auto* layout = new QVBoxLayout(this);
+        auto* title = new QHBoxLayout;
+        title->addWidget(makeHeading("Sharding"), 1);
+        title->addWidget(new PlanMenus(session, reporter()));
+        layout->addLayout(title);
+        for (QWidget* part :
+             std::initializer_list<QWidget*>{m_headline, m_mesh, m_problem, m_advice, m_patterns, m_holdings})
+            layout->addWidget(part);
+        auto* costs = new QHBoxLayout;
+        costs->addWidget(m_chartHeading, 1);
+        costs->addWidget(m_swap);
+        costs->addWidget(m_pin);
+        layout->addLayout(costs);
+        layout->addWidget(m_chart);
+        layout->addWidget(m_rules);
+        layout->addStretch();
+
+        connect(m_pin, &QPushButton::clicked, this, [this] {
+            Settings settings = m_session.settings();
+            auto& [plan, pinned] = settings.sharding;
+            pinned = pinned ? std::nullopt : std::optional(plan);
+            m_session.edit(pinned ? "Pin Plan" : "Unpin Plan", settings);
+        });
+        connect(m_swap, &QPushButton::clicked, this, [this] {
+            Settings settings = m_session.settings();
+            if (settings.sharding.pinned)
+                std::swap(settings.sharding.plan, *settings.sharding.pinned);
+            m_session.edit("Swap Plans", settings);
+        });
+        connect(&session, &Session::modelChanged, m_problem, &QWidget::hide);
+    }
+
+protected:
+    void refresh() override
+    {
+        const auto& result = m_session.analysis()->result<ShardingResult>();
+        const ShardingPlan& plan = m_session.analysis()->settings.sharding.plan;
+        const std::vector<MeshDimension>& mesh = result.run.mesh;
+        m_headline->setText(headlineOf(result));
+        m_mesh->setMesh(mesh);
+        m_advice->setText(adviceFor(result, plan));
+        m_advice->setVisible(!m_advice->text().isEmpty());
+
+        RuleTable::Contents patterns{
+            .headings = {"Pattern"}, .blank = {""}, .choices = {"R", "S(0)", "S(1)", "S(2)", "S(-1)", "P(sum)"}};
+        for (std::size_t index = 0; index < mesh.size(); ++index) {
+            patterns.headings << displayed(dimensionName(mesh, index), 12);
+            patterns.blank << "R";
+        }
+        for (const PlacementRule& rule : plan.placements) {
+            QStringList& row = patterns.rows.emplace_back(toQt(rule.pattern));
+            std::ranges::transform(rule.placements, std::back_inserter(row), toQt);
+        }
+        patterns.matches = {result.run.matches.counts.begin(), result.run.matches.counts.end()};
+        m_patterns->setContents(patterns);
+        RuleTable::Contents rules{.headings = {"Operator", "Rule"}, .blank = {"", ""}};
+        for (const auto& [target, equation] : plan.rules)
+            rules.rows << QStringList{toQt(target), toQt(equation)};
+        m_rules->setContents(rules);
+
+        const bool hasFigures = !mesh.empty() || !result.figures.totals.empty() || result.pinned;
+        m_chart->setFigures(result.figures, result.pinned);
+        m_pin->setText(result.pinned ? "Unpin" : "Pin to Compare");
+        m_swap->setVisible(result.pinned.has_value());
+        for (QWidget* part : std::initializer_list<QWidget*>{m_patterns, m_holdings, m_rules})
+            part->setVisible(!mesh.empty());
+        for (QWidget* part : std::initializer_list<QWidget*>{m_chartHeading, m_pin, m_chart})
+            part->setVisible(hasFigures);
+    }
+
+private:
+    std::function<void(const QString&)> reporter()
+    {
+        return [this](const QString& problem) { report(problem); };
+    }
+
+    /// True if there is no problem.
+    bool report(const QString& problem)
+    {
+        m_problem->setText(problem);
+        m_problem->setVisible(!problem.isEmpty());
+        return problem.isEmpty();
+    }
+
+    bool setPatterns(const RuleTable::Rows& rows)
+    {
+        ShardingPlan plan = currentPlan(m_session);
+        plan.placements.clear();
+        for (const QStringList& row : rows) {
+            PlacementRule& rule = plan.placements.emplace_back(PlacementRule{row.front().toStdString()});
+            for (const QString& cell : row.sliced(1)) {
+                const auto placement = dtensor::parsePlacement(cell.toStdString());
+                rule.placements.push_back(placement ? placement->text() : cell.toStdString());
+            }
+        }
+        return report(editPlan(m_session, "Edit Patterns", plan));
+    }
+
+    bool setRules(const RuleTable::Rows& rows)
+    {
+        ShardingPlan plan = currentPlan(m_session);
+        plan.rules.clear();
+        for (const QStringList& row : rows)
+            plan.rules.push_back({row[0].toStdString(), row[1].toStdString()});
+        return report(editPlan(m_session, "Edit Operator Rules", plan));
+    }
+
+    QLabel* m_headline = makeNote();
+    QLabel* m_problem = makeNote();
+    QLabel* m_advice = makeNote();
+    MeshEditor* m_mesh;
+    RuleTable* m_patterns;
+    RuleTable* m_rules;
+    HoldingsSection* m_holdings;
+    QLabel* m_chartHeading = makeHeading("Per rank and step");
+    QPushButton* m_pin = new QPushButton;
+    QPushButton* m_swap = new QPushButton("Swap");
+    FiguresChart* m_chart = new FiguresChart;
+};
+
+} // namespace
+
+QWidget* makeShardingPanel(Session& session)
+{
+    return new ShardingPanel(session);
+}
+
+} // namespace fxlens

@@ -1,0 +1,42 @@
+#include "PlanEdits.h"
+
+#include "QtText.h"
+#include "Session.h"
+#include "sharding/ShardingLens.h"
+
+namespace fxlens {
+
+ShardingPlan currentPlan(const Session& session)
+{
+    ShardingPlan plan = session.settings().sharding.plan;
+    if (!plan.mesh.empty() || !session.analysis())
+        return plan;
+    const sharding::Propagation& run = session.analysis()->result<ShardingResult>().run;
+    if (!run.isPlanned) { // which it still is just after a plan was cleared
+        plan.mesh = run.mesh;
+        for (MeshDimension& dimension : plan.mesh)
+            dimension.size = dimension.size > 0 ? dimension.size : 2;
+    }
+    return plan;
+}
+
+QString editPlan(Session& session, const QString& description, const ShardingPlan& plan)
+{
+    if (const std::string error = plan.mesh.empty() ? "" : sharding::planError(plan); !error.empty())
+        return displayed(concat("Not changed: ", error, "."));
+    Settings settings = session.settings();
+    settings.sharding.plan = plan.mesh.empty() ? ShardingPlan() : plan;
+    session.setLens(findLens("sharding"));
+    session.edit(description, std::move(settings));
+    return {};
+}
+
+ShardingPlan withDimension(const ShardingPlan& plan, const std::string& name)
+{
+    std::vector<MeshDimension> mesh = plan.mesh;
+    const bool allNamed = std::ranges::count(mesh, "", &MeshDimension::name) == 0;
+    mesh.insert(name == "dp" && allNamed ? mesh.begin() : mesh.end(), {name, 2});
+    return sharding::withMesh(plan, mesh);
+}
+
+} // namespace fxlens
