@@ -4,6 +4,7 @@ add_executable(fxlens
     CommandLine.cpp
     ConvertCommand.cpp
     DrawCommands.cpp
+    FusionCommand.cpp
     Headless.cpp
     Input.cpp
     InspectCommands.cpp

@@ -67,6 +67,19 @@ void addPlanFlags(CLI::App& command, ShardingFlags& flags)
         ->check(given);
 }
 
+void addFusionFlags(CLI::App& command, Options& options)
+{
+    addText(
+        command, "--fuser", "PRESET", [&](const std::string& name) { options.fuser = name; },
+        "te, old, legacy, set_jit_legacy, nvfuser, nvf or inductor");
+    command.add_option("--set", options.fuserSwitches, "One switch of a fuser, after the preset; repeatable")
+        ->type_name("KEY=VALUE")
+        ->allow_extra_args(false);
+    addText(
+        command, "--against", "PRESET", [&](const std::string& name) { options.comparedFuser = name; },
+        "Mark the nodes that this preset groups otherwise");
+}
+
 void addSettingsFlags(CLI::App& command, Options& options)
 {
     addPlanFlags(command, options.sharding);
@@ -92,6 +105,7 @@ void addSettingsFlags(CLI::App& command, Options& options)
                                      {"--disallow", "Break the graph at a callable, a namespace or a glob"},
                                      {"--disable", "Run a module eagerly"}})
         command.add_option(flag)->description(std::string(help) + "; repeatable")->type_name("NAME")->take_all();
+    addFusionFlags(command, options);
     const auto addVersion = [&](const std::string& flag, std::string& version, const std::string& help) {
         addText(
             command, flag, "VERSION",
@@ -253,6 +267,7 @@ private:
         for (const Lens& lens : allLenses()) {
             const Command run = lens.id == "allowlist"  ? runAllowlist
                                 : lens.id == "compat"   ? runCompat
+                                : lens.id == "fusion"   ? runFusion
                                 : lens.id == "sharding" ? runSharding
                                                         : runLens;
             addSettingsFlags(addCommand(lens.id, lens.purpose, run, &lens), m_options);
@@ -267,6 +282,8 @@ private:
             ->type_name("NAME")
             ->allow_extra_args(false);
         allowlist.add_option("--names", m_options.namesFile, "The same for each line of a file")->type_name("FILE");
+        m_app.get_subcommand("fusion")->add_flag("--all-presets", m_options.comparesFusers,
+                                                 "Add the totals of no fusion and of each preset");
         CLI::App& check = addCommand("check", "Run every lens, and exit with 1 on a finding", runCheck);
         addSettingsFlags(check, m_options);
         addChoice(check, "--fail-on", m_options.failOn, {{"error", Severity::Error}, {"warning", Severity::Warning}},

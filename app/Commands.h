@@ -31,6 +31,10 @@ struct Options {
     std::optional<double> capacityGib;
     std::optional<Measure> heat;
     std::vector<AllowlistEdit> allowlistEdits; ///< In the order given.
+    std::optional<std::string> fuser;
+    std::vector<std::string> fuserSwitches; ///< `KEY=VALUE`, in the order given.
+    std::optional<std::string> comparedFuser;
+    bool comparesFusers = false;
     TargetSettings target;
     ShardingFlags sharding;
     std::string workspace;
@@ -62,6 +66,7 @@ int runInfo(const Options& options);
 int runLens(const Options& options);
 int runSharding(const Options& options);
 int runAllowlist(const Options& options);
+int runFusion(const Options& options);
 int runCompat(const Options& options);
 int runScript(const Options& options);
 int runCheck(const Options& options);

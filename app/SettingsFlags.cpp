@@ -5,6 +5,7 @@
 #include "ShardingFlags.h"
 #include "allowlist/Allowlist.h"
 #include "compat/Gates.h"
+#include "fusion/Switches.h"
 
 #include <algorithm>
 
@@ -21,6 +22,20 @@ void setSymbol(MemorySettings& memory, std::string_view text, const Document& do
     if (!document.graphs.empty() && !usesSymbol(document, name))
         throw Error(concat("--symbol ", text, ": no size uses '", name, "'; `fxlens memory FILE` lists the symbols"));
     memory.symbols[name] = value;
+}
+
+void setFuser(FusionSettings& settings, const Options& options)
+{
+    if (options.fuser)
+        settings = fusion::withPreset(settings, fusion::presetNamed(*options.fuser).name);
+    for (const std::string_view text : options.fuserSwitches) {
+        const std::size_t equals = text.find('=');
+        if (equals == text.npos)
+            throw Error(concat("--set ", text, ": it must be KEY=VALUE, such as fuse_on_cpu=true"));
+        settings = fusion::withSwitch(settings, text.substr(0, equals), text.substr(equals + 1));
+    }
+    if (options.comparedFuser)
+        settings.comparedPreset = fusion::presetNamed(*options.comparedFuser).name;
 }
 
 } // namespace
@@ -45,6 +60,7 @@ Settings withFlags(Settings settings, const Options& options, const Document& do
         memory.capacity = static_cast<std::int64_t>(*options.capacityGib * 0x1p30);
     memory.measure = options.heat.value_or(memory.measure);
     settings.sharding = withFlags(settings.sharding, options.sharding, document, graph);
+    setFuser(settings.fusion, options);
 
     for (const auto version :
          {&TargetSettings::torch, &TargetSettings::python, &TargetSettings::minTorch, &TargetSettings::maxTorch}) {

@@ -110,6 +110,21 @@ class ShardedMlp(GatedMlp):
         return x + partial.redistribute(placements=[Shard(0), Replicate()])
 
 
+class GatedBlock(nn.Module):
+    """A norm and a gated activation, written out by hand so that each fuser finds something else to join."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.scale = nn.Parameter(torch.ones(1024))
+        self.up = nn.Linear(1024, 8192, bias=False)
+        self.down = nn.Linear(4096, 1024, bias=False)
+
+    def forward(self, x: Tensor) -> Tensor:
+        normed = x * torch.rsqrt(x.pow(2).mean(-1, keepdim=True) + 1e-6) * self.scale
+        value, gate = self.up(normed).chunk(2, -1)
+        return torch.tanh(x + self.down(value * F.silu(gate)))
+
+
 class Residual(nn.Module):
     def __init__(self) -> None:
         super().__init__()
@@ -175,6 +190,10 @@ def host_sync() -> str:
     )
 
 
+def gated_block() -> str:
+    return exported_on_gpu(GatedBlock, lambda: (torch.empty(4096, 1024, device="cuda:0"),))
+
+
 def tensor_parallel() -> str:
     torch.distributed.init_process_group("fake", store=FakeStore(), rank=0, world_size=8)
     mesh = init_device_mesh("cpu", (2, 4), mesh_dim_names=("dp", "tp"))
@@ -238,7 +257,7 @@ def with_neutral_paths(text: str) -> str:
 def main() -> None:
     SAMPLES.mkdir(exist_ok=True)
     allow_fake_cuda()
-    for make in (transformer, host_sync, tensor_parallel, cycle, deadlock):
+    for make in (transformer, host_sync, gated_block, tensor_parallel, cycle, deadlock):
         lines = with_neutral_paths(make()).rstrip().splitlines()
         suffix = "json" if lines[0].startswith("{") else "txt"
         path = SAMPLES / f"{make.__name__.replace('_', '-')}.{suffix}"

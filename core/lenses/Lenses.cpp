@@ -4,6 +4,7 @@
 #include "compat/CompatLens.h"
 #include "cycles/CyclesLens.h"
 #include "devices/DevicesLens.h"
+#include "fusion/FusionLens.h"
 #include "memory/MemoryLens.h"
 #include "sharding/ShardingLens.h"
 
@@ -29,6 +30,7 @@ std::span<const Lens> allLenses()
          sameIn<&Settings::sharding, &Settings::memory>},
         {"allowlist", "Allowlist", "Edit what Dynamo traces, and see where the graph breaks", runAllowlistLens,
          sameIn<&Settings::allowlist, &Settings::target>},
+        {"fusion", "Fusion", "Predict the kernels that each fuser makes", runFusionLens, sameToFusionLens},
         {"compat", "Compat", "Check against another version of PyTorch", runCompatLens, sameIn<&Settings::target>},
     };
     return Lenses;

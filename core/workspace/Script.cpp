@@ -4,16 +4,35 @@
 #include "allowlist/AllowlistScript.h"
 #include "compat/Gates.h"
 #include "compat/VersionGuard.h"
+#include "fusion/FusionScript.h"
 #include "sharding/PlanScript.h"
 
 #include <algorithm>
 
 namespace fxlens {
+namespace {
+
+/// The fuser's switches need only `torch` itself, and so go with the guard.
+VersionGuard withFusion(VersionGuard guard, const FusionScript& fusion)
+{
+    std::vector<std::string>& imports = guard.imports;
+    for (const std::string& line : fusion.imports) {
+        if (std::ranges::count(imports, line) == 0)
+            imports.push_back(line);
+    }
+    std::ranges::sort(imports, {}, [](const std::string& line) {
+        return std::tuple(contains(line, "torch"), line.starts_with("from"), line);
+    });
+    guard.statements += concat(guard.statements.empty() || fusion.statements.empty() ? "" : "\n", fusion.statements);
+    return guard;
+}
+
+} // namespace
 
 std::string pythonScript(const Settings& settings, const GraphInfo& graph, const ShardingResult* sharding)
 {
     const std::string plan = planScript(settings.sharding.plan, sharding);
-    const VersionGuard guard = versionGuardScript(settings.target);
+    const VersionGuard guard = withFusion(versionGuardScript(settings.target), fusionScript(settings.fusion));
     const AllowlistScript edits =
         allowlistScript(Allowlist(*chooseRules(withProducer(settings.target, graph).torch).rules, settings.allowlist));
     if (guard.statements.empty() && edits.statements.empty() && !plan.empty())

@@ -5,6 +5,7 @@
 #include "ShardingSection.h"
 #include "Spellings.h"
 #include "Workspace.h"
+#include "fusion/Switches.h"
 
 #include <filesystem>
 
@@ -31,6 +32,17 @@ Sources sourcesFrom(const Json& file, const std::string& workspacePath)
     return sources;
 }
 
+FusionSettings fusionFrom(const Json& object)
+{
+    FusionSettings settings{.preset = text(object, "preset"), .comparedPreset = text(object, "against")};
+    const Json switches = part(object, "switches");
+    for (const auto& entry : switches.items())
+        settings = fusion::withSwitch(
+            settings, entry.key(), entry.value().is_string() ? entry.value().get<std::string>() : entry.value().dump());
+    static_cast<void>(fusion::Switches(settings));
+    return settings;
+}
+
 Settings settingsFrom(const Json& object)
 {
     Settings settings;
@@ -53,6 +65,7 @@ Settings settingsFrom(const Json& object)
     settings.memory.peakFlops = optional<double>(gpu, "flops");
     settings.memory.measure = word<Measure>(object, "heat", spellings::Measures);
     settings.sharding = shardingFrom(part(object, "sharding"));
+    settings.fusion = fusionFrom(part(object, "fusion"));
     const Json target = part(object, "target");
     settings.target = {text(target, "torch"), text(target, "python"), text(target, "min_torch"),
                        text(target, "max_torch")};

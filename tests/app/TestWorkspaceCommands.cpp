@@ -27,6 +27,24 @@ class TestWorkspaceCommands : public QObject
     }
 
 private slots:
+    void fuserSettingsAreSaved()
+    {
+        const QString saved = m_folder.filePath("fuser.fxlens");
+        const Outcome first = run({"fusion", fixturePath("graphs/gated.txt"), "--fuser", "legacy", "--set",
+                                   "fuse_on_cpu=True", "--against", "te", "--all-presets", "--json", "--save", saved});
+        QCOMPARE(textOf(first.graph()["groups"]), R"([["mul","tanh"]])");
+        QCOMPARE(first.graph()["comparison"][1]["kernel_count"], 2);
+        QVERIFY(readWorkspace(saved.toStdString()).settings.fusion ==
+                (FusionSettings{"old", {{"fuse_on_cpu", "true"}}, "te"}));
+        QVERIFY(run({"fusion", saved, "--fuser", "te"}).out.contains("kernel 1: add, silu, mul, tanh"));
+        QVERIFY(run({"script", saved}).out.contains("_jit_override_can_fuse_on_cpu_legacy(True)"));
+
+        const Outcome unknown = run({"fusion", write("bad.fxlens", contentsOf(saved).replace("fuse_on_cpu", "x')"))});
+        QCOMPARE(unknown.status, 2);
+        QVERIFY2(unknown.err.contains("bad.fxlens: there is no switch") && unknown.err.contains("texpr_fuser"),
+                 unknown.err);
+    }
+
     void versionOneOpensWhole()
     {
         const Workspace expected{{{QFileInfo(fixturePath("graphs/batch.txt")).canonicalFilePath().toStdString()}},

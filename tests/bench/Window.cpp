@@ -1,5 +1,5 @@
-// bench_window FILE [edits|plans]: times the real window, from each input until its canvas of 1920 × 1080 has been
-// painted. It times moving about, or changing the settings, or changing a sharding plan.
+// bench_window FILE [edits|plans|fusers]: times the real window, from each input until its canvas of 1920 × 1080 has
+// been painted. It times moving about, or changing the settings, a sharding plan or the fuser.
 #include "AllowlistEdits.h"
 #include "Canvas.h"
 #include "MainWindow.h"
@@ -8,6 +8,7 @@
 #include "Session.h"
 #include "Timing.h"
 #include "allowlist/AllowlistLens.h"
+#include "fusion/Switches.h"
 #include "sharding/plan/Plan.h"
 
 #include <QApplication>
@@ -150,6 +151,29 @@ std::vector<double> editShardingPlan(MainWindow& window, bool resizes)
     return times;
 }
 
+/// Goes through the presets, and a switch of each, with the fusion lens on show.
+std::vector<double> changeFusers(MainWindow& window)
+{
+    Session& session = window.session();
+    session.setLens(findLens("fusion"));
+    settle(window);
+    std::vector<double> times;
+    const auto change = [&](const FusionSettings& fusion) {
+        Settings settings = session.settings();
+        settings.fusion = fusion;
+        times.push_back(timeUntilPainted(window, [&] { session.edit("Change Fuser", settings); }));
+    };
+    for (int round = 0; round < 3; ++round) {
+        for (const fusion::Preset& preset : fusion::presets()) {
+            const FusionSettings chosen = fusion::withPreset({}, preset.name);
+            change(chosen);
+            change(preset.name == fusion::InductorPreset ? fusion::withSwitch(chosen, "max_fusion_size", "8")
+                                                         : fusion::withSwitch(chosen, "fuse_on_cpu", "true"));
+        }
+    }
+    return times;
+}
+
 void report(const char* name, const std::vector<double>& times, const char* end)
 {
     std::printf("\"%s\": {\"count\": %zu, \"median\": %f, \"p95\": %f, \"worst\": %f}%s", name, times.size(),
@@ -174,6 +198,10 @@ int main(int argc, char** argv)
     if (argc > 2 && argv[2] == std::string_view("plans")) {
         report("pattern edit", editShardingPlan(window, false), ", ");
         report("mesh edit", editShardingPlan(window, true), "}\n");
+        return 0;
+    }
+    if (argc > 2 && std::string_view(argv[2]) == "fusers") {
+        report("fuser setting", changeFusers(window), "}\n");
         return 0;
     }
     if (argc > 2) {

@@ -151,6 +151,7 @@ def window(folder: Path) -> None:
         ("Moving about in Llama-126", json_from(program, LARGE / "llama-126.readable.txt.gz")),
         ("Editing the joint Llama-126", json_from(program, joint, "edits")),
         ("Sharding Llama-126", json_from(program, LARGE / "llama-126.readable.txt.gz", "plans")),
+        ("Changing the fuser of Llama-126", json_from(program, LARGE / "llama-126.readable.txt.gz", "fusers")),
     ]:
         heading(title, "Samples", "Median", "95th percentile", "Worst")
         for name, times in results.items():

@@ -3,6 +3,7 @@ fxlens_library(window_driver SOURCES WindowDriver.cpp USES fxlens_window fxlens_
 fxlens_test(window SOURCES TestWindow.cpp USES fxlens_window_driver)
 fxlens_test(memory_panel SOURCES TestMemoryPanel.cpp USES fxlens_window_driver)
 fxlens_test(sharding_panel SOURCES TestShardingPanel.cpp USES fxlens_window_driver)
+fxlens_test(fusion_panel SOURCES TestFusionPanel.cpp USES fxlens_window_driver)
 fxlens_test(editing SOURCES TestEditing.cpp USES fxlens_window_driver)
 fxlens_test(notes SOURCES TestNotes.cpp USES fxlens_window_driver fxlens_program_runner)
 fxlens_test(usability SOURCES TestUsability.cpp USES fxlens_window_driver)

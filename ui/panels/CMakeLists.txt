@@ -20,6 +20,9 @@ fxlens_library(panels
         StructurePanel.cpp
         allowlist/AllowlistPanel.cpp
         allowlist/CallableTree.cpp
+        fusion/FuserComparison.cpp
+        fusion/FuserControls.cpp
+        fusion/FusionPanel.cpp
         memory/CostTable.cpp
         memory/GpuPicker.cpp
         memory/MemoryPanel.cpp

@@ -17,6 +17,7 @@ LensPanels::LensPanels(Session& session)
         {findLens("memory"), makeMemoryPanel(session)},
         {findLens("sharding"), makeShardingPanel(session)},
         {findLens("allowlist"), makeAllowlistPanel(session)},
+        {findLens("fusion"), makeFusionPanel(session)},
         {findLens("compat"), makeCompatPanel(session)},
     };
     for (auto& [lens, page] : pages) {

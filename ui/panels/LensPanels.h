@@ -20,6 +20,7 @@ public:
 [[nodiscard]] QWidget* makeMemoryPanel(Session& session);
 [[nodiscard]] QWidget* makeShardingPanel(Session& session);
 [[nodiscard]] QWidget* makeAllowlistPanel(Session& session);
+[[nodiscard]] QWidget* makeFusionPanel(Session& session);
 [[nodiscard]] QWidget* makeCompatPanel(Session& session);
 
 } // namespace fxlens

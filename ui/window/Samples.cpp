@@ -12,6 +12,7 @@ std::span<const Sample> allSamples()
         {"host-sync.txt", "A step that waits for the GPU", "devices"},
         {"transformer.txt", "A six-layer transformer", ""},
         {"tensor-parallel.txt", "A tensor-parallel MLP", "sharding"},
+        {"gated-block.txt", "A block that each fuser cuts differently", "fusion"},
         {"cycle.txt", "A graph with a cycle", "cycles"},
         {"deadlock.json", "A deadlock among eight ranks", "cycles"},
     };

@@ -14,15 +14,9 @@ using namespace memory;
 /// Gives the result its symbols, and returns the values of all sizes.
 TermValues applySymbols(const Model& model, const MemorySettings& settings, MemoryResult& result)
 {
-    std::vector<std::optional<std::int64_t>> values(model.symbols.size());
-    for (const auto& [name, number] : model.sizes.symbols()) {
-        Symbol& symbol = result.symbols.emplace_back(model.symbols[number]);
-        if (const auto given = settings.symbols.find(name); given != settings.symbols.end())
-            symbol.value = given->second;
-        else if (symbol.maximum == symbol.minimum)
-            symbol.value = symbol.minimum;
-        values[number] = symbol.value;
-    }
+    const auto values = model.symbolValues(settings);
+    for (const auto& [name, number] : model.sizes.symbols())
+        result.symbols.emplace_back(model.symbols[number]).value = values[number];
     return model.sizes.evaluate(values);
 }
 
@@ -91,17 +85,6 @@ void findPeaks(const Model& model, compute::Engine& engine, MemoryResult& result
     result.fit = demand.fit(model, result.gpu);
 }
 
-std::optional<double> bytesMoved(std::span<const Model::Access> accesses, const Column<SizeId, std::int64_t>& bytes)
-{
-    double total = 0;
-    for (const auto [size, limit] : accesses) {
-        if (bytes[size] < 0 || bytes[limit] < 0)
-            return std::nullopt;
-        total += static_cast<double>(std::min(bytes[size], bytes[limit]));
-    }
-    return total;
-}
-
 /// A total of figures that may be unknown. It is unknown itself if they are, and all others are zero.
 class Total
 {
@@ -141,7 +124,7 @@ void findCosts(const Model& model, const TermValues& terms, MemoryResult& result
         NodeCost& cost = result.costs[node];
         if (work.flops != Model::Node::UnknownFlops)
             cost.flops = work.flops == Model::Node::NoFlops ? 0 : model.flopCounts[work.flops].evaluate(terms);
-        cost.bytesMoved = bytesMoved(model.accesses[node], elementBytes);
+        cost.bytesMoved = model.bytesMoved(node, elementBytes);
         flops.add(cost.flops);
         moved.add(cost.bytesMoved);
         result.unknownSizes += !cost.allocated || work.hidesTensors;

@@ -250,6 +250,29 @@ std::vector<std::int64_t> Model::slotBytes(const TermValues& terms) const
     return bytes;
 }
 
+std::vector<std::optional<std::int64_t>> Model::symbolValues(const MemorySettings& settings) const
+{
+    std::vector<std::optional<std::int64_t>> values;
+    for (const Symbol& symbol : symbols) {
+        if (const auto given = settings.symbols.find(symbol.name); given != settings.symbols.end())
+            values.emplace_back(given->second);
+        else
+            values.push_back(symbol.maximum == symbol.minimum ? symbol.maximum : std::nullopt);
+    }
+    return values;
+}
+
+std::optional<double> Model::bytesMoved(NodeId node, const Column<SizeId, std::int64_t>& bytes) const
+{
+    double total = 0;
+    for (const auto [size, limit] : accesses[node]) {
+        if (bytes[size] < 0 || bytes[limit] < 0)
+            return std::nullopt;
+        total += static_cast<double>(std::min(bytes[size], bytes[limit]));
+    }
+    return total;
+}
+
 std::shared_ptr<const Model> modelOf(const LensInput& input)
 {
     return input.cache.get<std::shared_ptr<const Model>>([&]() -> std::shared_ptr<const Model> {

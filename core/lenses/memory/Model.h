@@ -59,6 +59,10 @@ struct Model {
 
     /// The bytes of each slot, or Unknown, or TooLarge for those that could make a sum overflow.
     [[nodiscard]] std::vector<std::int64_t> slotBytes(const TermValues& terms) const;
+    /// For each of `symbols`: the settings' value, or else the only one in its range.
+    [[nodiscard]] std::vector<std::optional<std::int64_t>> symbolValues(const MemorySettings& settings) const;
+    /// What a node reads and writes, given the bytes of each size's elements. Nullopt if one of those is unknown.
+    [[nodiscard]] std::optional<double> bytesMoved(NodeId node, const Column<SizeId, std::int64_t>& bytes) const;
 };
 
 /// The model of the input's graph, made on first use. Null if no node has a shape.

@@ -1,0 +1,213 @@
+#include "FusionLens.h"
+
+#include "Error.h"
+#include "Planner.h"
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+namespace fxlens {
+namespace {
+
+using namespace fusion;
+
+/// Every lens runs on every graph that is opened, so a larger one waits until the user sets something.
+constexpr std::size_t MostNodesUnasked = 100'000;
+
+Switches switchesOfPreset(const FusionSettings& settings, std::string_view preset)
+{
+    return Switches(withPreset(settings, preset));
+}
+
+/// For each node, a number that is equal in two plans if the node's fused kernels have the same nodes in both.
+Column<NodeId, std::uint64_t> companyOf(const Plan& plan)
+{
+    Column<NodeId, std::uint64_t> company(plan.reasons.size(), 0);
+    for (const Kernel& kernel : plan.kernels) {
+        if (!kernel.isFused)
+            continue;
+        const std::string_view bytes(reinterpret_cast<const char*>(kernel.nodes.data()),
+                                     kernel.nodes.size() * sizeof(NodeId));
+        const std::uint64_t hash = std::hash<std::string_view>()(bytes);
+        for (const NodeId node : kernel.nodes)
+            company[node] += hash;
+    }
+    return company;
+}
+
+std::vector<NodeId> differingNodes(const Plan& a, const Plan& b)
+{
+    const auto inA = companyOf(a);
+    const auto inB = companyOf(b);
+    std::vector<NodeId> nodes;
+    for (const NodeId node : inA.ids()) {
+        if (inA[node] != inB[node])
+            nodes.push_back(node);
+    }
+    return nodes;
+}
+
+Marks marksOf(const FusionResult& result, const Plan& plan, std::string_view comparedPreset)
+{
+    enum : std::uint8_t { Fused, Alone, Differs };
+    const Hue hue = plan.isReal ? Hue::Green : Hue::Blue;
+    Marks marks{plan.isReal ? "Real fusion" : concat("Predicted for ", result.preset),
+                {{"In a fused kernel", hue}, {"A launch of its own", Hue::Orange}}};
+    marks.categories.assign(plan.reasons.size(), Marks::NoCategory);
+    Tally& launches = marks.tallies.emplace_back(Tally{.noun = "kernel"});
+    Column<NodeId, std::uint32_t> kernelCounts(plan.reasons.size(), 0);
+    std::size_t number = 0;
+    for (const Kernel& kernel : plan.kernels) {
+        launches.amounts.emplace_back(kernel.nodes.back(), 1);
+        for (const NodeId node : kernel.nodes) {
+            marks.categories[node] = std::min<std::uint8_t>(marks.categories[node], kernel.isFused ? Fused : Alone);
+            kernelCounts[node] += kernel.isFused ? 1 : 0;
+        }
+        number += kernel.isFused ? 1 : 0;
+        if (!kernel.outline.empty())
+            marks.outlines.push_back({"kernel " + std::to_string(number), hue, !plan.isReal, kernel.outline});
+    }
+    if (!result.differing.empty())
+        marks.legend.push_back({concat("Grouped otherwise by ", comparedPreset), Hue::Purple});
+    for (const NodeId node : result.differing) {
+        marks.categories[node] = Differs;
+        marks.badges.push_back({node, "differs", Hue::Purple});
+    }
+    for (const NodeId node : kernelCounts.ids()) {
+        if (kernelCounts[node] > 1 && marks.categories[node] != Differs)
+            marks.badges.push_back({node, concat("in ", std::to_string(kernelCounts[node])), hue});
+    }
+    return marks;
+}
+
+void predict(const Planner& planner, FusionResult& result)
+{
+    const FusionSettings& settings = planner.input.settings.fusion;
+    const Switches switches(settings);
+    result.preset = planner.presetOf(switches).name;
+    result.isDefault = !switches.preset;
+    if (settings == FusionSettings() && planner.facts.graph.nodeCount() > MostNodesUnasked)
+        return;
+    result.plan = planner.predict(switches);
+    result.unfused = planner.costs.unfusedTotals();
+    if (!settings.comparedPreset.empty())
+        result.differing =
+            differingNodes(*result.plan, planner.predict(switchesOfPreset(settings, settings.comparedPreset)));
+}
+
+Json bytesJson(const Totals& totals)
+{
+    const auto bytes = totals.exactBytes();
+    return bytes ? Json(*bytes) : Json();
+}
+
+} // namespace
+
+Json comparisonJson(std::span<const FuserRow> rows)
+{
+    Json list = Json::array();
+    for (const FuserRow& row : rows) {
+        list.push_back({{"preset", row.preset.empty() ? Json() : Json(row.preset)},
+                        {"kernel_count", row.totals.launches},
+                        {"kernel_bytes", bytesJson(row.totals)},
+                        {"problem", row.problem.empty() ? Json() : Json(row.problem)}});
+    }
+    return list;
+}
+
+Report runFusionLens(const LensInput& input)
+{
+    const auto result = std::make_shared<FusionResult>();
+    Report report{.result = result};
+    if (!NodeFacts::of(input.cache).hasKnownOperators)
+        return report;
+    const bool isUntouched = input.settings.fusion == FusionSettings();
+    const Settings withoutSymbols{.dependencies = input.settings.dependencies, .target = input.settings.target};
+    const Planner planner(
+        {input.document, input.graphIndex, isUntouched ? withoutSymbols : input.settings, input.engine, input.cache});
+    try {
+        result->plan = planner.realPlan();
+        if (!result->plan)
+            predict(planner, *result);
+    } catch (const Error& error) {
+        report.findings.push_back({"bad-fusion-setting", Severity::Warning, error.what()});
+    }
+    if (!result->plan)
+        return report;
+    Plan& plan = *result->plan;
+    if (isUntouched && !plan.isReal && !input.settings.memory.symbols.empty())
+        plan.remarks.push_back(
+            {"symbols-ignored", Severity::Note, "Choose a preset to have the symbols' values count."});
+    result->totals = plan.totals();
+    report.summary = concat(counted(result->totals.launches, "kernel"),
+                            plan.isReal ? ", as fused in the file" : concat(" predicted for ", result->preset));
+    report.marks = marksOf(*result, plan, input.settings.fusion.comparedPreset);
+    for (const Remark& remark : isUntouched ? std::vector<Remark>() : plan.remarks)
+        report.findings.push_back({std::string(remark.code), remark.severity, remark.message});
+    return report;
+}
+
+bool sameToFusionLens(const Settings& a, const Settings& b)
+{
+    return a.fusion == b.fusion && a.target == b.target && a.dependencies == b.dependencies &&
+           (a.fusion == FusionSettings() ? a.memory.symbols.empty() == b.memory.symbols.empty()
+                                         : a.memory.symbols == b.memory.symbols);
+}
+
+std::vector<FuserRow> compareFusers(const LensInput& input, const std::stop_token& stop)
+{
+    const Planner planner(input, stop);
+    if (!planner.facts.hasKnownOperators || planner.realPlan())
+        return {};
+    std::vector<FuserRow> rows{{.totals = planner.costs.unfusedTotals()}};
+    for (const Preset& preset : presets()) {
+        const Plan plan = planner.predict(switchesOfPreset(input.settings.fusion, preset.name));
+        const auto problem = std::ranges::find(plan.remarks, Severity::Warning, &Remark::severity);
+        rows.push_back({preset.name, plan.totals(), problem == plan.remarks.end() ? "" : problem->message});
+    }
+    return rows;
+}
+
+std::vector<std::pair<std::size_t, const Kernel*>> FusionResult::fusedKernelsOf(NodeId node) const
+{
+    std::vector<std::pair<std::size_t, const Kernel*>> found;
+    std::size_t number = 0;
+    for (const Kernel& kernel : plan ? std::span(plan->kernels) : std::span<const Kernel>()) {
+        number += kernel.isFused ? 1 : 0;
+        if (kernel.isFused && std::ranges::binary_search(kernel.nodes, node))
+            found.emplace_back(number, &kernel);
+    }
+    return found;
+}
+
+void FusionResult::writeJson(const Graph& graph, Json& object) const
+{
+    Json groups = Json::array();
+    Json::object_t reasons; // appended to, since a search for each key would take quadratic time
+    Json notes = Json::array();
+    if (plan) {
+        for (const Kernel& kernel : plan->kernels) {
+            if (kernel.isFused)
+                groups.push_back(namesJson(graph, kernel.nodes));
+        }
+        for (const NodeId node : graph.nodes()) {
+            if (!plan->reasons[node].empty())
+                reasons.emplace_back(graph.name(node), plan->reasons[node]);
+        }
+        for (const Remark& remark : plan->remarks)
+            notes.push_back(remark.message);
+    }
+    object["preset"] = preset.empty() ? Json() : Json(preset);
+    object["fuser"] = plan && !plan->fuser.empty() ? Json(plan->fuser) : Json();
+    object["predicted"] = plan ? Json(!plan->isReal) : Json();
+    object["groups"] = std::move(groups);
+    object["kernel_count"] = plan ? Json(totals.launches) : Json();
+    object["kernel_bytes"] = plan ? bytesJson(totals) : Json();
+    object["unfused_kernel_count"] = unfused ? Json(unfused->launches) : Json();
+    object["unfused_kernel_bytes"] = unfused ? bytesJson(*unfused) : Json();
+    object["reasons"] = std::move(reasons);
+    object["differing"] = namesJson(graph, differing);
+    object["fusion_notes"] = std::move(notes);
+}
+
+} // namespace fxlens

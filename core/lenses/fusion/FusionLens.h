@@ -1,0 +1,44 @@
+#pragma once
+
+#include "Plan.h"
+
+#include <stop_token>
+
+namespace fxlens {
+
+struct FusionResult final : LensResult {
+    /// The preset that the plan starts from, chosen or not. Empty if the groups are real, or there is no plan.
+    std::string_view preset;
+    bool isDefault = false; ///< The user chose none.
+    /// Nullopt if the graph has none of PyTorch's operators, or if the settings are not valid.
+    std::optional<fusion::Plan> plan;
+    fusion::Totals totals;
+    std::optional<fusion::Totals> unfused; ///< With every operator on its own. Unknown if the groups are real.
+    /// The operators that the compared preset puts in other fused kernels, in file order.
+    std::vector<NodeId> differing;
+
+    /// The indices of the plan's fused kernels that compute a node, counting only the fused ones from 1 as the
+    /// outlines do, each with the kernel. Linear time.
+    [[nodiscard]] std::vector<std::pair<std::size_t, const fusion::Kernel*>> fusedKernelsOf(NodeId node) const;
+    void writeJson(const Graph& graph, Json& object) const override;
+};
+
+/// Shows the fusion groups that the file holds, or else predicts those of the chosen fuser. Near-linear.
+/// Until something is set for it, it has no findings and ignores the values of symbols, which keeps their sliders
+/// quick.
+[[nodiscard]] Report runFusionLens(const LensInput& input);
+[[nodiscard]] bool sameToFusionLens(const Settings& a, const Settings& b);
+
+/// The totals of one preset, or of no fusion.
+struct FuserRow {
+    std::string_view preset; ///< Empty for no fusion.
+    fusion::Totals totals;
+    std::string problem; ///< Why it fuses nothing or little, if that is so.
+};
+
+/// No fusion, then each preset with the switches that `fusion::withPreset` keeps. Empty if the lens predicts nothing.
+/// Throws Error for bad settings, and Cancelled when stopped.
+[[nodiscard]] std::vector<FuserRow> compareFusers(const LensInput& input, const std::stop_token& stop = {});
+[[nodiscard]] Json comparisonJson(std::span<const FuserRow> rows);
+
+} // namespace fxlens

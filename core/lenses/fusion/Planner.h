@@ -1,0 +1,37 @@
+#pragma once
+
+#include "Costs.h"
+#include "Switches.h"
+
+namespace fxlens::fusion {
+
+/// Makes the plans of one graph. What its input refers to must outlive it.
+class Planner
+{
+public:
+    /// Its plans throw Cancelled once `stop` is asked for.
+    explicit Planner(const LensInput& input, std::stop_token stop = {});
+
+    /// The groups that the file holds. Nullopt if it holds none.
+    [[nodiscard]] std::optional<Plan> realPlan() const;
+    /// The preset that applies if `switches` name none: te for TorchScript, or if one of its switches is set and none
+    /// of Inductor's, and otherwise Inductor.
+    [[nodiscard]] const Preset& presetOf(const Switches& switches) const;
+    [[nodiscard]] Plan predict(const Switches& switches) const;
+
+    const LensInput input;
+    const NodeFacts& facts;
+    const Costs costs;
+
+private:
+    /// Every operator on its own, for one reason.
+    [[nodiscard]] Plan unfusedPlan(std::string_view reason) const;
+    [[nodiscard]] Plan planOfInductor(const Switches& switches) const;
+    [[nodiscard]] Plan planOfTorchScript(const Switches& switches) const;
+    /// The series of the torch to judge against, such as `2.4`, if it is known to be outside these bounds.
+    [[nodiscard]] std::optional<std::string> targetOutside(std::string_view first, std::string_view last) const;
+
+    std::stop_token m_stop;
+};
+
+} // namespace fxlens::fusion

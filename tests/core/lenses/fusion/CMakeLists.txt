@@ -1,0 +1,1 @@
+fxlens_test(fusion_lens SOURCES TestFusionLens.cpp USES fxlens_test_support fxlens_lenses)

@@ -1,0 +1,390 @@
+#include <QTest>
+
+#include "Error.h"
+#include "Models.h"
+#include "RunLens.h"
+#include "Support.h"
+#include "fusion/FusionLens.h"
+#include "fusion/Switches.h"
+
+#include <numeric>
+
+using namespace fxlens;
+using namespace fxlens::test;
+
+namespace {
+
+using Run = LensRun<FusionResult>;
+
+/// `te fuse_on_cpu=true`: a preset or `-`, then switches.
+Settings settingsOf(const QString& words)
+{
+    Settings settings;
+    for (const QString& word : words.split(' ')) {
+        const std::string name = word.section('=', 0, 0).toStdString();
+        const std::string value = word.section('=', 1).toStdString();
+        if (name == "torch")
+            settings.target.torch = value;
+        else if (name == "against")
+            settings.fusion.comparedPreset = value;
+        else if (name != "-")
+            settings.fusion = value.empty() ? fusion::withPreset(settings.fusion, name)
+                                            : fusion::withSwitch(settings.fusion, name, value);
+    }
+    return settings;
+}
+
+/// Printed FX over `x` and `y` from statements that semicolons separate. A name that starts with `_` has no type.
+std::string fx(const QString& statements, const QString& type = "f32[8, 8]cuda:0")
+{
+    QString text = QString("def forward(self, x: \"%1\", y: \"%1\"):\n").arg(type);
+    for (QString statement : statements.split("; ")) {
+        if (const auto equals = statement.indexOf(" = "); equals > 0 && !statement.startsWith('_'))
+            statement.insert(equals, ": \"" + type + '"');
+        text += "    " + statement + '\n';
+    }
+    return text.toStdString();
+}
+
+QString groupsOf(const Graph& graph, const FusionResult& result)
+{
+    QStringList groups;
+    for (const fusion::Kernel& kernel : result.plan.value().kernels) {
+        if (kernel.isFused)
+            groups << namesOf(graph, kernel.nodes).join(' ');
+    }
+    groups.sort();
+    return groups.join(" | ");
+}
+
+QString codesOf(const Report& report)
+{
+    QStringList codes;
+    for (const Finding& finding : report.findings)
+        codes << qt(finding.code);
+    return codes.join(' ');
+}
+
+/// TorchScript IR with lists, tuples, chunks, writes in place, repeated and idle calls, and operators that never fuse.
+std::string randomScript(std::mt19937& random)
+{
+    const QStringList forms{"$ : T = aten::relu(@)",
+                            "$ : T = aten::tanh(@)",
+                            "$ : T = aten::mul(@, @)",
+                            "$ : T = aten::mul(@, @)",
+                            "$ : T = aten::mul(@, %one)",
+                            "$ : T = aten::mm(@, @)",
+                            "$ : T = aten::silu(@)",
+                            "$ : T = aten::unsqueeze(@, %one)",
+                            "$ : T = aten::mul_(@, @)",
+                            "$l : Tensor[] = prim::ListConstruct(@, @)\n  $ : T = aten::cat($l, %one)",
+                            "$l : Tensor[] = aten::chunk(@, %two, %one)\n  $ : T, $b : T = prim::ListUnpack($l)",
+                            "$l : (T, T) = prim::TupleConstruct(@, @)\n  $ : T, $b : T = prim::TupleUnpack($l)"};
+    QString text =
+        "graph(%v : T):\n  %one : int = prim::Constant[value=1]()\n  %two : int = prim::Constant[value=2]()\n";
+    QStringList values{"%v"};
+    const auto below = [&](qsizetype limit) { return static_cast<qsizetype>(random() % static_cast<unsigned>(limit)); };
+    for (qsizetype count = 2 + below(40); count > 0; --count) {
+        QString form = forms[below(forms.size())];
+        for (qsizetype at = form.indexOf('@'); at >= 0; at = form.indexOf('@'))
+            form.replace(at, 1, values[values.size() - 1 - below(std::min<qsizetype>(values.size(), 6))]);
+        values << "%v" + QString::number(count);
+        text += "  " + form.replace('$', values.back()) + '\n';
+        if (form.contains("Unpack"))
+            values << values.back() + 'b';
+    }
+    text += "  return (" + values.mid(std::max<qsizetype>(0, values.size() - 4)).join(", ") + ")\n";
+    return text.replace(" T)", " Float(8, 8, device=cpu))")
+        .replace(" T ", " Float(8, 8, device=cpu) ")
+        .replace(" T,", " Float(8, 8, device=cpu),")
+        .toStdString();
+}
+
+/// Whether the graph has no cycle once each outline is one node, and no node is in two.
+bool foldsWithoutCycle(const Graph& graph, const std::vector<Outline>& outlines)
+{
+    std::vector<std::size_t> box(graph.nodeCount());
+    std::iota(box.begin(), box.end(), 0);
+    for (std::size_t index = 0; index < outlines.size(); ++index) {
+        for (const NodeId node : outlines[index].nodes) {
+            if (std::exchange(box[node.index], graph.nodeCount() + index) != node.index)
+                return false;
+        }
+    }
+    std::vector<std::pair<std::size_t, std::size_t>> edges;
+    for (const NodeId node : graph.nodes()) {
+        for (const auto row : {graph.inputs(node), graph.dependencies(node)}) {
+            for (const NodeId needed : row)
+                edges.emplace_back(box[needed.index], box[node.index]);
+        }
+    }
+    std::erase_if(edges, [](const auto& edge) { return edge.first == edge.second; });
+    for (std::size_t dropped = 1; dropped > 0;) {
+        std::vector<bool> waits(graph.nodeCount() + outlines.size(), false);
+        for (const auto& edge : edges)
+            waits[edge.second] = true;
+        dropped = std::erase_if(edges, [&](const auto& edge) { return !waits[edge.first]; });
+    }
+    return edges.empty();
+}
+
+const std::string CyclicGraph = graphFile(R"({"name": "x", "op": "placeholder"},
+    {"name": "b", "op": "call_function", "target": "torch.tanh", "inputs": ["a"]},
+    {"name": "a", "op": "call_function", "target": "torch.relu", "inputs": ["x"]},
+    {"name": "c", "op": "call_function", "target": "torch.mul", "inputs": ["b", "d"]},
+    {"name": "d", "op": "call_function", "target": "torch.relu", "inputs": ["c"]})");
+
+} // namespace
+
+class TestFusionLens : public QObject
+{
+    Q_OBJECT
+
+private slots:
+    void groups_data()
+    {
+        QTest::addColumn<QString>("statements");
+        QTest::addColumn<QString>("te");
+        QTest::addColumn<QString>("old");
+        QTest::newRow("one operator") << "a = torch.relu(x); return a"
+                                      << ""
+                                      << "";
+        QTest::newRow("any spelling")
+            << "a = x + y; b = a.relu(); c = torch.ops.aten.mul.Tensor(b, 2); d = 2 * c; return d"
+            << "a b c d"
+            << "a b c d";
+        QTest::newRow("tables differ")
+            << "a = x + y; b = torch.nn.functional.gelu(a); c = b * y; d = c.tanh(); return d"
+            << "a b c d"
+            << "c d";
+        QTest::newRow("overloads differ") << "a = x + y; b = torch.div(a, y, rounding_mode = 'floor'); return b"
+                                          << ""
+                                          << "";
+        QTest::newRow("a detour") << "a = x + y; b = a.relu(); s = b.cumsum(1); c = b * s; d = c.tanh(); return d"
+                                  << "a b | c d"
+                                  << "a b | c d";
+        QTest::newRow("siblings") << "a = x + y; b = a.relu(); c = x * y; d = c.tanh(); return (b, d)"
+                                  << "a b c d"
+                                  << "a b | c d";
+        QTest::newRow("cat") << "a = x.relu(); c = torch.cat([a, y], dim = 1); d = c.tanh(); e = d * c; return e"
+                             << "a c d e"
+                             << "a c | d e";
+        QTest::newRow("chunk") << "a = x + y; _c = a.chunk(2, 1); p = _c[0]; q = _c[1]; m = p * q; return m"
+                               << "a _c m"
+                               << "a _c m";
+        QTest::newRow("a write to an input") << "a = x.relu(); w = y.mul_(2); b = a * w; return b"
+                                             << ""
+                                             << "";
+        QTest::newRow("inplace=True") << "a = x + y; b = torch.nn.functional.relu(a, inplace = True); return b"
+                                      << ""
+                                      << "";
+        QTest::newRow("inplace=False") << "a = x + y; b = torch.nn.functional.relu(a, inplace = False); return b"
+                                       << "a b"
+                                       << "a b";
+        QTest::newRow("unused") << "a = x + y; b = a.relu(); return a"
+                                << ""
+                                << "";
+        QTest::newRow("a size as a number") << "_n = x.size(0); a = x * _n; b = a.relu(); return b"
+                                            << "a b"
+                                            << "";
+    }
+
+    void groups()
+    {
+        QFETCH(QString, statements);
+        for (const char* preset : {"te", "old"}) {
+            const Run run("fusion", fx(statements), settingsOf(preset));
+            QTEST(groupsOf(run.graph, run.result()), preset);
+        }
+    }
+
+    void reasons_data()
+    {
+        QTest::addColumn<QString>("settings");
+        QTest::addColumn<QString>("type");
+        QTest::addColumn<QString>("statements");
+        QTest::addColumn<QString>("reason");
+        const char* gpu = "f32[8, 8]cuda:0";
+        const char* cpu = "f32[8, 8]cpu";
+        const char* chain = "a = x.erf(); b = a * y; return b";
+        const char* forced = "te fuse_on_cpu=true";
+        QTest::newRow("alone") << "te" << gpu << "a = x.relu(); return a"
+                               << "needs two operators";
+        QTest::newRow("CPU") << "old" << cpu << chain << "fuse_on_cpu is off";
+        QTest::newRow("GPU") << "te fuse_on_gpu=false" << gpu << chain << "fuse_on_gpu is off";
+        QTest::newRow("erf") << forced << cpu << chain << "only on a GPU";
+        QTest::newRow("bytes") << "te"
+                               << "u8[8]cuda:0" << chain << "uint8";
+        QTest::newRow("halves") << forced << "f16[8]cpu"
+                                << "a = x + y; b = a * y; return b"
+                                << "16-bit";
+        QTest::newRow("batched") << forced << "f32[2, 8, 8]cpu"
+                                 << "a = x @ y; b = a * y; return b"
+                                 << "two contiguous";
+        QTest::newRow("reduction") << "te" << gpu << "a = x.sum(1); b = a * y; return b"
+                                   << "reduction";
+        QTest::newRow("cycle") << "te" << gpu << "a = x + y; s = a.cumsum(1); b = a * s; return b"
+                               << "make a cycle";
+        QTest::newRow("write") << "te" << gpu << "a = x.relu(); w = y.mul_(2); b = a * w; return b"
+                               << "write in place";
+        QTest::newRow("repeat") << forced << cpu << "b = x.relu(); a = x.relu(); c = a * b; return c"
+                                << "repeats";
+        QTest::newRow("idle") << forced << cpu << "b = x.relu(); a = b * 1; c = a * y; return c"
+                              << "changes nothing";
+        QTest::newRow("module") << "te" << gpu << "a = self.fc(x); b = a * y; return b"
+                                << "calls a module";
+        QTest::newRow("nvFuser") << "nvf" << cpu << chain << "only CUDA";
+    }
+
+    void reasons()
+    {
+        QFETCH(QString, settings);
+        QFETCH(QString, type);
+        QFETCH(QString, statements);
+        QFETCH(QString, reason);
+        const Run run("fusion", fx(statements, type), settingsOf(settings));
+        const QString given = qt(run.result().plan.value().reasons[run.graph.find("a")]);
+        QVERIFY2(given.contains(reason), qPrintable(given));
+    }
+
+    void switchesSelectTheFuser_data()
+    {
+        QTest::addColumn<QString>("settings");
+        QTest::addColumn<QString>("groups");
+        QTest::addColumn<QString>("codes");
+        const char* te = "add silu mul tanh";
+        QTest::newRow("te on the CPU") << "te"
+                                       << ""
+                                       << "fuses-nothing";
+        QTest::newRow("forced") << "te fuse_on_cpu=true" << te << "";
+        QTest::newRow("a switch implies te") << "- fuse_on_cpu=true" << te << "";
+        QTest::newRow("as on a GPU") << "te device=cuda" << te << "";
+        QTest::newRow("legacy executor") << "te device=cuda profiling_executor=false"
+                                         << "mul tanh"
+                                         << "";
+        QTest::newRow("set_jit_legacy") << "set_jit_legacy device=cuda"
+                                        << "mul tanh"
+                                        << "";
+        QTest::newRow("old loses the device") << "legacy"
+                                              << "mul tanh"
+                                              << "fuses-little";
+        QTest::newRow("no profiles") << "te device=cuda profiling_mode=false"
+                                     << ""
+                                     << "fuses-nothing";
+        QTest::newRow("no fuser") << "te device=cuda texpr_fuser=false"
+                                  << ""
+                                  << "fuses-nothing";
+        QTest::newRow("nvFuser") << "nvfuser device=cuda torch=2.1.2"
+                                 << "add silu mul tanh sum_1"
+                                 << "table-only";
+        QTest::newRow("nvFuser is gone") << "nvfuser device=cuda torch=2.2"
+                                         << ""
+                                         << "no-such-fuser fuses-nothing";
+        QTest::newRow("no Inductor yet") << "inductor torch=1.13.1"
+                                         << ""
+                                         << "no-such-fuser";
+    }
+
+    void switchesSelectTheFuser()
+    {
+        QFETCH(QString, settings);
+        const Run run("fusion", contentsOf(fixturePath("graphs/gated.txt")).toStdString(), settingsOf(settings));
+        QTEST(groupsOf(run.graph, run.result()), "groups");
+        QTEST(codesOf(run.report), "codes");
+    }
+
+    void countsLaunchesAndTraffic()
+    {
+        constexpr std::int64_t MiB = 1 << 20;
+        const Run run("fusion", contentsOf(fixturePath("graphs/gated.txt")).toStdString(),
+                      settingsOf("te device=cuda against=old"));
+        QCOMPARE(run.result().totals.launches, 2U);
+        QCOMPARE(run.result().totals.exactBytes().value_or(0), 3 * MiB + MiB + 1024);
+        QCOMPARE(run.result().unfused.value().launches, 5U);
+        QCOMPARE(run.result().unfused.value().exactBytes().value_or(0), 10 * MiB + MiB + 1024);
+        QCOMPARE(namesOf(run.graph, run.result().differing).join(' '), "add silu mul tanh");
+        QVERIFY(run.report.marks.outlines.at(0).dashed);
+
+        Settings settings = settingsOf("te");
+        const std::string symbolic = fx("a = x + y; b = a.relu(); return b", "f32[s0]cuda:0");
+        QVERIFY(!Run("fusion", symbolic, settings).result().totals.exactBytes());
+        settings.memory.symbols["s0"] = 10;
+        QCOMPARE(Run("fusion", symbolic, settings).result().totals.exactBytes().value_or(0), 120);
+    }
+
+    void defaultSuitsTheGraphAndFindsNothing()
+    {
+        std::mt19937 random(1);
+        for (const auto& [text, preset] :
+             {std::pair{fx("a = x + y; return a"), "inductor"}, {randomScript(random), "te"}}) {
+            const Run run("fusion", text);
+            QCOMPARE(qt(run.result().preset), preset);
+            QVERIFY(run.result().isDefault && run.report.findings.empty());
+        }
+        QVERIFY(!Run("fusion", "digraph { a -> b }").result().plan);
+    }
+
+    void showsRealGroups()
+    {
+        const Document document = open(fixturePath("graphs/fused.ir"));
+        const auto engine = compute::makeEngine(compute::EngineChoice::Cpu);
+        for (const auto& [name, groups] :
+             {std::pair{"graph", "guarded"}, {"prim::TensorExprGroup_0", "product squashed"}}) {
+            const std::size_t index = document.findGraph(name);
+            GraphCache cache(document.graphs[index]);
+            const Report report = runFusionLens({document, index, settingsOf("old"), *engine, cache});
+            const auto& result = dynamic_cast<const FusionResult&>(*report.result);
+            QCOMPARE(groupsOf(document.graphs[index], result), groups);
+            QCOMPARE(result.totals.launches, index == 0 ? 2U : 1U);
+            QVERIFY(result.plan.value().isReal && !report.marks.outlines.at(0).dashed);
+        }
+    }
+
+    void respectsDependenciesAndCycles()
+    {
+        Settings settings = settingsOf("te");
+        settings.dependencies = {{"s", "a"}, {"b", "s"}};
+        const Run ordered("fusion", fx("a = x + y; s = y.cumsum(1); b = a.relu(); return (b, s)"), settings);
+        QCOMPARE(groupsOf(ordered.graph, ordered.result()), "");
+
+        const Run cyclic("fusion", CyclicGraph, settingsOf("te"));
+        QCOMPARE(groupsOf(cyclic.graph, cyclic.result()), "b a");
+        QVERIFY(contains(cyclic.result().plan.value().reasons[cyclic.graph.find("c")], "on a cycle"));
+    }
+
+    void refusesUnknownNames()
+    {
+        for (const auto& [settings, valid] : {std::pair{"fast", "nvf"},
+                                              {"te speed=1", "nvfuser_fallback"},
+                                              {"te fuse_on_cpu=maybe", "true or false"},
+                                              {"te device=tpu", "cuda"},
+                                              {"inductor max_fusion_size=0", "at least 1"}}) {
+            std::string message;
+            try {
+                static_cast<void>(settingsOf(settings));
+            } catch (const Error& error) {
+                message = error.what();
+            }
+            QVERIFY2(contains(message, valid), settings);
+        }
+    }
+
+    void foldingLeavesRandomGraphsAcyclic()
+    {
+        std::mt19937 random(8);
+        std::size_t outlines = 0;
+        for (int round = 0; round < 300; ++round) {
+            const std::string text = randomScript(random);
+            for (const char* settings : {"te fuse_on_cpu=true", "te device=cuda", "old fuse_on_cpu=true",
+                                         "old device=cuda", "nvfuser device=cuda", "inductor"}) {
+                const Run run("fusion", text, settingsOf(settings));
+                QVERIFY2(foldsWithoutCycle(run.graph, run.report.marks.outlines), (settings + ('\n' + text)).c_str());
+                outlines += run.report.marks.outlines.size();
+            }
+        }
+        QVERIFY(outlines > 1000);
+    }
+};
+
+QTEST_GUILESS_MAIN(TestFusionLens)
+#include "TestFusionLens.moc"

@@ -1,0 +1,52 @@
+#pragma once
+
+#include "LensPanel.h"
+#include "fusion/Switches.h"
+
+class QCheckBox;
+class QComboBox;
+class QPushButton;
+class QSpinBox;
+class QVBoxLayout;
+
+namespace fxlens {
+
+/// The preset, the device, and the preset to compare with.
+class FuserPicker : public LensPanel
+{
+public:
+    explicit FuserPicker(Session& session);
+
+protected:
+    void refresh() override;
+
+private:
+    QComboBox* m_preset;
+    QComboBox* m_device;
+    QComboBox* m_compared;
+};
+
+/// A control and an explanation for each switch of the fuser in use.
+class FuserSwitches : public LensPanel
+{
+public:
+    explicit FuserSwitches(Session& session);
+
+protected:
+    void refresh() override;
+
+private:
+    QCheckBox* addCheckBox(QVBoxLayout& layout, std::string_view name, std::string_view title);
+    QSpinBox* addSpinBox(QVBoxLayout& layout, const inductor::Switch& entry);
+
+    QWidget* m_ofJit;
+    QWidget* m_ofInductor;
+    QPushButton* m_reset;
+    std::map<std::string_view, QCheckBox*> m_checkBoxes;
+    std::map<std::string_view, QSpinBox*> m_spinBoxes;
+};
+
+/// One undoable step. An empty name chooses the default.
+void choosePreset(Session& session, std::string_view name);
+
+} // namespace fxlens

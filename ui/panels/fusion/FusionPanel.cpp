@@ -1,0 +1,182 @@
+#include "FuserComparison.h"
+#include "FuserControls.h"
+#include "LensPanels.h"
+#include "Parts.h"
+#include "QtText.h"
+#include "ScriptPreview.h"
+#include "Session.h"
+
+#include <QLabel>
+#include <QPushButton>
+#include <QTreeWidget>
+#include <QVBoxLayout>
+
+namespace fxlens {
+namespace {
+
+QString asSentence(std::string_view phrase)
+{
+    const QString text = toQt(phrase);
+    return text.left(1).toUpper() + text.mid(1);
+}
+
+QString headlineOf(const FusionResult& result)
+{
+    if (!result.plan)
+        return result.isDefault ? "Choose a preset" : "Nothing to fuse";
+    const bool saves = result.unfused && result.unfused->launches != result.totals.launches;
+    return toQt(concat(counted(result.totals.launches, "kernel"),
+                       saves ? ", against " + withCommas(result.unfused->launches) + " unfused" : ""));
+}
+
+QString totalsOf(const FusionResult& result)
+{
+    if (!result.plan && result.isDefault)
+        return "A graph this large gets no prediction until you ask for one.";
+    if (!result.plan)
+        return "This graph has none of PyTorch's operators. Open an FX graph or TorchScript IR.";
+    const std::string fused = counted(result.totals.fusedKernels, "fused kernel");
+    if (!result.unfused)
+        return toQt(concat("Real: the file holds ", fused, ", so nothing is predicted."));
+    const std::string traffic = result.totals.bytes > 0 ? concat("Memory traffic is ", result.totals.trafficText(),
+                                                                 ", against ", result.unfused->trafficText(), ".")
+                                : result.totals.complete
+                                    ? ""
+                                    : "Memory traffic needs shapes, and values for their symbols from the Memory lens.";
+    return toQt(concat("Predicted for ", result.preset, result.isDefault ? ", the default here" : "", ": ", fused, ". ",
+                       traffic));
+}
+
+/// The totals, what became of the selected node, the settings, the comparison, and why nodes are left out.
+class FusionPanel : public LensPanel
+{
+public:
+    explicit FusionPanel(Session& session)
+        : LensPanel(session)
+        , m_predicting{new FuserPicker(session), new FuserComparison(session), new FuserSwitches(session)}
+    {
+        m_headline->setObjectName("fusionHeadline");
+        m_headline->setProperty("role", "headline");
+        m_totals->setObjectName("fusionTotals");
+        m_problems->setObjectName("fusionProblems");
+        m_problems->setProperty("role", "problem");
+        m_selected->setObjectName("fusionOfSelection");
+        m_selected->setProperty("role", "code");
+        m_reasons->setVerticalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
+        auto* script = new QPushButton("Python Script…");
+        script->setObjectName("showFusionScript");
+        script->setProperty("role", "link");
+
+        auto* layout = new QVBoxLayout(this);
+        auto* title = new QHBoxLayout;
+        title->addWidget(makeHeading("Fusion"), 1);
+        title->addWidget(script);
+        layout->addLayout(title);
+        for (QLabel* label : {m_headline, m_selected, m_totals, m_problems})
+            layout->addWidget(label);
+        for (QWidget* part : m_predicting)
+            layout->addWidget(part);
+        layout->addWidget(m_reasonsHeading);
+        layout->addWidget(m_reasons);
+        layout->addWidget(m_notesHeading);
+        layout->addWidget(m_notes);
+        layout->addStretch(1);
+
+        connect(script, &QPushButton::clicked, this, [this] { showScriptPreview(m_session, *this); });
+        connect(&session, &Session::selectionChanged, this, [this] {
+            if (isCurrent())
+                describeSelection();
+        });
+        onRowChosen(m_reasons, [this](int row) { selectNext(m_refusals[static_cast<std::size_t>(row)].nodes); });
+    }
+
+protected:
+    void refresh() override
+    {
+        const FusionResult& fusion = result();
+        m_headline->setText(headlineOf(fusion));
+        m_totals->setText(totalsOf(fusion));
+        QStringList problems;
+        QStringList notes;
+        for (const fusion::Remark& remark : fusion.plan ? fusion.plan->remarks : std::vector<fusion::Remark>())
+            (remark.severity == Severity::Note ? notes : problems) << toQt(remark.message);
+        showText(*m_problems, problems.join(' '));
+        showText(*m_notes, notes.join(' '));
+        m_notesHeading->setVisible(!notes.isEmpty());
+        for (QWidget* part : m_predicting)
+            part->setVisible(!fusion.preset.empty());
+        listReasons();
+        describeSelection();
+    }
+
+private:
+    [[nodiscard]] const FusionResult& result() const { return m_session.analysis()->result<FusionResult>(); }
+
+    static void showText(QLabel& label, const QString& text)
+    {
+        label.setText(text);
+        label.setVisible(!text.isEmpty());
+    }
+
+    void listReasons()
+    {
+        const FusionResult& fusion = result();
+        m_refusals = fusion.plan ? fusion.plan->refusals() : std::vector<fusion::Refusal>();
+        m_reasons->clear();
+        for (const fusion::Refusal& refusal : m_refusals) {
+            addRow(m_reasons, {asSentence(refusal.reason), toQt(withCommas(refusal.nodes.size()))})
+                ->setToolTip(0, plainTooltip(asSentence(refusal.reason) + ".\nClick to go to the next such node."));
+        }
+        m_reasons->setFixedHeight(std::max(0, m_reasons->sizeHintForRow(0)) * static_cast<int>(m_refusals.size()) + 4);
+        m_reasons->setVisible(!m_refusals.empty());
+        m_reasonsHeading->setVisible(!m_refusals.empty());
+    }
+
+    void selectNext(const std::vector<NodeId>& nodes)
+    {
+        const auto next = std::ranges::upper_bound(nodes, m_session.selection().node);
+        m_session.select(Entry::of(next == nodes.end() ? nodes.front() : *next), Session::Reveal::Yes);
+    }
+
+    void describeSelection()
+    {
+        const NodeId node = m_session.selection().node;
+        const FusionResult& fusion = result();
+        if (!node.valid() || !fusion.plan)
+            return showText(*m_selected, {});
+        const auto kernels = fusion.fusedKernelsOf(node);
+        std::string text = concat(elided(m_session.model()->graph.name(node), 40), " ");
+        if (!kernels.empty()) {
+            const auto& [number, kernel] = kernels.front();
+            text += concat("is in kernel ", std::to_string(number), ", of ", counted(kernel->nodes.size(), "node"),
+                           kernel->bytes ? ", which moves " + formatBytes(*kernel->bytes) : "", ".",
+                           kernels.size() > 1 ? " It is computed again in " + counted(kernels.size() - 1, "other") + "."
+                                              : "");
+        } else if (const std::string_view reason = fusion.plan->reasons[node]; !reason.empty()) {
+            text += concat("is not fused: ", reason, ".");
+        } else {
+            text += "does no work on tensors, and needs no kernel.";
+        }
+        showText(*m_selected, displayed(text));
+    }
+
+    QLabel* m_headline = makeNote();
+    QLabel* m_totals = makeNote();
+    QLabel* m_problems = makeNote();
+    QLabel* m_selected = makeNote();
+    std::array<QWidget*, 3> m_predicting; ///< These have no place beside real groups.
+    QLabel* m_reasonsHeading = makeHeading("Not fused");
+    QTreeWidget* m_reasons = makeList("Reasons", 2);
+    QLabel* m_notesHeading = makeHeading("Limits");
+    QLabel* m_notes = makeNote();
+    std::vector<fusion::Refusal> m_refusals;
+};
+
+} // namespace
+
+QWidget* makeFusionPanel(Session& session)
+{
+    return new FusionPanel(session);
+}
+
+} // namespace fxlens
