@@ -3,6 +3,7 @@ add_executable(fxlens
     AcrossRanks.cpp
     CommandLine.cpp
     ConvertCommand.cpp
+    DiffCommand.cpp
     DrawCommands.cpp
     FusionCommand.cpp
     Headless.cpp

@@ -206,9 +206,8 @@ public:
         m_app.set_version_flag("--version", "fxlens " FXLENS_VERSION);
         m_app.footer(
             "FILE is a printed FX graph, a log, a .pt2 archive, TorchScript IR, ONNX, DOT or a graph file, gzipped or\n"
-            "not; a folder of them; a workspace; or - for standard input.\nExit status: 0 done, 1 check failed, 2 bad "
-            "usage or "
-            "input.");
+            "not; a folder of them; a workspace; or - for standard input.\n"
+            "Exit status: 0 done, 1 check failed or graphs differ, 2 bad usage or input.");
         m_app.require_subcommand(0, 1);
         m_app.get_formatter()->column_width(38);
         m_app.add_option("FILE", options.files, "Files to open in the window")->type_name("");
@@ -218,9 +217,11 @@ public:
         addLookFlags(m_app, options);
         m_app.add_option("--screenshot", options.screenshot, "Save the window once its graph is drawn, and exit")
             ->type_name("OUT.png");
+        m_app.add_option("--diff", options.diffFrom, "Show how FILE differs from this one")->type_name("OLD");
 
         addInspectCommands();
         addWritingCommands();
+        addDiffCommand();
     }
 
     Command parse(int argc, char** argv)
@@ -310,6 +311,25 @@ private:
         CLI::App& layout = addCommand("layout", "Lay one graph out, and print the positions", runLayout);
         addSettingsFlags(layout, m_options);
         addViewFlags(layout, m_options);
+    }
+
+    void addDiffCommand()
+    {
+        CLI::App& diff = addCommand("diff", "Compare two graphs, and exit with 1 if they differ", runDiff);
+        diff.get_option("FILE")->description("A and B, or one file that holds both graphs");
+        diff.get_option("--graph")->description("The graph of A; the default is the main one");
+        diff.add_option("--graph-b", m_options.graphB, "The graph of B; the default is the one like A's")
+            ->type_name("NAME|INDEX");
+        diff.add_option("--rank", m_options.rank, "Take A's graph from this rank")->type_name("N");
+        diff.add_option("--rank-b", m_options.rankB, "Take B's graph from this rank")->type_name("N");
+        diff.add_option("--symbol", m_options.symbols, "A value for a symbolic size in the totals; repeatable")
+            ->type_name("s0=128")
+            ->allow_extra_args(false);
+        diff.add_option("-o,--output", m_options.output, "Draw the differences as .svg, .png, .pdf or .dot")
+            ->type_name("OUT");
+        addViewFlags(diff, m_options);
+        addChoice(diff, "--theme", m_options.dark, {{"light", false}, {"dark", true}}, "The colours");
+        addPictureFlags(diff, m_options.picture);
     }
 
     Options& m_options;

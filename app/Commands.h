@@ -57,6 +57,11 @@ struct Options {
     bool foldsKernels = false;
     PictureFlags picture;
     std::string screenshot;
+
+    std::optional<std::string> graphB; ///< Of two that are compared. `graph` and `rank` pick the first.
+    std::optional<std::int64_t> rank;
+    std::optional<std::int64_t> rankB;
+    std::string diffFrom; ///< The file that the window compares with.
 };
 
 /// Each returns the exit status, 0 or 1, or throws Error.
@@ -73,6 +78,7 @@ int runCheck(const Options& options);
 int runConvert(const Options& options);
 int runLayout(const Options& options);
 int runExport(const Options& options);
+int runDiff(const Options& options);
 int runWindow(const Options& options);
 
 /// Fills `options` and returns the command to run. Null if the help or the version was printed instead.

@@ -1,4 +1,5 @@
 #include "Canvas.h"
+#include "Comparison.h"
 #include "Error.h"
 #include "Headless.h"
 #include "Input.h"
@@ -95,6 +96,11 @@ int runWindow(const Options& options)
     session.setFlat(workspace.view.flat);
     session.setLens(findLens(workspace.view.lens));
     window.show();
+    if (!options.diffFrom.empty()) {
+        QObject::connect(
+            &session, &Session::documentOpened, &session, [&] { session.compare({{options.diffFrom}}); },
+            Qt::SingleShotConnection);
+    }
     const StartState start = startStateOf(options, workspace);
     if (interactive) {
         if (!workspace.sources.empty() || !workspacePath.empty())

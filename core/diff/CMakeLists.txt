@@ -5,3 +5,5 @@ fxlens_library(diff
         matching/Sides.cpp matching/Symbols.cpp
     USES fxlens_graph
     PRIVATE fxlens_groups)
+
+add_subdirectory(comparison)

@@ -1,5 +1,6 @@
 #include "Diff.h"
 
+#include "CollectiveCall.h"
 #include "Text.h"
 #include "matching/Passes.h"
 #include "matching/Symbols.h"
@@ -58,6 +59,36 @@ std::string aspectText(const matching::Side& side, NodeId node, Aspect aspect)
     return join(parts, ", ");
 }
 
+/// For each collective that both graphs have, its place among those, from 1. Other nodes have 0.
+Column<NodeId, std::uint32_t> collectivePlaces(const Graph& graph, const Column<NodeId, NodeId>& partners)
+{
+    const Operators operators(graph);
+    Column<NodeId, std::uint32_t> places;
+    std::uint32_t count = 0;
+    for (const NodeId node : graph.nodes())
+        places.add(partners[node].valid() && communicates(operators[node]) ? ++count : 0);
+    return places;
+}
+
+/// Two ranks that issue their collectives in different orders can wait for each other forever.
+void addOrderChanges(const Graph& a, const Graph& b, Diff& diff)
+{
+    const auto inA = collectivePlaces(a, diff.inB);
+    const auto inB = collectivePlaces(b, diff.inA);
+    std::vector<Change> changed;
+    auto next = diff.changed.begin();
+    for (const NodeId node : b.nodes()) {
+        const NodeId before = diff.inA[node];
+        const bool hasChanged = next != diff.changed.end() && next->b == node;
+        Change change = hasChanged ? std::move(*next++) : Change{before, node};
+        if (inB[node] != 0 && inA[before] != 0 && inA[before] != inB[node])
+            change.details.push_back({Aspect::Order, std::to_string(inA[before]), std::to_string(inB[node])});
+        if (!change.details.empty())
+            changed.push_back(std::move(change));
+    }
+    diff.changed = std::move(changed);
+}
+
 /// Cuts off all but a little of what two long texts start with, so that the difference is in what is shown.
 std::pair<std::string, std::string> aroundDifference(std::string_view a, std::string_view b)
 {
@@ -76,8 +107,8 @@ std::pair<std::string, std::string> aroundDifference(std::string_view a, std::st
 
 std::string_view aspectName(Aspect aspect)
 {
-    constexpr std::array<std::string_view, AspectCount> Names{"operator", "argument", "input",    "shape",
-                                                              "dtype",    "device",   "placement"};
+    constexpr std::array<std::string_view, AspectCount> Names{"operator", "argument", "input",     "shape",
+                                                              "dtype",    "device",   "placement", "order"};
     return Names[static_cast<std::size_t>(aspect)];
 }
 
@@ -140,6 +171,8 @@ Diff diffGraphs(const Graph& a, const Graph& b, const std::stop_token& stop)
                     {aspect, aspectText(sides[A], pair[A], aspect), aspectText(sides[B], node, aspect)});
         }
     }
+    if (areOfTwoRanks(a, b))
+        addOrderChanges(a, b, diff);
     return diff;
 }
 

@@ -5,7 +5,7 @@
 
 namespace fxlens {
 
-/// `operator`, `argument`, `input`, `shape`, `dtype`, `device`, `placement`
+/// `operator`, `argument`, `input`, `shape`, `dtype`, `device`, `placement`, `order`
 [[nodiscard]] std::string_view aspectName(Aspect aspect);
 
 /// One aspect of a node, as each graph has it.

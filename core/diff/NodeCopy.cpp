@@ -4,7 +4,7 @@ namespace fxlens {
 
 NodeId copyNode(GraphBuilder& builder, const Graph& graph, NodeId node, std::string_view name, std::string_view target)
 {
-    const NodeId copy = builder.addNode(name, graph.op(node), target, graph.line(node));
+    const NodeId copy = builder.addNode(name, graph.op(node), target);
     builder.setModule(copy, graph.module(node));
     builder.setParameter(copy, graph.parameter(node));
     builder.setStack(copy, builder.intern(std::vector<Frame>(graph.stack(node).begin(), graph.stack(node).end())));

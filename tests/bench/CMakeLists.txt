@@ -12,6 +12,7 @@ endfunction()
 
 fxlens_benchmark(cycles Cycles.cpp fxlens_lenses)
 fxlens_benchmark(inductor Inductor.cpp fxlens_inductor fxlens_io)
+fxlens_benchmark(diff Diff.cpp fxlens_random_edits fxlens_io)
 fxlens_benchmark(quality Quality.cpp fxlens_layout_quality nlohmann_json::nlohmann_json)
 fxlens_benchmark(window Window.cpp fxlens_window)
 add_subdirectory(memory)

@@ -1,6 +1,6 @@
 """Measure what docs/performance.md reports, and print its tables.
 
-Usage: python3 tests/bench/run.py [reading] [cycles] [layout] [start] [window]
+Usage: python3 tests/bench/run.py [reading] [cycles] [layout] [start] [window] [diff]
 
 It needs a configured build/release, and the folder of real PyTorch output: ../shared, or $FXLENS_SHARED.
 """
@@ -36,15 +36,17 @@ class Cost:
         return f"{self.seconds:.3f} s | {self.megabytes:.0f} MB"
 
 
-def cost_of(*arguments: str | Path, runs: int = 7) -> Cost:
+def cost_of(*arguments: str | Path, runs: int = 7, status: int = 0) -> Cost:
     """The median wall time and the peak memory of fxlens as a whole process."""
     seconds, kilobytes = [], 0
     for _ in range(runs):
         start = time.perf_counter()
         # GNU time, because a child of this script would start out with this script's peak.
         done = subprocess.run(
-            ["time", "-f", "%M", FXLENS, *arguments], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, check=True
+            ["time", "-f", "%M", FXLENS, *arguments], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, check=False
         )
+        if done.returncode != status:
+            sys.exit(done.stderr.decode())
         seconds.append(time.perf_counter() - start)
         kilobytes = max(kilobytes, int(done.stderr.split()[-1]))
     return Cost(statistics.median(seconds), kilobytes * 1024 / 1e6)
@@ -159,9 +161,37 @@ def window(folder: Path) -> None:
             print(f"| {name.capitalize()} | {times['count']:,} | {cells} |")
 
 
+def diff(folder: Path) -> None:
+    program = BUILD / "tests/bin/bench_diff"
+    heading("Graph", "Nodes", "Trials", "Apart", "Stripped", "Anywhere", "Reordered")
+    for name, trials in [
+        ("onnx/resnet.legacy.onnx", 500),
+        ("fx-readable/dtensor-fsdp-tp-2d.dynamo.txt", 500),
+        ("fx-readable/moe.ep.txt", 500),
+        ("fx-readable/bert.export.dynamic.txt", 500),
+        ("fx-readable/gpt2.dynamo.txt", 500),
+        ("pt2/llama.pt2", 500),
+        ("fx-readable/llama.aot.joint.txt", 500),
+        ("large/llama-32.dot.gz", 60),
+        ("large/llama-126.readable.txt.gz", 40),
+    ]:
+        result = json_from(program, LARGE.parent / name, str(trials))
+        shares = " | ".join(f"{100 * exact / trials:.1f}%" for exact in result["exact"])
+        print(f"| `{Path(name).name}` | {result['nodes']:,} | {trials} | {shares} |")
+
+    heading("`fxlens diff`", "Time", "Memory")
+    for title, name in [("Llama-126", "llama-126"), ("Llama-126, joint", "llama-126-joint")]:
+        path, edited = LARGE / f"{name}.readable.txt.gz", folder / "edited.json"
+        edited.write_bytes(subprocess.run([program, path], capture_output=True, check=True).stdout)
+        print(f"| {title}, with itself | {cost_of('diff', path, path)} |")
+        print(f"| {title}, with a graph file of it after 20 edits | {cost_of('diff', path, edited, status=1)} |")
+    layers = [LARGE / f"llama-{count}.readable.txt.gz" for count in (80, 126)]
+    print(f"| Llama-80 with Llama-126 | {cost_of('diff', *layers, status=1)} |")
+
+
 def main() -> None:
     parts: dict[str, Callable[[Path], None]] = {
-        part.__name__: part for part in (reading, cycles, layout, start, window)
+        part.__name__: part for part in (reading, cycles, layout, start, window, diff)
     }
     chosen = sys.argv[1:] or list(parts)
     if not set(chosen) <= set(parts):

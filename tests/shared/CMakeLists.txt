@@ -10,3 +10,4 @@ fxlens_test(allowlist_oracle SOURCES TestAllowlistOracle.cpp USES fxlens_test_su
 fxlens_test(dtensor_oracle SOURCES TestDtensorOracle.cpp USES fxlens_test_dtensor nlohmann_json::nlohmann_json)
 fxlens_test(ranks_corpus SOURCES TestRanksCorpus.cpp USES fxlens_test_support fxlens_lenses)
 fxlens_test(fusion_oracle SOURCES TestFusionOracle.cpp USES fxlens_test_support fxlens_lenses)
+fxlens_test(diff_corpus SOURCES TestDiffCorpus.cpp USES fxlens_test_support fxlens_random_edits)

@@ -23,6 +23,7 @@ fxlens_library(panels
         fusion/FuserComparison.cpp
         fusion/FuserControls.cpp
         fusion/FusionPanel.cpp
+        diff/ComparisonPanel.cpp
         memory/CostTable.cpp
         memory/GpuPicker.cpp
         memory/MemoryPanel.cpp

@@ -65,6 +65,7 @@ FindingsPanel::FindingsPanel(Session& session)
                                     counted(m_model->count(Severity::Warning), "warning"), " · ",
                                     counted(m_model->count(Severity::Note), "note"))));
     });
+    connect(&session, &Session::modelChanged, this, [this] { setVisible(!m_session.comparison()); });
     onRowChosen(m_list, [this](int) { goTo(m_list->currentIndex()); });
 }
 

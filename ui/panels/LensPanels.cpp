@@ -1,6 +1,7 @@
 #include "LensPanels.h"
 
 #include "Session.h"
+#include "diff/ComparisonPanel.h"
 
 #include <QLayout>
 #include <QScrollArea>
@@ -20,17 +21,23 @@ LensPanels::LensPanels(Session& session)
         {findLens("fusion"), makeFusionPanel(session)},
         {findLens("compat"), makeCompatPanel(session)},
     };
-    for (auto& [lens, page] : pages) {
+    const auto addPage = [this](QWidget* page) -> QWidget* {
         page->layout()->setContentsMargins(14, 14, 10, 8);
         auto* scroller = new QScrollArea;
         scroller->setFrameShape(QFrame::NoFrame);
         scroller->setFocusPolicy(Qt::NoFocus);
         scroller->setWidgetResizable(true);
-        scroller->setWidget(std::exchange(page, scroller));
+        scroller->setWidget(page);
         addWidget(scroller);
-    }
-    const auto follow = [this, &session, pages] { setCurrentWidget(pages.at(session.lens())); };
-    connect(&session, &Session::lensChanged, this, follow);
+        return scroller;
+    };
+    for (auto& [lens, page] : pages)
+        page = addPage(page);
+    const auto follow = [this, &session, pages, comparison = addPage(makeComparisonPanel(session))] {
+        setCurrentWidget(session.comparison() ? comparison : pages.at(session.lens()));
+    };
+    for (const auto signal : {&Session::lensChanged, &Session::comparisonChanged})
+        connect(&session, signal, this, follow);
     follow();
 }
 

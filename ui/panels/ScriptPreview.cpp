@@ -46,8 +46,9 @@ ScriptPreview::ScriptPreview(Session& session, QWidget* parent)
 void ScriptPreview::refresh()
 {
     try {
-        m_text->setPlainText(toQt(pythonScript(m_session.analysis()->settings, m_session.model()->graph.info,
-                                               &m_session.analysis()->result<ShardingResult>())));
+        const Loaded own = m_session.ownGraph();
+        m_text->setPlainText(
+            toQt(pythonScript(own.analysis->settings, own.model->graph.info, &own.analysis->result<ShardingResult>())));
     } catch (const Error& error) {
         m_text->setPlainText("# " + displayed(error.what()));
     }

@@ -60,7 +60,9 @@ Session::Session()
 
 void Session::edit(const QString& description, Settings settings, Merge merge)
 {
-    if (settings != m_settings)
+    if (m_comparison)
+        emit failed("Leave the comparison to edit the graph.");
+    else if (settings != m_settings)
         m_undoStack.push(new EditCommand(*this, description, std::move(settings), merge));
 }
 
@@ -87,6 +89,7 @@ void Session::followNodes(const Renaming& renaming)
 
 void Session::applySettings(const Settings& settings)
 {
+    leaveComparison(); // to show what was undone
     const bool losesNote = m_selectedNote && settings.annotations.notes.size() != m_settings.annotations.notes.size();
     m_settings = settings;
     if (losesNote)
@@ -103,7 +106,7 @@ void Session::applySettings(const Settings& settings)
 
 void Session::setLens(const Lens* lens)
 {
-    if (std::exchange(m_lens, lens) == lens)
+    if (m_comparison || std::exchange(m_lens, lens) == lens)
         return;
     if (m_foldsKernels)
         updateLayout();

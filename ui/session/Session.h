@@ -12,6 +12,8 @@
 namespace fxlens {
 
 class Renaming;
+struct Comparison;
+struct ComparisonRequest;
 struct ReadJob;
 
 /// The state that a window's widgets share: the open graph, the user's edits, the view and the selection.
@@ -53,6 +55,17 @@ public:
     [[nodiscard]] const std::shared_ptr<const ranks::RankReport>& ranks() const { return m_ranks; }
     /// Null until the open graph is laid out.
     [[nodiscard]] const std::shared_ptr<const Scene>& scene() const { return m_scene; }
+
+    // Comparing. These are in SessionComparison.cpp.
+
+    /// Shows a merged graph in the place of the open one, without lenses and edits.
+    void compare(const ComparisonRequest& request);
+    void leaveComparison();
+    /// Null unless one is shown.
+    [[nodiscard]] const std::shared_ptr<const Comparison>& comparison() const { return m_comparison; }
+    /// The open graph with its view, and the user's edits, whether or not a comparison hides them.
+    [[nodiscard]] Loaded ownGraph() const;
+    [[nodiscard]] const Settings& ownSettings() const;
 
     // Edits.
 
@@ -115,6 +128,8 @@ signals:
     /// `sameGraph` says that the model stands for the graph that was shown before, as after a reload.
     void modelChanged(bool sameGraph);
     void documentOpened();
+    void aboutToCompare();
+    void comparisonChanged();
     void analysisChanged();
     void sceneChanged();
     void viewChanged();
@@ -136,6 +151,9 @@ private:
     void adopt(Loaded loaded, bool sameGraph);
     void watchFiles();
     [[nodiscard]] StartState currentState() const;
+    [[nodiscard]] const Lens* ownLens() const;
+    /// Leaves any comparison, and returns the function that makes it anew.
+    [[nodiscard]] std::function<void()> suspendComparison();
 
     /// In the settings and in every step of their history.
     void followNodes(const Renaming& renaming);
@@ -153,6 +171,7 @@ private:
     std::shared_ptr<const ranks::RankReport> m_ranks;
     std::shared_ptr<const Layout> m_layout;
     std::shared_ptr<const Scene> m_scene;
+    std::shared_ptr<const Comparison> m_comparison;
 
     Settings m_settings;
     ViewState m_view;

@@ -73,6 +73,7 @@ void Session::open(const Workspace& workspace, const StartState& start, const st
         return std::make_shared<const Document>(fxlens::openSources(sources, job));
     };
     const auto use = [this, paths = workspace.sources.paths, view = workspace.view, opened](Loaded loaded) {
+        leaveComparison();
         m_paths = std::find(paths.begin(), paths.end(), "-") == paths.end() ? paths : std::vector<std::string>();
         m_undoStack.clear();
         m_settings = loaded.analysis->settings;
@@ -105,20 +106,21 @@ void Session::watchFiles()
 
 SavedView Session::savedView() const
 {
-    SavedView saved{.lens = std::string(m_lens ? m_lens->id : ""),
+    SavedView saved{.lens = std::string(ownLens() ? ownLens()->id : ""),
                     .flat = m_flat,
                     .layout = m_layoutEngine,
                     .foldsKernels = m_foldsKernels,
                     .picture = m_picture};
-    saveView(*m_model, m_view, selection(), saved);
-    for (std::size_t index = 1; index < m_selected.size(); ++index)
-        saved.alsoSelected.push_back(saveEntry(*m_model, m_selected[index]));
+    const Loaded own = ownGraph();
+    saveView(*own.model, own.view, own.selection.empty() ? Entry() : own.selection.front(), saved);
+    for (std::size_t index = 1; index < own.selection.size(); ++index)
+        saved.alsoSelected.push_back(saveEntry(*own.model, own.selection[index]));
     return saved;
 }
 
 StartState Session::currentState() const
 {
-    return completed({}, m_settings, savedView());
+    return completed({}, ownSettings(), savedView());
 }
 
 void Session::reload()
@@ -130,10 +132,11 @@ void Session::readAgain(bool onlyIfWhole)
 {
     if (m_paths.empty())
         return;
-    const bool wasWhole = !findCutOff(*m_model->document);
+    const bool wasWhole = !findCutOff(*ownGraph().model->document);
     const auto renaming = std::make_shared<Renaming>();
-    const auto read = [paths = m_paths, refuseCut = onlyIfWhole && wasWhole, renaming, before = m_model->document,
-                       annotations = m_settings.annotations](const ReadJob& job) {
+    const auto read = [paths = m_paths, refuseCut = onlyIfWhole && wasWhole, renaming,
+                       before = ownGraph().model->document,
+                       annotations = ownSettings().annotations](const ReadJob& job) {
         try {
             auto document = std::make_shared<const Document>(fxlens::openFiles(paths, job));
             if (const Notice* cut = refuseCut ? findCutOff(*document) : nullptr)
@@ -145,9 +148,11 @@ void Session::readAgain(bool onlyIfWhole)
         }
     };
     load(read, currentState(), m_flat, [this, renaming](Loaded loaded) {
+        const auto resume = suspendComparison();
         followNodes(*renaming);
         adopt(std::move(loaded), true);
         watchFiles();
+        resume();
     });
 }
 
@@ -157,7 +162,7 @@ void Session::showGraph(std::size_t index, NodeId node)
         if (node.valid())
             select(Entry::of(node), Reveal::Yes);
     };
-    if (!m_model)
+    if (!m_model || m_comparison)
         return;
     if (index == m_model->index)
         return reveal();
@@ -177,11 +182,13 @@ void Session::setFlat(bool flat)
         return;
     StartState start = currentState();
     start.view = nullptr; // the groups of one view mean nothing in the other
-    load([document = m_model->document](const ReadJob&) { return document; }, start, flat,
+    load([document = ownGraph().model->document](const ReadJob&) { return document; }, start, flat,
          [this, flat](Loaded loaded) {
+             const auto resume = suspendComparison();
              m_flat = flat;
              adopt(std::move(loaded), false);
              select(selection(), Reveal::Yes);
+             resume();
          });
 }
 

@@ -2,6 +2,7 @@ fxlens_library(window
     SOURCES
         Banner.cpp
         CommandPalette.cpp
+        CompareActions.cpp
         ExportDialog.cpp
         FileActions.cpp
         GraphPicker.cpp

@@ -3,6 +3,7 @@
 #include "Canvas.h"
 #include "CanvasInput.h"
 #include "CommandPalette.h"
+#include "CompareActions.h"
 #include "FileActions.h"
 #include "FindingsPanel.h"
 #include "History.h"
@@ -72,6 +73,8 @@ public:
             add(*samples, sample.title, {}, [&session = m_session, sample] { openSample(session, sample); });
         enableWhen(add(menu, "Re&load", {Qt::Key_F5}, [&session = m_session] { session.reload(); }),
                    &Session::documentOpened, [&session = m_session] { return !session.paths().empty(); });
+        menu.addSeparator();
+        addCompareActions(menu, m_session);
         menu.addSeparator();
         WorkspaceActions& workspaces = m_window.workspaces();
         addForGraph(menu, "Save &Workspace", {QKeySequence::Save}, [&workspaces] { workspaces.save(); });

@@ -59,6 +59,7 @@ QWidget* TopBar::makeTabs(Session& session)
     connect(&session, &Session::lensChanged, this, [tabs, &session] {
         tabs->setCurrentIndex(session.lens() ? static_cast<int>(session.lens() - allLenses().data()) + 1 : 0);
     });
+    connect(&session, &Session::comparisonChanged, this, [tabs, &session] { tabs->setEnabled(!session.comparison()); });
     return tabs;
 }
 

@@ -6,6 +6,7 @@
 #include "QtText.h"
 #include "Session.h"
 
+#include <QCoreApplication>
 #include <QFileDialog>
 #include <QMessageBox>
 #include <QPushButton>
@@ -37,7 +38,18 @@ WorkspaceActions::WorkspaceActions(Canvas& canvas, bool remembers)
     m_session.setDiscardGuard([this] { return mayDiscard(); });
     connect(&m_session, &Session::documentOpened, this, [this] {
         m_path.clear();
+        m_beforeComparison = {};
         emit stateChanged();
+    });
+    connect(&m_session, &Session::aboutToCompare, this, [this] {
+        if (m_canvas.scene())
+            saveCamera(m_beforeComparison);
+    });
+    connect(&m_session, &Session::comparisonChanged, this, [this] {
+        if (m_session.comparison() || !m_beforeComparison.centre)
+            return;
+        QCoreApplication::sendPostedEvents(nullptr, QEvent::LayoutRequest); // panels have come back around the canvas
+        m_canvas.restoreCamera(*m_beforeComparison.centre, m_beforeComparison.zoom);
     });
     connect(&m_session.undoStack(), &QUndoStack::cleanChanged, this, &WorkspaceActions::stateChanged);
 
@@ -60,15 +72,24 @@ bool WorkspaceActions::isModified() const
 
 Workspace WorkspaceActions::current() const
 {
-    Workspace workspace{sourcesOf(*m_session.model()->document, m_session.paths()), m_session.settings(),
+    Workspace workspace{sourcesOf(*m_session.ownGraph().model->document, m_session.paths()), m_session.ownSettings(),
                         m_session.savedView()};
-    if (m_canvas.scene()) {
-        workspace.view.picture = m_canvas.picture();
-        const Point centre = m_canvas.camera().area().centre();
-        workspace.view.centre = {std::round(centre.x), std::round(centre.y)};
-        workspace.view.zoom = QString::number(m_canvas.camera().scale, 'g', 3).toDouble();
+    if (m_session.comparison()) {
+        workspace.view.centre = m_beforeComparison.centre;
+        workspace.view.zoom = m_beforeComparison.zoom;
+        workspace.view.picture.area = m_beforeComparison.picture.area;
+    } else if (m_canvas.scene()) {
+        saveCamera(workspace.view);
     }
     return workspace;
+}
+
+void WorkspaceActions::saveCamera(SavedView& view) const
+{
+    view.picture = m_canvas.picture();
+    const Point centre = m_canvas.camera().area().centre();
+    view.centre = {std::round(centre.x), std::round(centre.y)};
+    view.zoom = QString::number(m_canvas.camera().scale, 'g', 3).toDouble();
 }
 
 void WorkspaceActions::openFile(const QString& path)

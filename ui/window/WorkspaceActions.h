@@ -51,10 +51,12 @@ private:
     [[nodiscard]] bool locateSources(Sources& sources, const QString& workspacePath, bool& moved);
     void open(Workspace workspace, const QString& path, const StartState& start, bool unsaved);
     void keepRecoveryCopy();
+    void saveCamera(SavedView& view) const;
 
     Canvas& m_canvas;
     Session& m_session;
     QString m_path;
+    SavedView m_beforeComparison; ///< Only what `saveCamera` sets.
     std::optional<Recovery> m_recovery;
     QTimer m_recoveryTimer;
 };

@@ -107,6 +107,8 @@ private:
             profile.kind = mix(1, withoutIndices(target));
             return;
         }
+        if (target.starts_with("<function boolean_dispatch.")) // a table prints this wrapper for several operators
+            return;
         Hash& name = m_operatorNames[m_graph.targetId(node)];
         if (name == 0) {
             const std::string spelt = lookUpOperator(op, target).name;

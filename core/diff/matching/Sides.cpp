@@ -25,7 +25,7 @@ bool isMostlyBare(const Graph& graph)
 /// The device with an index that most nodes are on, if the graphs are those of two ranks.
 std::string ownDevice(const Graph& graph, const Graph& other)
 {
-    if (!graph.info.rank || !other.info.rank || graph.info.rank == other.info.rank)
+    if (!areOfTwoRanks(graph, other))
         return {};
     std::map<std::string_view, std::size_t> counts{{"", 0}};
     for (const NodeId node : graph.nodes()) {
@@ -170,6 +170,9 @@ void Sides::forgetMeaninglessNames()
                                      [&](const Profile& profile) { return inA.contains(profile.kind); });
     const bool meaningless = 2 * known < std::ssize(at(B).profiles);
     for (Side& side : *this) {
+        // Beside real operators, a name is only a hint: FX calls a `getitem` after what it gets.
+        if (side.operands.items().size() > side.graph.edgeCount() / 2)
+            m_comparesOperators = false;
         for (const NodeId node : side.graph.nodes()) {
             // Names do not tell inputs and the output from calls.
             if (meaningless || !isCall(side.graph.op(node)))
@@ -201,7 +204,7 @@ Aspects Sides::differences(Pair pair) const
     const Profile& a = at(A).profiles[pair[A]];
     const Profile& b = at(B).profiles[pair[B]];
     Aspects aspects;
-    aspects.add(Aspect::Operator, operatorsDiffer(a, b));
+    aspects.add(Aspect::Operator, m_comparesOperators && operatorsDiffer(a, b));
     aspects.add(Aspect::Argument, argumentsDiffer(a, b));
     if (!std::equal(&a.features[Shapes], &a.features[Placements] + 1, &b.features[Shapes]))
         addResultDifferences(pair, aspects);

@@ -29,6 +29,11 @@ public:
     [[nodiscard]] bool has(Aspect aspect) const { return test(static_cast<std::size_t>(aspect)); }
 };
 
+[[nodiscard]] inline bool areOfTwoRanks(const Graph& a, const Graph& b)
+{
+    return a.info.rank && b.info.rank && a.info.rank != b.info.rank;
+}
+
 /// One of the two graphs.
 struct Side {
     const Graph& graph;
@@ -55,7 +60,7 @@ public:
     [[nodiscard]] bool alike(Pair pair) const { return at(A).labels[pair[A]] == at(B).labels[pair[B]]; }
     /// Both graphs have the edge, and not in different places of one signature.
     [[nodiscard]] bool feedAlike(Pair producers, Pair users) const;
-    /// All but Aspect::Input, and whatever numbers symbols have.
+    /// All but Aspect::Input and Aspect::Order, and whatever numbers symbols have.
     [[nodiscard]] Aspects differences(Pair pair) const;
     /// A feature is shared if most nodes have kept it. One that a file lacks is not, nor one that changed throughout.
     [[nodiscard]] bool shares(Feature feature) const { return m_shared[feature]; }
@@ -71,6 +76,7 @@ private:
     void addResultDifferences(Pair pair, Aspects& aspects) const;
 
     std::bitset<FeatureCount> m_shared;
+    bool m_comparesOperators = true;
 };
 
 } // namespace fxlens::matching

@@ -8,9 +8,10 @@
 namespace fxlens::matching {
 namespace {
 
-/// The text without the numbers of its symbols, which go to `symbols` whole.
-std::string takeSymbols(std::string_view text, std::vector<std::string>& symbols)
+/// The text without its parentheses and the numbers of its symbols, which go to `symbols` whole, size by size.
+std::string takeSymbols(std::string_view text, std::vector<std::vector<std::string>>& symbols)
 {
+    symbols.emplace_back();
     std::string form;
     while (!text.empty()) {
         const auto length =
@@ -18,8 +19,11 @@ std::string takeSymbols(std::string_view text, std::vector<std::string>& symbols
         const std::string_view word = text.substr(0, std::max<std::size_t>(length, 1));
         const bool isSymbol = (word[0] == 's' || word[0] == 'u') && toInteger(word.substr(1));
         if (isSymbol)
-            symbols.emplace_back(word);
-        form += isSymbol ? word.substr(0, 1) : word;
+            symbols.back().emplace_back(word);
+        else if (word == ",")
+            symbols.emplace_back();
+        if (word != "(" && word != ")")
+            form += isSymbol ? word.substr(0, 1) : word;
         text.remove_prefix(word.size());
     }
     return form;
@@ -34,7 +38,7 @@ std::string sizesText(const Value& value)
 
 std::string withoutSymbolNumbers(std::string_view text)
 {
-    std::vector<std::string> symbols;
+    std::vector<std::vector<std::string>> symbols;
     return takeSymbols(text, symbols);
 }
 
@@ -48,8 +52,11 @@ SymbolMap::SymbolMap(const Graph& a, const Graph& b, const Column<NodeId, NodeId
     for (const NodeId node : a.nodes()) {
         if (!inB[node].valid())
             continue;
-        for (const Pair& pair : pairsOf(node, inB[node]))
-            ++counts[pair];
+        for (const auto& [before, after] : alikeSizesOf(node, inB[node])) {
+            // Within a product, symbols stand in the order of their numbers, which says little.
+            for (std::size_t at = 0; at < before.size(); ++at)
+                counts[{before[at], after[at]}] += before.size() == 1 ? a.nodeCount() + 1 : 1;
+        }
     }
     std::vector<std::pair<Pair, std::size_t>> votes(counts.begin(), counts.end());
     const auto rank = [](const auto& vote) { return std::pair(vote.second, vote.first.first == vote.first.second); };
@@ -63,11 +70,17 @@ SymbolMap::SymbolMap(const Graph& a, const Graph& b, const Column<NodeId, NodeId
 
 bool SymbolMap::agrees(NodeId a, NodeId b) const
 {
-    const std::vector<Pair> pairs = pairsOf(a, b);
-    return std::all_of(pairs.begin(), pairs.end(), [&](const Pair& pair) {
-        const auto found = m_inB.find(pair.first);
-        return pair.first == pair.second || (found != m_inB.end() && found->second == pair.second);
-    });
+    for (const auto& [before, after] : alikeSizesOf(a, b)) {
+        std::multiset<std::string_view> renamed;
+        for (const std::string& symbol : before) {
+            const auto found = m_inB.find(symbol);
+            renamed.insert(found == m_inB.end() ? std::string_view() : found->second);
+        }
+        if (!std::ranges::equal(before, after) &&
+            renamed != std::multiset<std::string_view>(after.begin(), after.end()))
+            return false;
+    }
+    return true;
 }
 
 Column<ValueId, SymbolMap::Sizes> SymbolMap::sizesOf(const Graph& graph)
@@ -80,16 +93,18 @@ Column<ValueId, SymbolMap::Sizes> SymbolMap::sizesOf(const Graph& graph)
     return all;
 }
 
-std::vector<SymbolMap::Pair> SymbolMap::pairsOf(NodeId a, NodeId b) const
+std::vector<SymbolMap::TwoSizes> SymbolMap::alikeSizesOf(NodeId a, NodeId b) const
 {
-    std::vector<Pair> pairs;
+    std::vector<TwoSizes> pairs;
     for (std::size_t output = 0; output < std::min(m_a.outputs(a).size(), m_b.outputs(b).size()); ++output) {
         const Sizes& inA = m_sizesInA[m_a.outputs(a)[output]];
         const Sizes& inB = m_sizesInB[m_b.outputs(b)[output]];
         if (inA.symbols.size() != inB.symbols.size() || inA.form != inB.form)
             continue;
-        for (std::size_t at = 0; at < inA.symbols.size(); ++at)
-            pairs.emplace_back(inA.symbols[at], inB.symbols[at]);
+        for (std::size_t at = 0; at < inA.symbols.size(); ++at) {
+            if (!inA.symbols[at].empty() && inA.symbols[at].size() == inB.symbols[at].size())
+                pairs.emplace_back(inA.symbols[at], inB.symbols[at]);
+        }
     }
     return pairs;
 }

@@ -8,7 +8,7 @@ namespace fxlens::matching {
 /// A value's shape, or its expression if it is a symbolic scalar. Empty if neither is known.
 [[nodiscard]] std::string sizesText(const Value& value);
 
-/// `2*s + u` for `2*s77 + u0`.
+/// `2*s + u` for `(2*s77) + u0`.
 [[nodiscard]] std::string withoutSymbolNumbers(std::string_view text);
 
 /// Which symbol of graph B each symbol of graph A has become: the one that most often stands in its place.
@@ -22,13 +22,15 @@ public:
 
 private:
     using Pair = std::pair<std::string, std::string>;
+    using TwoSizes = std::pair<std::span<const std::string>, std::span<const std::string>>;
     struct Sizes {
         std::string form;
-        std::vector<std::string> symbols;
+        std::vector<std::vector<std::string>> symbols; ///< Those of each size.
     };
 
     [[nodiscard]] static Column<ValueId, Sizes> sizesOf(const Graph& graph);
-    [[nodiscard]] std::vector<Pair> pairsOf(NodeId a, NodeId b) const;
+    /// The symbols of each size in which the two nodes differ by nothing else.
+    [[nodiscard]] std::vector<TwoSizes> alikeSizesOf(NodeId a, NodeId b) const;
 
     const Graph& m_a;
     const Graph& m_b;

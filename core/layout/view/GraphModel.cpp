@@ -9,12 +9,18 @@ GroupTree findDrawnGroups(const Graph& graph, const std::stop_token& stop)
     return graph.nodeCount() <= SmallGraph ? findModules(graph) : findGroups(graph, stop);
 }
 
-GraphModel::GraphModel(std::shared_ptr<const Document> source, std::size_t graphIndex, bool grouped,
+GraphModel::GraphModel(const std::shared_ptr<const Document>& source, std::size_t graphIndex, bool grouped,
                        const std::stop_token& stop)
+    : GraphModel(source, graphIndex,
+                 grouped ? findDrawnGroups(source->graphs[graphIndex], stop) : noGroups(source->graphs[graphIndex]))
+{
+}
+
+GraphModel::GraphModel(std::shared_ptr<const Document> source, std::size_t graphIndex, GroupTree groups)
     : document(std::move(source))
     , index(graphIndex)
     , graph(document->graphs[index])
-    , tree(grouped ? findDrawnGroups(graph, stop) : noGroups(graph))
+    , tree(std::move(groups))
     , operators(graph)
     , parameters(graph)
     , m_firstNodes(tree.groups.size())

@@ -33,8 +33,9 @@ class GraphModel
 {
 public:
     /// Without `grouped`, the tree has only its root. Throws Cancelled when stopped.
-    GraphModel(std::shared_ptr<const Document> document, std::size_t index, bool grouped,
+    GraphModel(const std::shared_ptr<const Document>& document, std::size_t index, bool grouped,
                const std::stop_token& stop = {});
+    GraphModel(std::shared_ptr<const Document> document, std::size_t index, GroupTree groups);
 
     const std::shared_ptr<const Document> document;
     const std::size_t index;

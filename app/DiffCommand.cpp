@@ -1,0 +1,216 @@
+#include "Counterpart.h"
+#include "Error.h"
+#include "Export.h"
+#include "Headless.h"
+#include "MergedGraph.h"
+#include "QtText.h"
+#include "Results.h"
+#include "SettingsFlags.h"
+#include "Totals.h"
+#include "cycles/CyclesLens.h"
+
+#include <QGuiApplication>
+#include <nlohmann/json.hpp>
+
+namespace fxlens {
+namespace {
+
+/// The options for reading one of the files. A symbol may be in only one of them, so `applySymbols` does those.
+Options optionsFor(Options options, std::size_t file)
+{
+    options.files = {options.files[file]};
+    options.graph.reset();
+    options.symbols.clear();
+    if (file > 0)
+        options.save.clear();
+    return options;
+}
+
+void applySymbols(const Options& options, Input& a, Input& b)
+{
+    for (const std::string& symbol : options.symbols) {
+        const auto uses = [&](const Input& input) { return usesSymbol(*input.document, split(symbol, '=').front()); };
+        for (Input* input : {&a, &b}) {
+            if (uses(*input) || !(uses(a) || uses(b)))
+                input->workspace.settings =
+                    withFlags(input->workspace.settings, {.symbols = {symbol}}, *input->document, {});
+        }
+    }
+}
+
+std::array<std::size_t, 2> chooseGraphs(const Options& options, const Input& a, const Input& b)
+{
+    const auto onRank = [](const Document& document, std::size_t index, std::optional<std::int64_t> rank) {
+        return rank ? counterpartOf(document, index, document, rank) : index;
+    };
+    const std::size_t first =
+        onRank(*a.document, options.graph ? a.document->findGraph(*options.graph) : a.graphToDraw(), options.rank);
+    if (!options.graphB)
+        return {first, counterpartOf(*a.document, first, *b.document, options.rankB)};
+    const std::optional<std::int64_t> rank = options.rankB || &a != &b ? options.rankB : options.rank;
+    return {first, onRank(*b.document, b.document->findGraph(*options.graphB), rank)};
+}
+
+/// Two graphs that were compared.
+struct Compared {
+    std::array<std::size_t, 2> indices;
+    const Graph& a;
+    const Graph& b;
+    Diff diff;
+    std::vector<TotalRow> totals;
+};
+
+Compared compare(const Input& a, const Input& b, std::array<std::size_t, 2> indices)
+{
+    const Graph& first = a.document->graphs[indices[0]];
+    const Graph& second = b.document->graphs[indices[1]];
+    const Totals before = totalsOf(a.forLens(indices[0]));
+    return {indices, first, second, diffGraphs(first, second), totalRows(before, totalsOf(b.forLens(indices[1])))};
+}
+
+Json numberJson(std::optional<double> number)
+{
+    constexpr double LargestExact = 9e15;
+    if (number && std::abs(*number) < LargestExact && *number == std::trunc(*number))
+        return static_cast<std::int64_t>(*number);
+    return number ? Json(*number) : Json();
+}
+
+void addJson(const Compared& compared, Json& object)
+{
+    object["b"] = {{"name", compared.b.info.name}, {"index", compared.indices[1]}};
+    object["added"] = namesJson(compared.b, compared.diff.added);
+    object["removed"] = namesJson(compared.a, compared.diff.removed);
+    Json changed = Json::array();
+    for (const Change& change : compared.diff.changed) {
+        Json details = Json::object();
+        for (const Detail& detail : change.details)
+            details[std::string(aspectName(detail.aspect))] = {{"a", detail.a}, {"b", detail.b}};
+        changed.push_back({{"a", compared.a.name(change.a)},
+                           {"b", compared.b.name(change.b)},
+                           {"what", change.aspects()},
+                           {"details", std::move(details)}});
+    }
+    object["changed"] = std::move(changed);
+    for (const TotalRow& row : compared.totals) {
+        object["totals"][std::string(row.key)] = {{"a", numberJson(row.a.value)},
+                                                  {"b", numberJson(row.b.value)},
+                                                  {"difference", numberJson(row.difference())}};
+    }
+}
+
+/// `relu_3  torch.ops.aten.relu.default  in layers.0.mlp  model.py:12`
+std::string describe(const Graph& graph, NodeId node, std::string_view what)
+{
+    const Frame* source = graph.source(node);
+    return concat(elided(graph.name(node), 80), "  ", what, graph.module(node).empty() ? "" : "  in ",
+                  elided(graph.module(node), 80), source ? "  " + source->shortPlace() : "");
+}
+
+template <typename Item, typename Describe>
+void printSome(const std::vector<Item>& items, std::string_view sign, Describe describeItem)
+{
+    constexpr std::size_t MostLines = 40;
+    for (const Item& item : std::span(items).first(std::min(items.size(), MostLines)))
+        printLine(concat("  ", sign, " ", describeItem(item)));
+    if (items.size() > MostLines)
+        printLine(concat("  ", sign, " and ", withCommas(items.size() - MostLines), " more; --json lists them all"));
+}
+
+void print(const Compared& compared, bool nested)
+{
+    const auto& [indices, a, b, diff, totals] = compared;
+    const auto [nameOfA, nameOfB] = namesApart(a.info, b.info);
+    printLine(
+        concat(nested ? concat("nested graph ", b.info.name) : concat(nameOfA, " → ", nameOfB), ": ", diff.summary()));
+    const auto describeIn = [](const Graph& graph) {
+        return [&graph](NodeId node) {
+            return describe(graph, node,
+                            isCall(graph.op(node)) ? elided(graph.target(node), 80) : opName(graph.op(node)));
+        };
+    };
+    printSome(diff.removed, "-", describeIn(a));
+    printSome(diff.added, "+", describeIn(b));
+    printSome(diff.changed, "~", [&](const Change& change) {
+        const std::string_view before = compared.a.name(change.a);
+        return concat(before == compared.b.name(change.b) ? "" : elided(before, 80) + " → ",
+                      describe(compared.b, change.b, change.text()));
+    });
+    for (const TotalRow& row : totals) {
+        if (nested || (!row.a.value && !row.b.value))
+            continue;
+        const std::string change = row.difference() == 0.0 ? "" : concat(" → ", row.text(row.b));
+        printLine(concat("  ", row.label, ": ", row.text(row.a), change,
+                         row.difference() ? concat(" (", row.differenceText(), ")") : ""));
+    }
+}
+
+void draw(const Compared& compared, const Input& input, const Options& options)
+{
+    const MergedGraph merged(compared.a, compared.b, compared.diff, !options.flat);
+    GraphCache cache(merged.model->graph);
+    const Report cycles = runCyclesLens({*merged.model->document, 0, {}, *input.engine, cache});
+    const LayoutRequest request{.view = options.depth || options.focus ? requestedView(*merged.model, {}, options)
+                                                                       : ViewState{merged.groupsToOpen()},
+                                .backEdges = static_cast<const CyclesResult&>(*cycles.result).cuts(),
+                                .engine = options.layout.value_or(LayoutEngine::Layered),
+                                .stubs = !options.flat};
+    const auto layout = std::make_shared<const Layout>(merged.model, request);
+    const auto application = headlessApplication();
+    exportSheet(Sheet({layout, merged.report}, input.workspace.view.picture), toQt(options.output));
+}
+
+/// Says so if a file holds graphs besides those that were compared, lest "no differences" be taken for all of them.
+void mentionOtherGraphs(const Options& options, const Input& a, const Input& b)
+{
+    const auto hasSeveral = [](const Input& input) {
+        const auto& graphs = input.document->graphs;
+        return std::count_if(graphs.begin(), graphs.end(), [](const Graph& graph) { return !graph.info.parent; }) > 1;
+    };
+    if (!options.graph && !options.graphB && (hasSeveral(a) || hasSeveral(b)))
+        printLine("Only the main graph was compared; --graph picks another.");
+}
+
+} // namespace
+
+int runDiff(const Options& options)
+{
+    const bool picksSecond = options.graphB || options.rankB;
+    if (options.files.size() != 2 && !(options.files.size() == 1 && picksSecond))
+        throw Error("diff takes two files, or one with --graph-b or --rank-b; see fxlens diff --help");
+    if (!options.output.empty())
+        static_cast<void>(exportFormatOf(toQt(options.output))); // so that a wrong name fails before the work
+
+    Input a(optionsFor(options, 0));
+    std::optional<Input> secondFile;
+    if (options.files.size() == 2)
+        secondFile.emplace(optionsFor(options, 1));
+    Input& b = secondFile ? *secondFile : a;
+    applySymbols(options, a, b);
+
+    std::vector<Compared> all;
+    for (const auto& indices : withNestedGraphs(*a.document, *b.document, chooseGraphs(options, a, b)))
+        all.push_back(compare(a, b, indices));
+    if (!options.output.empty())
+        draw(all.front(), a, options);
+
+    if (options.json) {
+        Json results = resultsJson(a);
+        for (Json& finding : secondFile ? resultsJson(b).value("findings", Json()) : Json::array())
+            results["findings"].push_back(std::move(finding));
+        for (const Compared& compared : all)
+            addJson(compared, addGraphJson(results, a, compared.indices[0]));
+        printJson(std::move(results), a);
+    } else {
+        for (const Compared& compared : all) {
+            if (&compared == all.data() || !compared.diff.empty())
+                print(compared, &compared != all.data());
+        }
+        mentionOtherGraphs(options, a, b);
+        if (!options.output.empty())
+            printLine("Wrote " + options.output);
+    }
+    return std::all_of(all.begin(), all.end(), [](const Compared& compared) { return compared.diff.empty(); }) ? 0 : 1;
+}
+
+} // namespace fxlens

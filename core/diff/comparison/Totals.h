@@ -1,0 +1,40 @@
+#pragma once
+
+#include "Lenses.h"
+
+namespace fxlens {
+
+/// What a comparison adds up in each of its graphs.
+struct Totals {
+    struct Figure {
+        std::optional<double> value;
+        bool complete = true; ///< False if something unknown was left out.
+    };
+
+    Figure peakBytes;
+    Figure flops;
+    Figure collectives; ///< The calls that the graph spells out, without their waits.
+};
+
+/// Runs the memory lens. Linear time.
+[[nodiscard]] Totals totalsOf(const LensInput& input);
+
+/// One total of two graphs.
+struct TotalRow {
+    std::string_view key;   ///< `peak_bytes`
+    std::string_view label; ///< `Peak memory`
+    Totals::Figure a;
+    Totals::Figure b;
+    std::string (*format)(double);
+
+    /// B less A. Nullopt unless both are known and complete.
+    [[nodiscard]] std::optional<double> difference() const;
+    /// `2.0 GiB`, `≥ 2.0 GiB` or `unknown`
+    [[nodiscard]] std::string text(const Totals::Figure& figure) const;
+    /// `+512 MiB`, `same` or `unknown`
+    [[nodiscard]] std::string differenceText() const;
+};
+
+[[nodiscard]] std::vector<TotalRow> totalRows(const Totals& a, const Totals& b);
+
+} // namespace fxlens

@@ -1,0 +1,230 @@
+#include "ComparisonPanel.h"
+
+#include "Comparison.h"
+#include "Parts.h"
+#include "QtText.h"
+#include "Session.h"
+
+#include <QAbstractTableModel>
+#include <QBoxLayout>
+#include <QHeaderView>
+#include <QLabel>
+#include <QPushButton>
+#include <QTreeView>
+
+namespace fxlens {
+namespace {
+
+/// The first step at or after a node.
+std::size_t stepFrom(const std::vector<Step>& steps, NodeId node)
+{
+    return static_cast<std::size_t>(std::ranges::lower_bound(steps, node, {}, &Step::node) - steps.begin());
+}
+
+/// A node's name, and what happened to it.
+class StepsModel : public QAbstractTableModel
+{
+public:
+    using QAbstractTableModel::QAbstractTableModel;
+
+    void setComparison(std::shared_ptr<const Comparison> comparison)
+    {
+        beginResetModel();
+        m_comparison = std::move(comparison);
+        endResetModel();
+    }
+
+    [[nodiscard]] int rowCount(const QModelIndex& parent) const override
+    {
+        return parent.isValid() || !m_comparison ? 0 : static_cast<int>(m_comparison->merged.steps.size());
+    }
+
+    [[nodiscard]] int columnCount(const QModelIndex& parent) const override { return parent.isValid() ? 0 : 2; }
+
+    [[nodiscard]] QVariant data(const QModelIndex& index, int role) const override
+    {
+        if (!index.isValid())
+            return {};
+        const Step& step = m_comparison->merged.steps[static_cast<std::size_t>(index.row())];
+        if (role == Qt::ToolTipRole && !step.text.empty())
+            return plainTooltip(displayed(step.text, 1000));
+        if (role == Qt::DecorationRole && index.column() == 0)
+            return swatchIcon(themeOf(*static_cast<QWidget*>(QObject::parent())).colour(stepHue(step.kind)));
+        if (role == Qt::TextAlignmentRole && index.column() == 1)
+            return QVariant::fromValue(Qt::AlignRight | Qt::AlignVCenter);
+        if (role != Qt::DisplayRole)
+            return {};
+        if (index.column() == 0)
+            return displayed(m_comparison->merged.model->graph.name(step.node));
+        return displayed(step.aspects.empty() ? stepName(step.kind) : step.aspects, 24);
+    }
+
+private:
+    std::shared_ptr<const Comparison> m_comparison;
+};
+
+class ComparisonPanel : public QWidget
+{
+public:
+    explicit ComparisonPanel(Session& session)
+        : m_session(session)
+    {
+        m_names->setObjectName("comparedGraphs");
+        m_summary->setObjectName("differenceSummary");
+        m_detail->setObjectName("differenceDetail");
+        for (QLabel* label : {m_names, m_summary, m_detail}) // a long name must not widen the panel
+            label->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
+        m_totals->setHorizontalSpacing(12);
+        setUpList();
+
+        auto* title = new QHBoxLayout;
+        title->addWidget(makeHeading("Comparison"), 1);
+        addButton(*title, "Swap", "Swap A and B", [&session] {
+            ComparisonRequest request = session.comparison()->request;
+            request.swapped = !request.swapped;
+            session.compare(request);
+        });
+        addButton(*title, "Leave", "Leave the comparison", [&session] { session.leaveComparison(); });
+        auto* stepping = new QHBoxLayout;
+        stepping->addWidget(makeHeading("Differences"), 1);
+        m_steppers = {
+            addButton(*stepping, "Previous", "Previous difference (Shift+F7)",
+                      [&session] { goToDifference(session, false); }),
+            addButton(*stepping, "Next", "Next difference (F7)", [&session] { goToDifference(session, true); })};
+
+        auto* layout = new QVBoxLayout(this);
+        layout->addLayout(title);
+        layout->addWidget(m_names);
+        layout->addLayout(m_totals);
+        layout->addSpacing(6);
+        layout->addLayout(stepping);
+        layout->addWidget(m_summary);
+        layout->addWidget(m_list, 1);
+        layout->addWidget(m_detail);
+        connect(&session, &Session::comparisonChanged, this, &ComparisonPanel::refresh);
+        connect(&session, &Session::selectionChanged, this, &ComparisonPanel::followSelection);
+    }
+
+private:
+    QPushButton* addButton(QBoxLayout& layout, const QString& text, const QString& purpose,
+                           const std::function<void()>& act)
+    {
+        auto* button = new QPushButton(text);
+        button->setObjectName(text.toLower() + "Button");
+        button->setAccessibleName(purpose);
+        button->setToolTip(purpose);
+        button->setProperty("role", "compact");
+        connect(button, &QPushButton::clicked, this, act);
+        layout.addWidget(button);
+        return button;
+    }
+
+    void setUpList()
+    {
+        m_list->setObjectName("differences");
+        m_list->setAccessibleName("Differences");
+        m_list->setModel(m_steps);
+        m_list->setFont(shaped(m_list->font()));
+        m_list->setHeaderHidden(true);
+        m_list->setRootIsDecorated(false);
+        m_list->setUniformRowHeights(true);
+        m_list->setMinimumHeight(70);
+        m_list->setTextElideMode(Qt::ElideMiddle);
+        m_list->header()->setStretchLastSection(false);
+        m_list->header()->setResizeContentsPrecision(100);
+        m_list->header()->setSectionResizeMode(QHeaderView::ResizeToContents);
+        m_list->header()->setSectionResizeMode(0, QHeaderView::Stretch);
+        m_list->setItemDelegateForColumn(1, makeFaintDelegate(this));
+        onRowChosen(m_list, [this](int row) {
+            const Step& step = m_session.comparison()->merged.steps[static_cast<std::size_t>(row)];
+            m_session.select(Entry::of(step.node), Session::Reveal::Yes);
+        });
+    }
+
+    void refresh()
+    {
+        const std::shared_ptr<const Comparison>& comparison = m_session.comparison();
+        m_steps->setComparison(comparison);
+        if (!comparison)
+            return;
+        m_names->setText("A   " + displayed(comparison->names[0], 200) + "\nB   " +
+                         displayed(comparison->names[1], 200));
+        m_summary->setText(comparison->merged.steps.empty() ? "The graphs agree in all that both files say."
+                                                            : toQt(comparison->merged.report->summary));
+        for (QPushButton* button : m_steppers)
+            button->setEnabled(!comparison->merged.steps.empty());
+        setTotalsRow(0, "totalsHeading", {"", "A", "B", "B − A"});
+        int row = 0;
+        for (const TotalRow& total : comparison->totals) {
+            setTotalsRow(++row, toQt(total.key),
+                         {toQt(total.label), toQt(total.text(total.a)), toQt(total.text(total.b)),
+                          toQt(total.differenceText())});
+        }
+        followSelection();
+    }
+
+    /// The last cell, which holds the difference, gets the name and the stronger colour.
+    /// The first says "FLOPs" for the others, which have no room for it.
+    void setTotalsRow(int row, const QString& name, const QStringList& cells)
+    {
+        for (int column = 0; column < cells.size(); ++column) {
+            if (!m_totals->itemAtPosition(row, column)) {
+                QLabel* label = makeNote();
+                label->setWordWrap(false);
+                m_totals->addWidget(label, row, column, column == 0 ? Qt::AlignLeft : Qt::AlignRight);
+                if (column + 1 == cells.size() && row > 0) {
+                    label->setObjectName(name);
+                    label->setProperty("role", "figure");
+                }
+            }
+            static_cast<QLabel*>(m_totals->itemAtPosition(row, column)->widget())
+                ->setText(column == 0 ? cells[column] : QString(cells[column]).remove("FLOPs").trimmed());
+        }
+    }
+
+    void followSelection()
+    {
+        if (!m_session.comparison())
+            return;
+        const std::vector<Step>& steps = m_session.comparison()->merged.steps;
+        const std::size_t at = stepFrom(steps, m_session.selection().node);
+        const bool isStep = at < steps.size() && steps[at].node == m_session.selection().node;
+        m_list->setCurrentIndex(isStep ? m_steps->index(static_cast<int>(at), 0) : QModelIndex());
+        m_detail->setVisible(isStep);
+        if (!isStep)
+            return;
+        const std::string_view where = steps[at].kind == Step::Kind::Added ? "only in B" : "only in A";
+        m_detail->setText(displayed(concat(withCommas(at + 1), " of ", withCommas(steps.size()), ": ",
+                                           steps[at].text.empty() ? where : steps[at].text),
+                                    600));
+    }
+
+    Session& m_session;
+    QLabel* m_names = makeNote();
+    QGridLayout* m_totals = new QGridLayout;
+    QLabel* m_summary = makeNote();
+    QTreeView* m_list = new QTreeView;
+    StepsModel* m_steps = new StepsModel(this);
+    QLabel* m_detail = makeNote();
+    std::array<QPushButton*, 2> m_steppers{};
+};
+
+} // namespace
+
+QWidget* makeComparisonPanel(Session& session)
+{
+    return new ComparisonPanel(session);
+}
+
+void goToDifference(Session& session, bool forward)
+{
+    if (!session.comparison() || session.comparison()->merged.steps.empty())
+        return;
+    const std::vector<Step>& steps = session.comparison()->merged.steps;
+    const NodeId selected = session.selection().node;
+    const std::size_t at = forward ? stepFrom(steps, NodeId(selected.valid() ? selected.index + 1 : 0))
+                                   : stepFrom(steps, selected) + steps.size() - 1;
+    session.select(Entry::of(steps[at % steps.size()].node), Session::Reveal::Yes);
+}
+
+} // namespace fxlens

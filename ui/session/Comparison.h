@@ -1,0 +1,29 @@
+#pragma once
+
+#include "Loading.h"
+#include "MergedGraph.h"
+#include "Totals.h"
+
+namespace fxlens {
+
+/// What to compare the open graph with.
+struct ComparisonRequest {
+    std::vector<std::string> paths;   ///< Empty for the open document.
+    std::optional<std::size_t> graph; ///< Without one, the open graph's counterpart.
+    bool swapped = false;             ///< The open graph is A, and not B.
+};
+
+/// A comparison that a session shows in the place of its own graph.
+struct Comparison {
+    ComparisonRequest request;
+    std::array<std::string, 2> names; ///< Of A and B.
+    std::vector<TotalRow> totals;
+    MergedGraph merged;
+
+    /// What the session returns to.
+    Loaded own;
+    Settings ownSettings;
+    const Lens* ownLens = nullptr;
+};
+
+} // namespace fxlens

@@ -1,0 +1,107 @@
+#include "CompareActions.h"
+
+#include "Comparison.h"
+#include "Counterpart.h"
+#include "QtText.h"
+#include "Session.h"
+#include "diff/ComparisonPanel.h"
+
+#include <QFileDialog>
+#include <QInputDialog>
+#include <QMenu>
+
+namespace fxlens {
+namespace {
+
+void chooseFile(Session& session, QWidget* window)
+{
+    const QString folder = session.paths().empty() ? QString() : QFileInfo(toQt(session.paths().front())).path();
+    if (const QString path = QFileDialog::getOpenFileName(window, "Compare with", folder); !path.isEmpty())
+        session.compare({{path.toStdString()}});
+}
+
+/// The position of the chosen item, or -1.
+qsizetype chooseItem(QWidget* window, const QString& what, const QStringList& items)
+{
+    bool chosen = false;
+    const QString item =
+        QInputDialog::getItem(window, "Compare with Another " + what, what + ":", items, 0, false, &chosen);
+    return chosen ? items.indexOf(item) : -1;
+}
+
+void chooseGraph(Session& session, QWidget* window)
+{
+    const std::shared_ptr<const GraphModel> own = session.ownGraph().model;
+    QStringList items;
+    std::vector<std::size_t> indices;
+    for (std::size_t index = 0; index < own->document->graphs.size(); ++index) {
+        if (index == own->index)
+            continue;
+        const Graph& graph = own->document->graphs[index];
+        items << displayed(concat("[", std::to_string(index), "] ", elided(graphTitle(graph.info), 80), " · ",
+                                  counted(graph.nodeCount(), "node")));
+        indices.push_back(index);
+    }
+    if (const qsizetype item = chooseItem(window, "Graph", items); item >= 0)
+        session.compare({.graph = indices[static_cast<std::size_t>(item)]});
+}
+
+std::set<std::int64_t> otherRanks(const GraphModel& own)
+{
+    std::set<std::int64_t> ranks;
+    for (const Graph& graph : own.document->graphs) {
+        if (graph.info.rank && graph.info.rank != own.graph.info.rank)
+            ranks.insert(*graph.info.rank);
+    }
+    return ranks;
+}
+
+void chooseRank(Session& session, QWidget* window)
+{
+    const std::shared_ptr<const GraphModel> own = session.ownGraph().model;
+    const std::set<std::int64_t> ranks = otherRanks(*own);
+    QStringList items;
+    for (const std::int64_t rank : ranks)
+        items << QString::number(rank);
+    if (const qsizetype item = chooseItem(window, "Rank", items); item >= 0)
+        session.compare(
+            {.graph = counterpartOf(*own->document, own->index, *own->document, *std::next(ranks.begin(), item))});
+}
+
+} // namespace
+
+void addCompareActions(QMenu& menu, Session& session)
+{
+    QWidget* window = menu.parentWidget()->window();
+    const auto add = [&](QMenu& to, const QString& text, const QKeySequence& keys, const std::function<void()>& act,
+                         const std::function<bool(const GraphModel&)>& applies) {
+        QAction* action = to.addAction(text, keys, &session, act);
+        action->setObjectName(QString(text).remove('&').remove(QChar(0x2026)));
+        action->setEnabled(false);
+        QObject::connect(&session, &Session::modelChanged, action,
+                         [action, applies, &session] { action->setEnabled(applies(*session.ownGraph().model)); });
+    };
+    add(
+        menu, "&Compare with…", Qt::CTRL | Qt::Key_D, [&session, window] { chooseFile(session, window); },
+        [](const GraphModel&) { return true; });
+
+    QMenu& more = *menu.addMenu("Co&mparison");
+    add(
+        more, "Compare with Another &Graph…", {}, [&session, window] { chooseGraph(session, window); },
+        [](const GraphModel& own) { return own.document->graphs.size() > 1; });
+    add(
+        more, "Compare with Another &Rank…", {}, [&session, window] { chooseRank(session, window); },
+        [](const GraphModel& own) { return !otherRanks(own).empty(); });
+    more.addSeparator();
+    const auto comparing = [&session](const GraphModel&) { return session.comparison() != nullptr; };
+    add(
+        more, "&Next Difference", Qt::Key_F7, [&session] { goToDifference(session, true); }, comparing);
+    add(
+        more, "&Previous Difference", Qt::SHIFT | Qt::Key_F7, [&session] { goToDifference(session, false); },
+        comparing);
+    add(
+        more, "&Leave Comparison", Qt::CTRL | Qt::SHIFT | Qt::Key_D, [&session] { session.leaveComparison(); },
+        comparing);
+}
+
+} // namespace fxlens
