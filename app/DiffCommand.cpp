@@ -10,6 +10,7 @@
 #include "cycles/CyclesLens.h"
 
 #include <QGuiApplication>
+#include <future>
 #include <nlohmann/json.hpp>
 
 namespace fxlens {
@@ -64,8 +65,12 @@ Compared compare(const Input& a, const Input& b, std::array<std::size_t, 2> indi
 {
     const Graph& first = a.document->graphs[indices[0]];
     const Graph& second = b.document->graphs[indices[1]];
-    const Totals before = totalsOf(a.forLens(indices[0]));
-    return {indices, first, second, diffGraphs(first, second), totalRows(before, totalsOf(b.forLens(indices[1])))};
+    constexpr std::size_t WorthAThread = 1000;
+    auto totals = std::async(first.nodeCount() < WorthAThread ? std::launch::deferred : std::launch::async, [&] {
+        const Totals before = totalsOf(a.forLens(indices[0]));
+        return totalRows(before, totalsOf(b.forLens(indices[1])));
+    });
+    return {indices, first, second, diffGraphs(first, second), totals.get()};
 }
 
 Json numberJson(std::optional<double> number)
@@ -95,7 +100,8 @@ void addJson(const Compared& compared, Json& object)
     for (const TotalRow& row : compared.totals) {
         object["totals"][std::string(row.key)] = {{"a", numberJson(row.a.value)},
                                                   {"b", numberJson(row.b.value)},
-                                                  {"difference", numberJson(row.difference())}};
+                                                  {"difference", numberJson(row.difference())},
+                                                  {"complete", row.isComplete()}};
     }
 }
 
@@ -181,10 +187,11 @@ int runDiff(const Options& options)
     if (!options.output.empty())
         static_cast<void>(exportFormatOf(toQt(options.output))); // so that a wrong name fails before the work
 
+    auto reading = std::async(options.files.front() == "-" ? std::launch::deferred : std::launch::async, [&] {
+        return options.files.size() == 2 ? std::make_unique<Input>(optionsFor(options, 1)) : nullptr;
+    });
     Input a(optionsFor(options, 0));
-    std::optional<Input> secondFile;
-    if (options.files.size() == 2)
-        secondFile.emplace(optionsFor(options, 1));
+    const std::unique_ptr<Input> secondFile = reading.get();
     Input& b = secondFile ? *secondFile : a;
     applySymbols(options, a, b);
 

@@ -37,7 +37,7 @@ Totals totalsOf(const LensInput& input)
 
 std::optional<double> TotalRow::difference() const
 {
-    return a.value && b.value && a.complete && b.complete ? std::optional(*b.value - *a.value) : std::nullopt;
+    return a.value && b.value ? std::optional(*b.value - *a.value) : std::nullopt;
 }
 
 std::string TotalRow::text(const Totals::Figure& figure) const
@@ -50,7 +50,9 @@ std::string TotalRow::differenceText() const
     const std::optional<double> change = difference();
     if (!change)
         return "unknown";
-    return *change == 0 ? "same" : concat(*change > 0 ? "+" : "−", format(std::abs(*change)));
+    if (*change == 0)
+        return isComplete() ? "same" : "≈ same";
+    return concat(isComplete() ? "" : "≈ ", *change > 0 ? "+" : "−", format(std::abs(*change)));
 }
 
 std::vector<TotalRow> totalRows(const Totals& a, const Totals& b)

@@ -27,11 +27,12 @@ struct TotalRow {
     Totals::Figure b;
     std::string (*format)(double);
 
-    /// B less A. Nullopt unless both are known and complete.
+    [[nodiscard]] bool isComplete() const { return a.value && b.value && a.complete && b.complete; }
+    /// B less A, as far as they are known. Nullopt if either is not known at all.
     [[nodiscard]] std::optional<double> difference() const;
     /// `2.0 GiB`, `≥ 2.0 GiB` or `unknown`
     [[nodiscard]] std::string text(const Totals::Figure& figure) const;
-    /// `+512 MiB`, `same` or `unknown`
+    /// `+512 MiB`, `same` or `unknown`. The first two follow `≈` unless the row is complete.
     [[nodiscard]] std::string differenceText() const;
 };
 

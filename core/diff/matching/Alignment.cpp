@@ -93,4 +93,27 @@ std::optional<std::vector<Pair>> alignInFileOrder(const Sides& sides)
     return std::nullopt;
 }
 
+Column<NodeId, bool> findDoubted(const Sides& sides, const std::vector<Pair>& aligned)
+{
+    Pairing guess(sides);
+    for (const Pair pair : aligned)
+        guess.link(pair);
+    Column<NodeId, bool> doubted(sides[A].graph.nodeCount());
+    for (const std::size_t side : {A, B}) {
+        for (const NodeId user : sides[side].graph.nodes()) {
+            for (const NodeId producer : sides[side].neighbours[Up][user]) {
+                const Pair there{guess.partner(side, producer), guess.partner(side, user)};
+                if (sides[side].neighbours[Up][producer].empty() ||
+                    (there[0].valid() && there[1].valid() && sides[1 - side].feeds(there[0], there[1])))
+                    continue;
+                for (const NodeId end : side == A ? Pair{producer, user} : there) {
+                    if (end.valid())
+                        doubted[end] = true;
+                }
+            }
+        }
+    }
+    return doubted;
+}
+
 } // namespace fxlens::matching

@@ -294,48 +294,10 @@ private:
 
 } // namespace
 
-Surroundings::Surroundings(const Sides& sides)
-{
-    for (const std::size_t index : {A, B}) {
-        const Side& side = sides[index];
-        rings[index].resize(side.graph.nodeCount());
-        for (std::size_t ring = 0; ring < Reach; ++ring) {
-            const auto seen = [&](NodeId node, std::size_t way, std::size_t slot) {
-                return mix(mix(side.labels[node], slot), ring == 0 ? 0 : rings[index][node][way][ring - 1]);
-            };
-            for (const NodeId user : side.graph.nodes()) {
-                for (const NodeId producer : side.neighbours[Up][user]) {
-                    const std::size_t slot = side.slotsOf(producer, user);
-                    rings[index][user][Up][ring] += seen(producer, Up, slot);
-                    rings[index][producer][Down][ring] += seen(user, Down, slot);
-                }
-            }
-        }
-    }
-}
-
 Pairing growFromAlignment(const Sides& sides, const Surroundings& surroundings, const std::vector<Pair>& aligned,
                           const std::stop_token& stop)
 {
-    Pairing guess(sides);
-    for (const Pair pair : aligned)
-        guess.link(pair);
-    // An edge that only one graph has casts doubt on both of its ends.
-    Column<NodeId, bool> doubted(sides[A].graph.nodeCount());
-    for (const std::size_t side : {A, B}) {
-        for (const NodeId user : sides[side].graph.nodes()) {
-            for (const NodeId producer : sides[side].neighbours[Up][user]) {
-                const Pair there{guess.partner(side, producer), guess.partner(side, user)};
-                if (sides[side].neighbours[Up][producer].empty() ||
-                    (there[0].valid() && there[1].valid() && sides[1 - side].feeds(there[0], there[1])))
-                    continue;
-                for (const NodeId end : side == A ? Pair{producer, user} : there) {
-                    if (end.valid())
-                        doubted[end] = true;
-                }
-            }
-        }
-    }
+    const Column<NodeId, bool> doubted = findDoubted(sides, aligned);
     Growth growth(sides, surroundings, true, stop);
     for (const Pair pair : aligned) {
         if (!doubted[pair[A]])

@@ -11,6 +11,9 @@ namespace fxlens::matching {
 /// since rows of equal parameters line up in many ways. Nullopt if the files differ too much to find it quickly.
 [[nodiscard]] std::optional<std::vector<Pair>> alignInFileOrder(const Sides& sides);
 
+/// The aligned nodes of A that are at either end of an edge which only one graph has.
+[[nodiscard]] Column<NodeId, bool> findDoubted(const Sides& sides, const std::vector<Pair>& aligned);
+
 /// Hashes of the labels around each node, without its own.
 struct Surroundings {
     static constexpr std::size_t Reach = 3;
