@@ -187,7 +187,8 @@ void addRemarks(Plan& plan, const Graph& graph, const FuserOptions& options, con
                         : "")});
     }
     if (options.fuser == JitFuser::NvFuser)
-        note("table-only", "The model of nvFuser rests on its operator table alone, and was not measured.");
+        note("table-only", "The model of nvFuser rests on its operator table alone, and was not measured. "
+                           "It fuses linear whole, so its totals are optimistic.");
     if (places.isAssumed)
         note("device-assumed", concat("The file names no device, so this prediction is for ",
                                       places.usual == CpuPlace ? "the CPU." : "a GPU."));

@@ -200,25 +200,29 @@ private:
     {
         const NodeId node = step.node;
         const NodeId whole = firstOperand(m_graph, node);
-        const std::string& name = m_facts.operators[node].name;
-        if (name == "constant") {
+        if (m_facts.operators[node].name == "constant") {
             fate.standsFor = {constantFor(node, m_graph.argument(node, "value"))};
         } else if (isPlainList(step)) {
             fate.isList = true;
             fate.standsFor = step.operands;
-        } else if (!whole.valid() || (name != "unpack" && itemIndex(node) < 0)) {
-            return false;
-        } else if (const Fate& source = m_fates[whole]; source.isList && name == "unpack") {
-            fate.standsFor = source.standsFor;
-        } else if (!source.step.valid() || !m_program.steps[source.step].isSplit) {
-            return false;
-        } else if (name == "unpack") {
-            for (std::uint32_t part = 0; part < m_graph.outputs(node).size(); ++part)
-                fate.standsFor.push_back(computed(source.step, part, node, m_graph.output(node, part)));
         } else {
-            fate.standsFor = {
-                computed(source.step, static_cast<std::uint32_t>(itemIndex(node)), node, m_graph.output(node))};
+            return whole.valid() && takeApart(node, m_fates[whole], fate);
         }
+        return true;
+    }
+
+    bool takeApart(NodeId node, const Fate& source, Fate& fate)
+    {
+        const bool unpacks = m_facts.operators[node].name == "unpack";
+        if (unpacks && source.isList) {
+            fate.standsFor = source.standsFor;
+            return true;
+        }
+        if ((!unpacks && itemIndex(node) < 0) || !source.step.valid() || !m_program.steps[source.step].isSplit)
+            return false;
+        const auto first = static_cast<std::uint32_t>(unpacks ? 0 : itemIndex(node));
+        for (std::uint32_t part = 0; part < (unpacks ? m_graph.outputs(node).size() : 1); ++part)
+            fate.standsFor.push_back(computed(source.step, first + part, node, m_graph.output(node, part)));
         return true;
     }
 
