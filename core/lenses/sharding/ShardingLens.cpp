@@ -111,7 +111,9 @@ std::string summaryOf(const ShardingResult& result)
     std::vector<std::string> parts;
     if (result.run.knowsMesh())
         parts.push_back("mesh " + meshText(figures.mesh));
-    if (count > 0 || result.run.isPlanned)
+    if (count == 0 && !result.run.complete && result.run.isPlanned)
+        parts.emplace_back("collectives not known");
+    else if (count > 0 || result.run.isPlanned)
         parts.push_back(concat(result.run.complete ? "" : "at least ", counted(count, "collective")));
     return join(parts, ", ");
 }

@@ -67,7 +67,9 @@ MeshEditor::MeshEditor(Session& session, std::function<void(const QString&)> rep
 template <typename Change>
 void MeshEditor::edit(const QString& description, const Change& change)
 {
-    const ShardingPlan plan = currentPlan(m_session);
+    ShardingPlan plan = currentPlan(m_session);
+    for (std::size_t index = 0; index < plan.mesh.size(); ++index) // placements follow names
+        plan.mesh[index].name = dimensionName(plan.mesh, index);
     std::vector<MeshDimension> mesh = plan.mesh;
     change(mesh);
     const std::string cause = mesh.empty() ? "" : meshError(mesh);

@@ -67,12 +67,10 @@ void Walk::placeInputs(std::span<const Spec> passed)
             result = fit(m_ruleSpecs[rule], {node});
         } else if (given.valid()) {
             result = spec(given).isPlaced() ? fit(given, {node}) : given;
-        } else if (value.valid() && !m_graph.value(value).isTensor()) {
-            result = Spec::NoTensorId;
+        } else if (value.valid() ? !m_graph.value(value).isTensor() : isPlaceholder && m_flow.handlesShards) {
+            result = Spec::NoTensorId; // a size, or a device mesh
         } else if (!isPlaceholder) {
             m_isConstant[node] = true;
-        } else if (!value.valid() && m_flow.handlesShards) {
-            result = Spec::NoTensorId; // such as a device mesh
         } else if (goesByFile) {
             result = Spec::LocalId;
         }

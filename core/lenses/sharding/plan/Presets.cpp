@@ -82,7 +82,7 @@ public:
         for (const PlacementRule& rule : plan.placements)
             m_given.add(dtensor::parsePlacements(rule.placements).value_or(m_replicated));
         for (std::size_t index = 0; index < m_inputs.size(); ++index) {
-            m_stored.push_back(given(m_matches.inputs[index], m_replicated));
+            m_stored.push_back(given(m_matches.inputs[index], ofFile(m_inputs[index])));
             m_used.push_back(given(m_matches.uses[index], m_stored.back()));
             m_stored.back()[dimension] = m_used.back()[dimension] = Placement::replicate();
         }
@@ -185,6 +185,13 @@ private:
     [[nodiscard]] Placements given(RuleId rule, const Placements& otherwise) const
     {
         return rule.valid() ? m_given[rule] : otherwise;
+    }
+
+    [[nodiscard]] Placements ofFile(const Input& input) const
+    {
+        const Value* value = m_graph.output(input.node);
+        const bool fits = value && value->placements.size() == m_replicated.size();
+        return fits ? dtensor::parsePlacements(value->placements).value_or(m_replicated) : m_replicated;
     }
 
     [[nodiscard]] const Extent* firstSize(const Input& input) const

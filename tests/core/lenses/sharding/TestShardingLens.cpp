@@ -278,6 +278,10 @@ private slots:
         QCOMPARE(sized.at("partial"), "S(0) P(sum)");
         QCOMPARE(sized.collectives(), "redistribute all_reduce 2097152");
 
+        QCOMPARE(
+            Run(text, withPresets(text, "dp=2,tp=4", {Preset::Fsdp})).at("l_self_modules_down_proj_parameters_weight_"),
+            "S(0) S(1)");
+
         const Run spelt(
             printed("x: `f32[2, 8]`",
                     "g: `f32[8, 8]` = torch.ops._c10d_functional.all_gather_into_tensor.default(x, 4, '0')\n"
