@@ -60,6 +60,7 @@ private slots:
                                   {"mm"},
                                   {"relu"},
                                   {"relu"},
+                                  {},
                                   "memory",
                                   true,
                                   LayoutEngine::Dot,
