@@ -149,6 +149,19 @@ void addViewFlags(CLI::App& command, Options& options)
     command.add_flag("--fold-kernels", options.foldsKernels, "Draw each of the fusion lens's groups as one box");
 }
 
+void addAnnotationFlags(CLI::App& command, PictureFlags& picture)
+{
+    addText(
+        command, "--title", "TEXT", [&](const std::string& title) { picture.title = title; }, "The diagram's title");
+    command.add_option("--note", picture.addedNotes, "Pin a note to a node, a module or an edge A->B; repeatable")
+        ->type_name("NODE=TEXT")
+        ->allow_extra_args(false);
+    command.add_option("--highlight", picture.highlighted, "Colour these nodes; repeatable")
+        ->type_name("A,B")
+        ->delimiter(',')
+        ->allow_extra_args(false);
+}
+
 void addLookFlags(CLI::App& command, Options& options)
 {
     std::vector<std::pair<std::string, std::optional<const Lens*>>> lenses{{"structure", nullptr}};
@@ -162,17 +175,7 @@ void addLookFlags(CLI::App& command, Options& options)
                {"bound", Measure::Bound}},
               "What the memory lens colours by");
     addChoice(command, "--theme", options.dark, {{"light", false}, {"dark", true}}, "The colours");
-
-    PictureFlags& picture = options.picture;
-    addText(
-        command, "--title", "TEXT", [&](const std::string& title) { picture.title = title; }, "The diagram's title");
-    command.add_option("--note", picture.addedNotes, "Pin a note to a node, a module or an edge A->B; repeatable")
-        ->type_name("NODE=TEXT")
-        ->allow_extra_args(false);
-    command.add_option("--highlight", picture.highlighted, "Colour these nodes; repeatable")
-        ->type_name("A,B")
-        ->delimiter(',')
-        ->allow_extra_args(false);
+    addAnnotationFlags(command, options.picture);
 }
 
 void addPictureFlags(CLI::App& command, PictureFlags& picture)
@@ -329,6 +332,7 @@ private:
             ->type_name("OUT");
         addViewFlags(diff, m_options);
         addChoice(diff, "--theme", m_options.dark, {{"light", false}, {"dark", true}}, "The colours");
+        addAnnotationFlags(diff, m_options.picture);
         addPictureFlags(diff, m_options.picture);
     }
 

@@ -22,6 +22,8 @@ Options optionsFor(Options options, std::size_t file)
     options.files = {options.files[file]};
     options.graph.reset();
     options.symbols.clear();
+    options.picture.addedNotes.clear(); // these are for the merged graph
+    options.picture.highlighted.clear();
     if (file > 0)
         options.save.clear();
     return options;
@@ -163,7 +165,9 @@ void draw(const Compared& compared, const Input& input, const Options& options)
                                 .stubs = !options.flat};
     const auto layout = std::make_shared<const Layout>(merged.model, request);
     const auto application = headlessApplication();
-    exportSheet(Sheet({layout, merged.report}, input.workspace.view.picture), toQt(options.output));
+    Annotations annotations = input.workspace.settings.annotations;
+    options.picture.applyTo(annotations, *merged.model->document, 0);
+    exportSheet(Sheet({layout, merged.report, annotations}, input.workspace.view.picture), toQt(options.output));
 }
 
 /// Says so if a file holds graphs besides those that were compared, lest "no differences" be taken for all of them.

@@ -40,14 +40,4 @@ ParameterPaths::ParameterPaths(const Graph& graph)
         *name.path = intern(splitter.path(name.module), name.attribute);
 }
 
-std::string parameterPath(const Graph& graph, NodeId node)
-{
-    const auto name = parameterName(graph, node);
-    if (!name)
-        return {};
-    if (name->isExact)
-        return concat(name->module, name->module.empty() ? "" : ".", name->attribute);
-    return std::string(ParameterPaths(graph)[node]);
-}
-
 } // namespace fxlens

@@ -23,7 +23,4 @@ private:
     Column<NodeId, StringId> m_calledModules;
 };
 
-/// The path of one parameter, buffer or constant. It reads the whole graph: for many, use ParameterPaths.
-[[nodiscard]] std::string parameterPath(const Graph& graph, NodeId node);
-
 } // namespace fxlens

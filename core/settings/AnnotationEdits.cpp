@@ -31,6 +31,8 @@ std::multimap<std::string, const Graph*> graphsByKey(const Document& document)
 std::string graphKey(const Document& document, std::size_t index)
 {
     const std::string title = graphTitle(document.graphs[index].info);
+    if (document.graphs[index].info.format == ComparisonFormat)
+        return concat(ComparisonFormat, ": ", title);
     const auto earlier = std::span(document.graphs).first(index);
     return keyOf(title, static_cast<std::size_t>(std::count_if(earlier.begin(), earlier.end(), [&](const Graph& graph) {
                      return graphTitle(graph.info) == title;
@@ -94,7 +96,8 @@ std::vector<Notice> staleAnnotations(const Annotations& annotations, const Docum
     const auto graphs = graphsByKey(document);
     const auto isGone = [&](const std::string& key, const Anchor& anchor) {
         const auto [first, last] = graphs.equal_range(key);
-        return std::none_of(first, last, [&](const auto& entry) { return hasAnchor(*entry.second, anchor); });
+        return !key.starts_with(concat(ComparisonFormat, ": ")) &&
+               std::none_of(first, last, [&](const auto& entry) { return hasAnchor(*entry.second, anchor); });
     };
     const auto report = [&](const std::string& what) {
         notices.push_back({.code = "stale-edit",

@@ -12,7 +12,11 @@ constexpr std::size_t Notes = 1000;
 constexpr std::size_t NoteCharacters = 2000; ///< A longer note is kept whole, and drawn up to here.
 } // namespace limits
 
-/// What annotations call a graph: its title, with ` #2` and so on where earlier graphs have the same.
+/// The format of the graph that merges two compared ones.
+constexpr std::string_view ComparisonFormat = "comparison";
+
+/// What annotations call a graph: its title, with ` #2` and so on where earlier graphs have the same. That of a
+/// comparison starts with `comparison: `, and its notes are not stale while it is closed.
 [[nodiscard]] std::string graphKey(const Document& document, std::size_t index);
 /// Null if no graph has this key.
 [[nodiscard]] const Graph* graphWithKey(const Document& document, const std::string& key);

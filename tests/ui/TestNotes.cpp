@@ -1,6 +1,6 @@
 #include <QTest>
 
-#include "BoxPainter.h"
+#include "Comparison.h"
 #include "Curve.h"
 #include "Models.h"
 #include "NoteEdits.h"
@@ -191,6 +191,26 @@ private slots:
         QVERIFY(user.canvas.scene()->notes().empty()); // and not on the add_2 that there is now
         QCOMPARE(user.session.analysis()->notices.at(0).code, "stale-edit");
         QCOMPARE(notesOf(user).at(0).text, "twenty");
+    }
+
+    void aComparisonTakesNotesOfItsOwn()
+    {
+        WindowDriver user;
+        user.open(user.write("new.txt", additions({10, 20, 30})));
+        const ComparisonRequest request{{user.write("old.txt", additions({10, 30})).toStdString()}};
+        user.session.compare(request);
+        user.settle();
+        user.press(Qt::Key_N);
+        writeInDialog(user, "the fix");
+        QVERIFY(user.session.comparison() && exported(user).contains(">the fix<"));
+        user.session.leaveComparison();
+        user.settle();
+        QVERIFY(user.canvas.scene()->notes().empty() && user.session.analysis()->notices.empty());
+        user.session.compare(request);
+        user.settle();
+        QCOMPARE(user.canvas.scene()->notes().size(), 1U);
+        user.choose("Undo");
+        QVERIFY(user.session.comparison() && user.canvas.scene()->notes().empty());
     }
 
     void notesAreClearOfTheGraphAndOfEachOther()

@@ -248,7 +248,7 @@ private slots:
                 continue;
             withEdits += session.settings() != Settings();
             QVERIFY(!session.scene() || &session.scene()->model() == session.model().get());
-            QVERIFY(session.analysis()->settings == session.settings());
+            QVERIFY(session.comparison() || session.analysis()->settings == session.settings());
             for (const NodeId node : session.selectedNodes())
                 QVERIFY(node.index < session.model()->graph.nodeCount());
         }

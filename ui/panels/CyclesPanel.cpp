@@ -81,6 +81,7 @@ private:
         const bool any = !components().empty();
         m_status->setText(
             any ? "Each node is needed by the next, and the last by the first. Step through with the arrow keys."
+            : m_session.ranks() ? "No cycles within this graph. Those across ranks are in the lanes under the drawing."
             : m_shownDependencies.empty() ? "No cycles."
                                           : "No cycles, with your dependencies too.");
         m_choice->clear();

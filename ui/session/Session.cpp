@@ -1,9 +1,19 @@
 #include "Session.h"
 
+#include "Comparison.h"
 #include "Renaming.h"
 #include "cycles/CyclesLens.h"
 
 namespace fxlens {
+namespace {
+
+Settings withAnnotations(Settings settings, const Annotations& annotations)
+{
+    settings.annotations = annotations;
+    return settings;
+}
+
+} // namespace
 
 class Session::EditCommand : public QUndoCommand
 {
@@ -11,7 +21,7 @@ public:
     EditCommand(Session& session, const QString& description, Settings after, Merge merge)
         : QUndoCommand(description)
         , m_session(session)
-        , m_before(session.m_settings)
+        , m_before(session.ownSettings())
         , m_after(std::move(after))
         , m_merge(merge)
     {
@@ -60,9 +70,12 @@ Session::Session()
 
 void Session::edit(const QString& description, Settings settings, Merge merge)
 {
-    if (m_comparison)
-        emit failed("Leave the comparison to edit the graph.");
-    else if (settings != m_settings)
+    if (m_comparison) {
+        if (settings != Settings{.annotations = settings.annotations})
+            return emit failed("Leave the comparison to edit the graph.");
+        settings = withAnnotations(ownSettings(), settings.annotations);
+    }
+    if (settings != ownSettings())
         m_undoStack.push(new EditCommand(*this, description, std::move(settings), merge));
 }
 
@@ -89,11 +102,15 @@ void Session::followNodes(const Renaming& renaming)
 
 void Session::applySettings(const Settings& settings)
 {
-    leaveComparison(); // to show what was undone
-    const bool losesNote = m_selectedNote && settings.annotations.notes.size() != m_settings.annotations.notes.size();
-    m_settings = settings;
-    if (losesNote)
+    if (m_selectedNote && settings.annotations.notes.size() != m_settings.annotations.notes.size())
         selectAll(m_selected);
+    if (m_comparison && settings == withAnnotations(ownSettings(), settings.annotations)) {
+        std::const_pointer_cast<Comparison>(m_comparison)->ownSettings = settings;
+        m_settings.annotations = settings.annotations;
+        return updateScene();
+    }
+    leaveComparison(); // to show what was undone
+    m_settings = settings;
     m_layoutJob.cancel();
     m_analysisJob.start([this, analyser = m_analyser, settings](const std::stop_token& stop) {
         return [this, analysis = analyser->analyse(settings, stop)] {
@@ -184,7 +201,7 @@ void Session::updateScene()
 {
     if (!m_layout)
         return;
-    m_scene = std::make_shared<const Scene>(m_layout, m_analysis->reportOf(m_lens), m_analysis->settings.annotations);
+    m_scene = std::make_shared<const Scene>(m_layout, m_analysis->reportOf(m_lens), m_settings.annotations);
     emit sceneChanged();
 }
 

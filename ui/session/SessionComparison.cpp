@@ -1,7 +1,7 @@
 // The part of Session that shows a comparison in the place of the open graph.
 //
-// Meanwhile the model is that of the merged graph and the settings are empty, so that no edit lands on the wrong
-// node. The session's own graph, view and settings wait in the Comparison.
+// Meanwhile the model is that of the merged graph and the settings are empty but for annotations, so that no edit lands
+// on the wrong node. The session's own graph, view and settings wait in the Comparison.
 #include "Comparison.h"
 #include "Counterpart.h"
 #include "Open.h"
@@ -82,7 +82,7 @@ void Session::compare(const ComparisonRequest& request)
             m_layoutJob.cancel();
             setLens(nullptr);
             m_comparison = comparison;
-            m_settings = {};
+            m_settings = {.annotations = comparison->ownSettings.annotations};
             adopt(loaded, false);
             emit comparisonChanged();
         };

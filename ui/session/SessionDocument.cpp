@@ -204,7 +204,7 @@ void Session::adopt(Loaded loaded, bool sameGraph)
     m_selectedNote.reset();
     m_layout.reset();
     m_scene.reset();
-    if (m_analysis->settings == m_settings)
+    if (m_comparison || m_analysis->settings == m_settings)
         updateLayout();
     else // the user edited while it was loading, or notes followed their nodes
         applySettings(m_settings);

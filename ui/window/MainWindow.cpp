@@ -22,6 +22,7 @@
 #include "WorkspaceActions.h"
 #include "memory/MemoryTimeline.h"
 #include "ranks/LanesView.h"
+#include "ranks/Ranks.h"
 
 #include <QDir>
 #include <QDropEvent>
@@ -56,6 +57,16 @@ QString fileNameOf(const Session& session)
 {
     const std::string& path = session.paths().size() == 1 ? session.paths().front() : session.model()->graph.info.file;
     return displayed(QDir(toQt(path)).dirName().toStdString(), 80);
+}
+
+/// So that a graph's own `no cycles` does not stand alone beside a deadlock.
+std::string faultAcrossRanks(const Session& session)
+{
+    if (!session.ranks() || session.ranks()->findings.empty())
+        return {};
+    const ranks::RankFinding& worst =
+        *std::ranges::max_element(session.ranks()->findings, {}, &ranks::RankFinding::severity);
+    return worst.severity == Severity::Note ? "" : concat(" · ", worst.code, " across ranks");
 }
 
 } // namespace
@@ -178,8 +189,8 @@ void MainWindow::addStatusBar()
             return;
         const auto& producer = m_session->model()->graph.info.producer;
         const std::string torch = producer.contains("torch") ? concat(" · torch ", producer.at("torch")) : "";
-        summary->setText(fileNameOf(*m_session) +
-                         displayed(concat(torch, " · ", m_session->analysis()->overview->summary)));
+        summary->setText(fileNameOf(*m_session) + displayed(concat(torch, faultAcrossRanks(*m_session), " · ",
+                                                                   m_session->analysis()->overview->summary)));
         engine->setToolTip(m_session->analysis()->engineNote.empty()
                                ? QString()
                                : plainTooltip(toQt(m_session->analysis()->engineNote)));

@@ -62,6 +62,7 @@ WorkspaceActions::WorkspaceActions(Canvas& canvas, bool remembers)
             m_recoveryTimer.start();
     };
     connect(&m_session, &Session::analysisChanged, this, schedule);
+    connect(&m_session.undoStack(), &QUndoStack::indexChanged, this, schedule);
     connect(this, &WorkspaceActions::stateChanged, this, schedule);
 }
 

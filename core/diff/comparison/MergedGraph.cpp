@@ -1,5 +1,6 @@
 #include "MergedGraph.h"
 
+#include "AnnotationEdits.h"
 #include "Counterpart.h"
 #include "MergedReport.h"
 #include "NodeCopy.h"
@@ -38,7 +39,7 @@ public:
         const auto [nameOfA, nameOfB] = namesApart(m_a.info, m_b.info);
         const bool fileNamesB = nameOfB == afterLast(m_b.info.file, '/'); // a picture's title ends with the file
         m_builder.info() = {.name = concat("Changes from ", nameOfA, fileNamesB ? "" : " to " + nameOfB),
-                            .format = m_b.info.format,
+                            .format = std::string(ComparisonFormat),
                             .file = m_b.info.file,
                             .directed = m_b.info.directed,
                             .mesh = m_b.info.mesh,

@@ -156,7 +156,6 @@ private slots:
         for (const QString& name : names.split(' '))
             program.input(name.toStdString());
         const Graph graph = program.finish({});
-        QCOMPARE(qt(parameterPath(graph, NodeId(0))), path);
         QCOMPARE(qt(ParameterPaths(graph)[NodeId(0)]), path);
     }
 
@@ -168,8 +167,8 @@ private slots:
         const NodeId left = program.input("p_left_arm_weight");
         program.frame = {"m.py", 1, "forward", "return self.left_arm(x) + self.left_leg(x)"};
         const Graph graph = program.finish({program.call("add", {given, left, program.input("p_left_leg_weight")})});
-        QCOMPARE(qt(parameterPath(graph, given)), "A.b.weight");
-        QCOMPARE(qt(parameterPath(graph, left)), "left_arm.weight");
+        QCOMPARE(qt(ParameterPaths(graph)[given]), "A.b.weight");
+        QCOMPARE(qt(ParameterPaths(graph)[left]), "left_arm.weight");
     }
 
     void usesModulePaths()
