@@ -1,4 +1,4 @@
-fxlens_library(program_runner SOURCES Program.cpp USES fxlens_test_support)
+fxlens_library(program_runner SOURCES RunProgram.cpp USES fxlens_test_support)
 target_compile_definitions(fxlens_program_runner PRIVATE FXLENS_PROGRAM="$<TARGET_FILE:fxlens>")
 add_dependencies(fxlens_program_runner fxlens)
 

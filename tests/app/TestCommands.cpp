@@ -1,7 +1,7 @@
 #include <QTest>
 
 #include "Models.h"
-#include "Program.h"
+#include "RunProgram.h"
 #include "Support.h"
 
 #include <QImage>

@@ -1,6 +1,6 @@
 #include <QTest>
 
-#include "Program.h"
+#include "RunProgram.h"
 #include "Support.h"
 
 #include <QDir>

@@ -3,7 +3,7 @@
 #include "Comparison.h"
 #include "Models.h"
 #include "PictureActions.h"
-#include "Program.h"
+#include "RunProgram.h"
 #include "Support.h"
 #include "WindowDriver.h"
 #include "WorkspaceActions.h"

@@ -5,7 +5,7 @@
 #include "Models.h"
 #include "NoteEdits.h"
 #include "PictureActions.h"
-#include "Program.h"
+#include "RunProgram.h"
 #include "SheetPreview.h"
 #include "Support.h"
 #include "WindowDriver.h"

@@ -26,7 +26,7 @@ TopBar::TopBar(Session& session, Search& search)
     hits->setWordWrap(false);
     hits->setAlignment(Qt::AlignRight | Qt::AlignVCenter);
     hits->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
-    hits->setMinimumWidth(90);
+    hits->setMinimumWidth(70);
     connect(&search, &Search::changed, this, [hits, &search] { hits->setText(search.status()); });
 
     auto* exportButton = new QPushButton("Export…");
