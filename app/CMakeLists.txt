@@ -6,6 +6,7 @@ add_executable(fxlens
     DiffCommand.cpp
     DrawCommands.cpp
     FusionCommand.cpp
+    Flags.cpp
     Headless.cpp
     Input.cpp
     InspectCommands.cpp

@@ -72,6 +72,8 @@ void printComparison(std::span<const FuserRow> rows)
     for (const FuserRow& row : rows) {
         if (!row.problem.empty())
             printLine(concat("  ", row.preset, ": ", row.problem));
+        if (row.preset == "nvfuser")
+            printLine("  nvfuser: this prediction is unmeasured, and optimistic.");
     }
 }
 

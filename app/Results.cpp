@@ -24,6 +24,13 @@ void printFinding(Severity severity, std::string_view message, const Frame* sour
                          source ? std::vector{sourceText(*source)} : std::vector<std::string>());
 }
 
+void writeEngine(const compute::Engine& engine, Json& results)
+{
+    results["engine"] = engine.name();
+    if (!engine.fallbackReason().empty())
+        results["engine_note"] = engine.fallbackReason();
+}
+
 } // namespace
 
 Json resultsJson(const Input& input)
@@ -38,7 +45,11 @@ Json resultsJson(const Input& input)
         finding["line"] = notice.line > 0 ? Json(notice.line) : Json();
         findings.push_back(std::move(finding));
     }
-    return {{"engine", input.engine->name()}, {"findings", std::move(findings)}, {"graphs", Json::array()}};
+    Json results;
+    writeEngine(*input.engine, results);
+    results["findings"] = std::move(findings);
+    results["graphs"] = Json::array();
+    return results;
 }
 
 Json& addGraphJson(Json& results, const Input& input, std::size_t index, std::span<const Finding> findings)
@@ -59,9 +70,7 @@ std::string jsonText(const Json& value)
 
 std::string finalJsonText(Json results, const Input& input)
 {
-    results["engine"] = input.engine->name(); // `auto` knows only now
-    if (!input.engine->fallbackReason().empty())
-        results["engine_note"] = input.engine->fallbackReason();
+    writeEngine(*input.engine, results); // `auto` knows only now
     return jsonText(results);
 }
 

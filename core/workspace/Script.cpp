@@ -38,11 +38,10 @@ std::string pythonScript(const Settings& settings, const GraphInfo& graph, const
     if (guard.statements.empty() && edits.statements.empty() && !plan.empty())
         return "# Written by fxlens.\n" + plan;
     if (guard.statements.empty() && edits.statements.empty())
-        return "# Written by fxlens. There are no allowlist edits and no target versions, so there is nothing to "
-               "apply.\n";
+        return "# Written by fxlens. No setting needs Python, so there is nothing to apply.\n";
 
     // The guard comes before the edits' own imports, since another version of torch may lack those modules.
-    std::string script = "# Written by fxlens. Run this before torch.compile.\n";
+    std::string script = "# Written by fxlens. Run this before the model is compiled or first called.\n";
     for (const std::string& line : guard.imports)
         script += line + '\n';
     if (!guard.statements.empty())

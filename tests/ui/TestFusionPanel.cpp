@@ -77,12 +77,12 @@ private slots:
         QCOMPARE(text(user, "fusionHeadline"), "4 kernels, against 5 unfused");
         QVERIFY(!user.find<QCheckBox>("profiling_executor").isChecked());
         user.click("silu");
-        QCOMPARE(text(user, "fusionOfSelection"), "silu is not fused: its operator is not in the fuser's table.");
+        QCOMPARE(text(user, "fusionOfSelection"), "'silu' is not fused: its operator is not in the fuser's table.");
 
         user.choose("Undo");
         QCOMPARE(outlines(user), "add silu mul tanh");
         QVERIFY(user.find<QCheckBox>("profiling_executor").isChecked());
-        QCOMPARE(text(user, "fusionOfSelection"), "silu is in kernel 1, of 4 nodes, which moves 3 MiB.");
+        QCOMPARE(text(user, "fusionOfSelection"), "'silu' is in kernel 1, of 4 nodes, which moves 3 MiB.");
         toggle(user, "fuse_on_cpu");
         QVERIFY(user.session.settings().fusion.switches.empty());
     }

@@ -18,6 +18,7 @@ fxlens_library(panels
         ScriptPreview.cpp
         SourceFiles.cpp
         StructurePanel.cpp
+        WrappingDelegate.cpp
         allowlist/AllowlistPanel.cpp
         allowlist/CallableTree.cpp
         fusion/FuserComparison.cpp

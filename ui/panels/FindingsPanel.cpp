@@ -7,6 +7,7 @@
 #include "QtText.h"
 #include "Session.h"
 #include "SourceFiles.h"
+#include "WrappingDelegate.h"
 #include "ranks/Ranks.h"
 
 #include <QHeaderView>
@@ -46,6 +47,7 @@ FindingsPanel::FindingsPanel(Session& session)
     m_list->header()->setSectionResizeMode(FindingsModel::MessageColumn, QHeaderView::Stretch);
     m_list->setItemDelegateForColumn(FindingsModel::LensColumn, makeFaintDelegate(this));
     m_list->setItemDelegateForColumn(FindingsModel::SourceColumn, makeFaintDelegate(this));
+    wrapColumn(*m_list, FindingsModel::MessageColumn);
 
     QLabel* counts = makeNote();
     counts->setObjectName("findingCounts");

@@ -121,8 +121,9 @@ private:
             return "Ctrl+click some nodes and add them, to see whether joining them would make a cycle.";
         if (!trial()->isPossible())
             return "No, joining these nodes would make a cycle.";
-        return trial()->nodes.size() == 1 ? "Add another node to try them together."
-                                          : "Yes, these nodes can be one kernel.";
+        return trial()->nodes.size() == 1
+                   ? "Add another node to try them together."
+                   : "Yes, joining these nodes makes no cycle. The Fusion lens says whether a fuser would.";
     }
 
     void showPath()

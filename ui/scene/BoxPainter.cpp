@@ -15,6 +15,8 @@ using Kind = FoldedView::Box::Kind;
 constexpr double Radius = 6;
 constexpr double BadgeHeight = 16;
 constexpr double LabelHeight = 17;
+/// The middle of badges on the top border: between the title and the label of the link above.
+constexpr double BorderRow = 3;
 
 QFont badgeFont()
 {
@@ -155,7 +157,7 @@ double BoxPainter::paintPlacements(const BoxText& text, const QRectF& rect)
     const bool fits = needed <= rect.width();
     double right = rect.right() + (fits ? -8 : 6);
     for (auto placement = text.placements.rbegin(); placement != text.placements.rend(); ++placement)
-        right = paintBadge(*placement, right, rect.top() + (fits ? TitleHeight / 2 : 0),
+        right = paintBadge(*placement, right, rect.top() + (fits ? TitleHeight / 2 : BorderRow),
                            m_theme.colour(hueOfPlacement(*placement)), m_theme.surface);
     return fits ? right : rect.right() - 8;
 }
@@ -173,6 +175,7 @@ void BoxPainter::paintNode(BoxId box, const QRectF& rect)
     const double left = rect.left() + Padding;
     const double middle = rect.top() + TitleHeight / 2;
     double right = text.placements.empty() ? rect.right() - 8 : paintPlacements(text, rect);
+    const bool placementsOnBorder = !text.placements.empty() && right == rect.right() - 8;
     const Scene::Extras* extras = m_context.scene.extrasOf(box);
     if (extras && !extras->badges.empty()) {
         const Badge& badge = extras->badges.front();
@@ -182,7 +185,9 @@ void BoxPainter::paintNode(BoxId box, const QRectF& rect)
         if (needed <= right - left)
             right = paintBadge(badge.text, right, middle, m_theme.tint(badge.hue), m_theme.ink(badge.hue));
         else
-            paintBadge(badge.text, rect.right() + 6, rect.top(), m_theme.tint(badge.hue), m_theme.ink(badge.hue));
+            paintBadge(badge.text, rect.right() + 6,
+                       placementsOnBorder ? rect.bottom() - BorderRow : rect.top() + BorderRow, m_theme.tint(badge.hue),
+                       m_theme.ink(badge.hue));
     } else {
         right = paintFindingDot(box, right, middle);
     }

@@ -21,11 +21,10 @@ void chooseFile(Session& session, QWidget* window)
 }
 
 /// The position of the chosen item, or -1.
-qsizetype chooseItem(QWidget* window, const QString& what, const QStringList& items)
+qsizetype chooseItem(QWidget* window, const QString& prompt, const QStringList& items)
 {
     bool chosen = false;
-    const QString item =
-        QInputDialog::getItem(window, "Compare with Another " + what, what + ":", items, 0, false, &chosen);
+    const QString item = QInputDialog::getItem(window, "Compare", prompt, items, 0, false, &chosen);
     return chosen ? items.indexOf(item) : -1;
 }
 
@@ -42,7 +41,7 @@ void chooseGraph(Session& session, QWidget* window)
                                   counted(graph.nodeCount(), "node")));
         indices.push_back(index);
     }
-    if (const qsizetype item = chooseItem(window, "Graph", items); item >= 0)
+    if (const qsizetype item = chooseItem(window, "Compare the open graph with this one:", items); item >= 0)
         session.compare({.graph = indices[static_cast<std::size_t>(item)]});
 }
 
@@ -63,7 +62,7 @@ void chooseRank(Session& session, QWidget* window)
     QStringList items;
     for (const std::int64_t rank : ranks)
         items << QString::number(rank);
-    if (const qsizetype item = chooseItem(window, "Rank", items); item >= 0)
+    if (const qsizetype item = chooseItem(window, "Compare the open graph with that of this rank:", items); item >= 0)
         session.compare(
             {.graph = counterpartOf(*own->document, own->index, *own->document, *std::next(ranks.begin(), item))});
 }

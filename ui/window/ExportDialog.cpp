@@ -88,6 +88,8 @@ ExportDialog::ExportDialog(Canvas& canvas, PictureActions& pictures)
         connect(box, &QCheckBox::toggled, this, &ExportDialog::takeChoices);
     connect(m_scale, &QDoubleSpinBox::valueChanged, this, &ExportDialog::takeChoices);
     connect(&m_session, &Session::sceneChanged, this, &ExportDialog::updatePreview);
+    // After a file dialog on top of this one, some window managers give the keyboard to nobody.
+    connect(this, &QDialog::finished, parentWidget(), &QWidget::activateWindow, Qt::QueuedConnection);
     m_preview->onResize = [this] { updatePreview(); };
     connect(&m_previewJob, &Job::failed, this, [this](const QString& message) {
         m_preview->setImage({});
@@ -155,6 +157,7 @@ void ExportDialog::showChoices()
     const PictureOptions options = m_session.picture();
     m_title->setText(toQt(m_session.settings().annotations.title));
     m_lens->setCurrentIndex(m_session.lens() ? static_cast<int>(m_session.lens() - allLenses().data()) + 1 : 0);
+    m_lens->setEnabled(!m_session.comparison());
     m_scope->setCurrentIndex(static_cast<int>(options.scope));
     m_background->setCurrentIndex(static_cast<int>(options.background));
     m_legend->setChecked(options.legend);

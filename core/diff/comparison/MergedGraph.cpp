@@ -157,8 +157,9 @@ MergedGraph::MergedGraph(const Graph& a, const Graph& b, const Diff& diff, bool 
     GroupTree tree = grouped ? findDrawnGroups(graph, stop) : noGroups(graph);
     breakRuns(tree, graph, steps);
     model = std::make_shared<const GraphModel>(document, 0, std::move(tree));
-    report = std::make_shared<const Report>(
-        Report{.summary = diff.summary(), .marks = marksOf(*model, steps, merger.rewiredEdges())});
+    report = std::make_shared<const Report>(Report{.summary = diff.summary(),
+                                                   .findings = findingsOf(model->graph, steps),
+                                                   .marks = marksOf(*model, steps, merger.rewiredEdges())});
 }
 
 OpenGroups MergedGraph::groupsToOpen() const

@@ -37,6 +37,19 @@ Hue stepHue(Step::Kind kind)
     return Looks[static_cast<std::size_t>(kind)].hue;
 }
 
+std::vector<Finding> findingsOf(const Graph& graph, std::span<const Step> steps)
+{
+    std::vector<Finding> findings;
+    for (const Step& step : steps) {
+        const std::string_view kind = stepName(step.kind);
+        findings.push_back({std::string(kind),
+                            Severity::Note,
+                            concat(graph.name(step.node), ": ", step.text.empty() ? kind : step.text),
+                            {step.node}});
+    }
+    return findings;
+}
+
 Marks marksOf(const GraphModel& model, std::span<const Step> steps, std::span<const Edge> rewired)
 {
     const Graph& graph = model.graph;

@@ -64,6 +64,11 @@ OperatorUses findOperatorUses(const Graph& graph)
         uses.complete = uses.complete && op != Op::CallModule;
         if (op != Op::CallFunction && op != Op::CallMethod)
             continue;
+        if (graph.info.format == "dot" && op == Op::CallFunction && !contains(graph.target(node), ".") &&
+            !contains(graph.target(node), "::")) {
+            uses.complete = false; // a mere label, which may stand for anything
+            continue;
+        }
         std::uint32_t& index = byTarget[graph.targetId(node)];
         if (index == Unseen && isPlumbing(op, graph.target(node)))
             index = Plumbing;

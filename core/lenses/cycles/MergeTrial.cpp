@@ -90,7 +90,9 @@ Finding MergeTrial::finding(const Graph& graph) const
 {
     if (isPossible()) {
         return {"merge", Severity::Note,
-                concat(setText(graph, nodes), " can be one kernel: no path leaves the set and comes back."), nodes};
+                concat(setText(graph, nodes),
+                       " can be one kernel as far as cycles go: no path leaves the set and comes back."),
+                nodes};
     }
     return {"cycle", Severity::Error,
             concat(setText(graph, nodes), " cannot be one kernel: the path ", pathText(graph, path),

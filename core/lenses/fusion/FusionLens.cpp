@@ -75,7 +75,7 @@ Marks marksOf(const FusionResult& result, const Plan& plan, std::string_view com
     }
     for (const NodeId node : kernelCounts.ids()) {
         if (kernelCounts[node] > 1 && marks.categories[node] != Differs)
-            marks.badges.push_back({node, concat("in ", std::to_string(kernelCounts[node])), hue});
+            marks.badges.push_back({node, concat("in ", counted(kernelCounts[node], "kernel")), hue});
     }
     return marks;
 }

@@ -91,6 +91,11 @@ protected:
                             ", since equal code is compiled once.");
         if (!result().certain())
             notes += concat(" Not certain: ", join(result().doubts, ". "), ".");
+        if (const std::string& format = m_session.model()->graph.info.format;
+            result().callables.empty() && (format == "dot" || format == "onnx")) {
+            m_headline->setText("Nothing for Dynamo to trace");
+            notes = "This graph has none of PyTorch's calls. Open an FX graph, or a capture of torch.compile.";
+        }
         m_doubts->setText(displayed(notes, 700));
         listEdits();
         showSubject();

@@ -99,8 +99,8 @@ public:
         layout->addSpacing(6);
         layout->addLayout(stepping);
         layout->addWidget(m_summary);
-        layout->addWidget(m_list, 1);
         layout->addWidget(m_detail);
+        layout->addWidget(m_list, 1);
         connect(&session, &Session::comparisonChanged, this, &ComparisonPanel::refresh);
         connect(&session, &Session::selectionChanged, this, &ComparisonPanel::followSelection);
     }
@@ -129,6 +129,7 @@ private:
         m_list->setRootIsDecorated(false);
         m_list->setUniformRowHeights(true);
         m_list->setMinimumHeight(70);
+        m_list->setSizePolicy(QSizePolicy::Preferred, QSizePolicy::Ignored);
         m_list->setTextElideMode(Qt::ElideMiddle);
         m_list->header()->setStretchLastSection(false);
         m_list->header()->setResizeContentsPrecision(100);
@@ -190,9 +191,8 @@ private:
         const std::size_t at = stepFrom(steps, m_session.selection().node);
         const bool isStep = at < steps.size() && steps[at].node == m_session.selection().node;
         m_list->setCurrentIndex(isStep ? m_steps->index(static_cast<int>(at), 0) : QModelIndex());
-        m_detail->setVisible(isStep);
         if (!isStep)
-            return;
+            return m_detail->setText(steps.empty() ? "" : "Choose one to see what changed.");
         const std::string_view where = steps[at].kind == Step::Kind::Added ? "only in B" : "only in A";
         m_detail->setText(displayed(concat(withCommas(at + 1), " of ", withCommas(steps.size()), ": ",
                                            steps[at].text.empty() ? where : steps[at].text),

@@ -74,10 +74,9 @@ public:
         layout->addLayout(title);
         for (QLabel* label : {m_headline, m_selected, m_totals, m_problems})
             layout->addWidget(label);
-        for (QWidget* part : m_predicting)
+        const auto [picker, comparison, switches] = m_predicting;
+        for (QWidget* part : std::initializer_list<QWidget*>{picker, comparison, m_reasonsHeading, m_reasons, switches})
             layout->addWidget(part);
-        layout->addWidget(m_reasonsHeading);
-        layout->addWidget(m_reasons);
         layout->addWidget(m_notesHeading);
         layout->addWidget(m_notes);
         layout->addStretch(1);
@@ -145,7 +144,7 @@ private:
         if (!node.valid() || !fusion.plan)
             return showText(*m_selected, {});
         const auto kernels = fusion.fusedKernelsOf(node);
-        std::string text = concat(elided(m_session.model()->graph.name(node), 40), " ");
+        std::string text = concat("'", elided(m_session.model()->graph.name(node), 40), "' ");
         if (!kernels.empty()) {
             const auto& [number, kernel] = kernels.front();
             text += concat("is in kernel ", std::to_string(number), ", of ", counted(kernel->nodes.size(), "node"),

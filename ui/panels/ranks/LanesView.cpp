@@ -201,7 +201,10 @@ QWidget* makeLanesPane(Session& session)
 
     const auto refresh = [&session, pane, summary] {
         pane->setVisible(session.ranks() && (!session.lens() || session.lens()->id == "cycles"));
-        summary->setText(session.ranks() ? displayed(session.ranks()->summary) : QString());
+        const bool healthy = session.ranks() && session.ranks()->findings.empty();
+        summary->setText(session.ranks()
+                             ? (healthy ? "No deadlock or mismatch · " : "") + displayed(session.ranks()->summary)
+                             : QString());
         summary->setToolTip(plainTooltip(summary->text()));
     };
     QObject::connect(&session, &Session::modelChanged, pane, refresh);

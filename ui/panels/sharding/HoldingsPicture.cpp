@@ -127,7 +127,8 @@ void HoldingsPicture::paintBlock(QPainter& painter, const QRectF& rect, Holdings
     painter.drawText(inside, columns > 1 ? Qt::AlignHCenter | Qt::AlignTop : Qt::AlignLeft | Qt::AlignVCenter, ranks);
     // Where its indices do not fit, its shape still tells a short block from a full one.
     QString block = toQt(m_holdings->blockText(cell));
-    if (metrics.horizontalAdvance(block) > room) {
+    const QString longest = toQt(m_holdings->blockText({m_shown[0].back(), m_shown[1].back()}));
+    if (std::max(metrics.horizontalAdvance(block), metrics.horizontalAdvance(longest)) > room) {
         QStringList sizes;
         for (const std::int64_t size : m_holdings->shardOf(m_holdings->rankAt(cell)).shape)
             sizes << QString::number(size);

@@ -196,6 +196,14 @@ public:
         return box;
     }
 
+    /// Typing replaces the placement, as it does the text of a plain field.
+    void setEditorData(QWidget* editor, const QModelIndex& index) const override
+    {
+        QStyledItemDelegate::setEditorData(editor, index);
+        if (const auto* box = qobject_cast<QComboBox*>(editor))
+            box->lineEdit()->selectAll();
+    }
+
 private:
     Model& m_model;
 };
