@@ -46,8 +46,16 @@ void append(Json& object, const std::string& key, Json value)
 
 int runAllowlist(const Options& options)
 {
-    if (options.names.empty() && options.namesFile.empty())
-        return runLens(options);
+    if (options.names.empty() && options.namesFile.empty()) {
+        const Input input(options);
+        const std::string several = severalFramesNote(*input.document, input.mainInfo());
+        if (!several.empty())
+            input.document->notices.push_back({"several-frames", Severity::Note, several});
+        reportLens(options, input, resultsJson(input));
+        if (!several.empty() && !options.json)
+            printLine(several);
+        return 0;
+    }
     Options withoutGraph = options;
     withoutGraph.needsGraph = false;
     const Input input(withoutGraph);

@@ -30,7 +30,8 @@ void printFigures(const PlanFigures& figures, std::string_view indent)
                          total.sentBytes ? ", " + formatBytes(*total.sentBytes) + " sent" : ""));
     }
     if (!figures.mesh.empty())
-        printLine(concat(indent, "Sent per rank: ", figures.sentText(), ". Peak per rank: ", figures.peakText(), "."));
+        printLine(concat(indent, "Sent per rank: ", figures.sentText(), ". Peak per rank: ", figures.peakText(),
+                         figures.fitText(), "."));
 }
 
 void printRanks(const ShardingResult& result, const Graph& graph, NodeId node)

@@ -17,6 +17,11 @@ bool sameIn([[maybe_unused]] const Settings& a, [[maybe_unused]] const Settings&
     return ((a.*Members == b.*Members) && ...);
 }
 
+bool sameToMemory(const Settings& a, const Settings& b)
+{
+    return a.memory == b.memory && a.sharding.plan.mesh.empty() == b.sharding.plan.mesh.empty();
+}
+
 } // namespace
 
 std::span<const Lens> allLenses()
@@ -25,7 +30,7 @@ std::span<const Lens> allLenses()
         {"cycles", "Cycles", "Find every cycle, and the edge to cut", runCyclesLens,
          sameIn<&Settings::dependencies, &Settings::merge>},
         {"devices", "Devices", "Show devices, transfers and host syncs", runDevicesLens, sameIn<>},
-        {"memory", "Memory", "Show where memory and FLOPs go, and what fits", runMemoryLens, sameIn<&Settings::memory>},
+        {"memory", "Memory", "Show where memory and FLOPs go, and what fits", runMemoryLens, sameToMemory},
         {"sharding", "Sharding", "Show placements, and try a parallel plan", runShardingLens,
          sameIn<&Settings::sharding, &Settings::memory>},
         {"allowlist", "Allowlist", "Edit what Dynamo traces, and see where the graph breaks", runAllowlistLens,

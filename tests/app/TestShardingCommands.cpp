@@ -38,6 +38,20 @@ private slots:
         QCOMPARE(run({"check", "-", "--mesh", "tp=5"}, Annotated).status, 1);
     }
 
+    void thePlanDecidesWhatFits()
+    {
+        const QStringList plan{m_block, "--mesh", "tp=4", "--preset", "tp"};
+        const double whole = run({"memory", m_block, "--json"}).graph()["peak_bytes"].toDouble();
+        const QJsonValue perRank = run(QStringList{"sharding", "--json"} + plan).graph()["per_rank"];
+        const double peak = perRank["peak_bytes"].toDouble();
+        QVERIFY(perRank["fits"].isNull() && peak < whole);
+        for (const auto& [bytes, fits] : {std::pair{(peak + whole) / 2, true}, {peak / 2, false}}) {
+            const QStringList flags = plan + QStringList{"--capacity", QString::number(bytes / 0x1p30, 'g', 12)};
+            QCOMPARE(run(QStringList{"sharding", "--json"} + flags).graph()["per_rank"]["fits"], fits);
+            QCOMPARE(run(QStringList{"check", "--fail-on", "warning"} + flags).status, fits ? 0 : 1);
+        }
+    }
+
     void plansSurviveFilesAndWorkspaces()
     {
         const QTemporaryDir folder;

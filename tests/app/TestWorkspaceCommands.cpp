@@ -27,6 +27,18 @@ class TestWorkspaceCommands : public QObject
     }
 
 private slots:
+    void allowlistSaysThatAFileHasSeveralFrames()
+    {
+        const auto codeFor = [](const QByteArray& second) {
+            const QByteArray file = R"({"format": "fxlens-graph", "version": 1, "graphs": [
+                {"compile_id": "0/0", "nodes": [{"name": "a"}]}, {"compile_id": "SECOND", "nodes": [{"name": "a"}]}]})";
+            return run({"allowlist", "-", "--json"}, QByteArray(file).replace("SECOND", second))
+                .json()["findings"][0]["code"];
+        };
+        QCOMPARE(codeFor("1/0"), "several-frames");
+        QVERIFY(codeFor("0/1").isUndefined()); // a recompilation
+    }
+
     void fuserSettingsAreSaved()
     {
         const QString saved = m_folder.filePath("fuser.fxlens");

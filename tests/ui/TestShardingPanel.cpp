@@ -96,7 +96,8 @@ private slots:
         QTest::mouseClick(&user.find<QPushButton>("pinPlan"), Qt::LeftButton);
         QTest::keyClick(&user.find<QSpinBox>("meshSize0"), Qt::Key_Up);
         user.settle();
-        QVERIFY2(figures(user).startsWith("Now: tp 4\nPinned: tp 2\nall-reduce on tp: 6 KiB in 2, pinned 4 KiB in 2"),
+        QVERIFY2(figures(user).startsWith(
+                     "Now: tp 4\nPinned: tp 2\nall-reduce on tp: 6 KiB in 2 calls, pinned 4 KiB in 2 calls"),
                  qPrintable(figures(user)));
         QTest::keyClick(&user.find<QSpinBox>("meshSize0"), Qt::Key_Up);
         user.settle();

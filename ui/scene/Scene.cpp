@@ -76,8 +76,15 @@ void Scene::gatherExtras()
 
     for (const Badge& badge : marks().badges) {
         const BoxId box = view.boxOfNode[badge.node];
-        if (box.valid() && view.boxes[box].kind == Kind::Node && !view.boxes[box].isBundle())
-            m_extras[box.index].badges.push_back(badge);
+        if (!box.valid() || view.boxes[box].kind != Kind::Node || view.boxes[box].isBundle())
+            continue;
+        Badge& shown = m_extras[box.index].badges.emplace_back(badge);
+        if (view.boxes[box].entry.node != badge.node) { // it is about a chip, and not about the box
+            const std::string_view path = model().parameters[badge.node];
+            shown.text =
+                concat(printable(elided(afterLast(path.empty() ? model().graph.name(badge.node) : path, '.'), 12)),
+                       ": ", badge.text);
+        }
     }
     for (std::size_t tally = 0; tally < marks().tallies.size(); ++tally) {
         for (const auto& [node, amount] : marks().tallies[tally].amounts) {

@@ -5,6 +5,7 @@
 #include "Text.h"
 
 #include <algorithm>
+#include <set>
 #include <utility>
 
 namespace fxlens {
@@ -149,6 +150,20 @@ std::string whyNotCapture(const Graph& graph, const CallTargets& targets)
 RuleChoice chooseRules(const Settings& settings, const Graph& graph)
 {
     return chooseRules(settings.target.torch, producerOf(graph));
+}
+
+std::string severalFramesNote(const Document& document, const GraphInfo& graph)
+{
+    std::set<std::string_view> frames;
+    for (const Graph& other : document.graphs) {
+        if (other.info.file == graph.file && other.info.rank == graph.rank && !other.info.compileId.empty())
+            frames.insert(std::string_view(other.info.compileId).substr(0, other.info.compileId.rfind('/')));
+    }
+    if (frames.size() < 2)
+        return {};
+    return concat("Dynamo compiled ", counted(frames.size(), "frame"),
+                  " in this file, and each graph is judged on its own. "
+                  "If they come from one call, it has graph breaks already; TORCH_LOGS=graph_breaks says why.");
 }
 
 Report runAllowlistLens(const LensInput& input)

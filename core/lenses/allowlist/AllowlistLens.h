@@ -42,6 +42,10 @@ struct AllowlistResult final : LensResult, Prediction {
 /// The rule set that the lens uses for a graph.
 [[nodiscard]] RuleChoice chooseRules(const Settings& settings, const Graph& graph);
 
+/// Says so if Dynamo compiled several frames on a graph's rank, since the lens judges each graph on its own. Otherwise
+/// empty. Linear in the graphs.
+[[nodiscard]] std::string severalFramesNote(const Document& document, const GraphInfo& graph);
+
 /// Predicts the regions that Dynamo would compile under the edits in the settings. Near-linear.
 [[nodiscard]] Report runAllowlistLens(const LensInput& input);
 

@@ -16,14 +16,21 @@ public:
     {
     }
 
-    /// The message is the first node's name followed by `predicate`.
-    void add(std::string_view code, Severity severity, const std::vector<NodeId>& nodes, const std::string& predicate)
+    /// The message is the first node's name followed by `predicate`. It also names the tensor at fault, if that is a
+    /// parameter or the like, which has no source line of its own to find it by.
+    void add(std::string_view code, Severity severity, const std::vector<NodeId>& nodes, const std::string& predicate,
+             NodeId tensor = {})
     {
         const NodeId first = nodes.front();
         const auto [entry, isNew] =
             m_indices.try_emplace({m_graph.stackId(first), m_graph.targetId(first), predicate}, m_findings.size());
         if (isNew) {
             m_findings.push_back({std::string(code), severity, concat("'", m_graph.name(first), "' ", predicate)});
+            if (tensor.valid() && !isCall(m_graph.op(tensor))) {
+                const std::string_view path = m_graph.parameter(tensor);
+                m_findings.back().message +=
+                    concat(" The tensor is '", path.empty() ? m_graph.name(tensor) : path, "'.");
+            }
             m_repeats.push_back(0);
         } else {
             ++m_repeats[entry->second];
@@ -75,7 +82,8 @@ void addTransfersAndSyncs(const Graph& graph, const Operators& operators, const 
             list.add("transfer", Severity::Note, {transfer.node},
                      transfer.from.empty()
                          ? concat("copies ", size, " to ", transfer.to, ", unless it is there already.")
-                         : concat("copies ", size, " from ", transfer.from, " to ", transfer.to, "."));
+                         : concat("copies ", size, " from ", transfer.from, " to ", transfer.to, "."),
+                     transfer.source);
         }
     }
     for (const NodeId node : result.syncs) {
@@ -158,7 +166,8 @@ std::vector<Finding> deviceFindings(const Graph& graph, const Operators& operato
             return !devices.deviceOf(input).empty() && devices.deviceOf(input) != devices.deviceOf(node);
         });
         list.add("mixed-devices", Severity::Note, {node},
-                 concat("runs on ", devices.deviceOf(node), " but takes an input on ", devices.deviceOf(stray), "."));
+                 concat("runs on ", devices.deviceOf(node), " but takes an input on ", devices.deviceOf(stray), "."),
+                 stray);
     }
 
     std::vector<Finding> findings = list.take();

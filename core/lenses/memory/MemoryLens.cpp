@@ -189,7 +189,7 @@ Report runMemoryLens(const LensInput& input)
             result->unknownSizes += input.graph().op(node) != Op::Output;
     }
     result->leftOut = describeLeftOut(*result);
-    return reportOn(result, settings);
+    return reportOn(result, input.settings);
 }
 
 } // namespace fxlens

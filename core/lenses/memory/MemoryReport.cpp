@@ -112,6 +112,14 @@ Finding doesNotFit(const MemoryResult& result)
             {node}};
 }
 
+/// With a plan, it is the sharding lens that judges the fit.
+Finding besidePlan(Finding finding)
+{
+    finding.severity = Severity::Note;
+    finding.message = "Without the sharding plan: " + finding.message;
+    return finding;
+}
+
 } // namespace
 
 std::vector<std::string> describeLeftOut(const MemoryResult& result)
@@ -147,8 +155,9 @@ std::vector<std::string> describeLeftOut(const MemoryResult& result)
     return sentences;
 }
 
-Report reportOn(const std::shared_ptr<const MemoryResult>& result, const MemorySettings& settings)
+Report reportOn(const std::shared_ptr<const MemoryResult>& result, const Settings& all)
 {
+    const MemorySettings& settings = all.memory;
     Report report{.result = result};
     if (!settings.gpu.empty() && !findGpu(settings.gpu))
         report.findings.push_back({"unknown-gpu", Severity::Note, concat("No GPU is called '", settings.gpu, "'.")});
@@ -157,7 +166,8 @@ Report reportOn(const std::shared_ptr<const MemoryResult>& result, const MemoryS
     if (result->peakBytes)
         report.summary = concat("peak ", result->complete ? "" : "≥ ", bytesText(*result->peakBytes));
     if (result->fit == Fit::DoesNotFit)
-        report.findings.push_back(doesNotFit(*result));
+        report.findings.push_back(all.sharding.plan.mesh.empty() ? doesNotFit(*result)
+                                                                 : besidePlan(doesNotFit(*result)));
     for (const Symbol& symbol : result->symbols) {
         if (symbol.value && (*symbol.value < symbol.minimum || *symbol.value > symbol.maximum.value_or(INT64_MAX))) {
             report.findings.push_back({"symbol-out-of-range", Severity::Note,

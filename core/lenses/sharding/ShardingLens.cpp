@@ -6,6 +6,7 @@
 #include "ShardingMarks.h"
 #include "Styles.h"
 #include "Text.h"
+#include "memory/Gpus.h"
 #include "memory/Model.h"
 
 #include <algorithm>
@@ -104,6 +105,18 @@ Propagation runPlan(const LensInput& input, const ShardingPlan& plan)
     return run;
 }
 
+PlanFigures judged(const LensInput& input, const Propagation& run)
+{
+    PlanFigures figures = figuresOf(input, run);
+    const std::optional<Gpu> gpu = chosenGpu(input.settings.memory);
+    if (!gpu || !gpu->capacity || !figures.peakBytes || figures.fails)
+        return figures;
+    figures.room = concat("the ", formatBytes(static_cast<double>(*gpu->capacity)), " of ", gpu->name);
+    if (figures.peakComplete || figures.peakBytes > gpu->capacity)
+        figures.fits = figures.peakBytes <= gpu->capacity;
+    return figures;
+}
+
 std::string summaryOf(const ShardingResult& result)
 {
     const PlanFigures& figures = result.figures;
@@ -127,7 +140,7 @@ Report runShardingLens(const LensInput& input)
     const std::string error = errorOf(settings.plan);
     const auto result = std::make_shared<ShardingResult>();
     result->run = runPlan(input, error.empty() && !settings.plan.mesh.empty() ? settings.plan : ShardingPlan());
-    result->figures = figuresOf(input, result->run);
+    result->figures = judged(input, result->run);
     if (result->run.isPlanned) {
         result->styles = stylesOf(settings.plan, result->run, input.cache);
         result->hasLooseNames = std::ranges::any_of(inputsOf(input.cache), &Input::isLoose);
@@ -136,9 +149,14 @@ Report runShardingLens(const LensInput& input)
         result->pinned = result->figures;
     else if (settings.pinned && errorOf(*settings.pinned).empty())
         result->pinned =
-            figuresOf(input, runPlan(input, settings.pinned->mesh.empty() ? ShardingPlan() : *settings.pinned));
+            judged(input, runPlan(input, settings.pinned->mesh.empty() ? ShardingPlan() : *settings.pinned));
 
     Report report{summaryOf(*result), findingsOf(input, result->run), marksOf(input.graph(), result->run), result};
+    if (const PlanFigures& figures = result->figures; result->run.isPlanned && figures.fits == false) {
+        report.findings.push_back({"plan-does-not-fit", Severity::Warning,
+                                   concat("The peak per rank is ", figures.peakText(), figures.fitText(), "."),
+                                   figures.peakNode.valid() ? std::vector{figures.peakNode} : std::vector<NodeId>()});
+    }
     if (!error.empty())
         report.findings.insert(report.findings.begin(),
                                {"bad-plan", Severity::Error, concat("The plan is not used: ", error, ".")});

@@ -29,10 +29,14 @@ struct PlanFigures {
     NodeId peakNode;
     bool peakComplete = false; ///< False if a size or a placement was not known.
     bool fails = false;        ///< DTensor cannot run it.
+    std::optional<bool> fits;  ///< The chosen GPU. Nullopt without one, or if the figures cannot tell.
+    std::string room;          ///< `the 22.5 GiB of NVIDIA L4`; empty without a GPU.
 
     /// `2 MiB`, `at least 2 MiB` or `unknown`
     [[nodiscard]] std::string sentText() const;
     [[nodiscard]] std::string peakText() const;
+    /// `, which fits the 22.5 GiB of NVIDIA L4`, to follow the peak. Empty without a GPU.
+    [[nodiscard]] std::string fitText() const;
 };
 
 /// A `parallelize_module` style that does just what some patterns of a plan say.

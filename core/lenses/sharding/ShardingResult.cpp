@@ -47,10 +47,16 @@ Json figuresJson(const Graph& graph, const PlanFigures& figures)
             {"sent_complete", figures.complete},
             {"peak_bytes", orNull(figures.peakBytes)},
             {"peak_node", figures.peakNode.valid() ? Json(graph.name(figures.peakNode)) : Json()},
-            {"peak_complete", figures.peakComplete}};
+            {"peak_complete", figures.peakComplete},
+            {"fits", orNull(figures.fits)}};
 }
 
 } // namespace
+
+std::string PlanFigures::fitText() const
+{
+    return room.empty() ? "" : concat(", which ", !fits ? "may not fit " : *fits ? "fits " : "does not fit ", room);
+}
 
 std::string kindTitle(std::string_view kind)
 {

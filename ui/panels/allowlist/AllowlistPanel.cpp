@@ -80,12 +80,16 @@ protected:
     {
         const auto& analysis = m_session.analysis();
         m_tree->setResult({analysis, &result()});
+        const std::string several = severalFramesNote(*m_session.model()->document, m_session.model()->graph.info);
         m_headline->setText(
             toQt(concat(counted(result().graphCount, "graph"), ", ", counted(result().breaks.size(), "break"),
-                        " · fullgraph ", result().fullgraph ? "passes" : "fails")));
+                        !result().fullgraph ? " · fullgraph fails"
+                        : several.empty()   ? " · fullgraph passes"
+                                            : " within this frame")));
         std::string notes = result().rulesNote.empty()
                                 ? concat("Rules of torch ", result().allowlist.rules().version(), ".")
                                 : result().rulesNote;
+        notes += several.empty() ? "" : " " + several;
         if (result().regions.size() > result().graphCount)
             notes += concat(" The graphs run as ", counted(result().regions.size(), "region"),
                             ", since equal code is compiled once.");

@@ -21,7 +21,7 @@ constexpr std::array<Figure, 3> Figures{
 
 } // namespace
 
-GpuPicker::GpuPicker(Session& session)
+GpuPicker::GpuPicker(Session& session, HeatMap heatMap)
     : LensPanel(session)
     , m_gpu(new QComboBox)
     , m_measure(new QComboBox)
@@ -57,6 +57,7 @@ GpuPicker::GpuPicker(Session& session)
     form->addRow("GPU", m_gpu);
     form->addRow(m_ownFigures);
     form->addRow("Heat map", m_measure);
+    form->setRowVisible(m_measure, heatMap == HeatMap::Yes);
     connect(m_gpu, &QComboBox::activated, this, &GpuPicker::apply);
     connect(m_measure, &QComboBox::activated, this, [this](int index) {
         Settings settings = m_session.settings();

@@ -13,7 +13,9 @@ namespace fxlens {
 class GpuPicker : public LensPanel
 {
 public:
-    explicit GpuPicker(Session& session);
+    enum class HeatMap : bool { No, Yes };
+
+    explicit GpuPicker(Session& session, HeatMap heatMap = HeatMap::Yes);
 
 protected:
     void refresh() override;

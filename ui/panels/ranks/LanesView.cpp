@@ -198,13 +198,17 @@ QWidget* makeLanesPane(Session& session)
     layout->setSpacing(2);
     layout->addLayout(title);
     layout->addWidget(new LanesView(session), 1);
+    QLabel* key = makeNote("Filled: at fault. Dashed: never reached. An arrow points to what is waited for.");
+    key->setContentsMargins(14, 0, 4, 4);
+    layout->addWidget(key);
 
-    const auto refresh = [&session, pane, summary] {
+    const auto refresh = [&session, pane, summary, key] {
         pane->setVisible(session.ranks() && (!session.lens() || session.lens()->id == "cycles"));
         const bool healthy = session.ranks() && session.ranks()->findings.empty();
         summary->setText(session.ranks()
                              ? (healthy ? "No deadlock or mismatch · " : "") + displayed(session.ranks()->summary)
                              : QString());
+        key->setVisible(!healthy);
         summary->setToolTip(plainTooltip(summary->text()));
     };
     QObject::connect(&session, &Session::modelChanged, pane, refresh);

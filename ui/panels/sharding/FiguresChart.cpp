@@ -49,7 +49,7 @@ void FiguresChart::setFigures(const PlanFigures& figures, const std::optional<Pl
                                        : total.bytes   ? formatBytes(*total.bytes) + " of input"
                                                        : "size unknown";
             row.bars[column] = {total.sentBytes.value_or(0) / mostSent,
-                                toQt(pinned ? concat(amount, " in ", withCommas(total.count)) : amount)};
+                                toQt(pinned ? concat(amount, " in ", counted(total.count, "call")) : amount)};
         }
         sent.bars[column] = {plan.sentBytes / mostSent, toQt(plan.sentText())};
         peak.bars[column] = {static_cast<double>(plan.peakBytes.value_or(0)) / highestPeak, toQt(plan.peakText())};

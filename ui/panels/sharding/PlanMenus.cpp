@@ -64,9 +64,8 @@ void PlanMenus::fillPresets(QMenu& menu)
     const auto nameOf = [&](std::size_t index) { return displayed(dimensionName(mesh, index), 24).replace('&', "&&"); };
     for (const PresetName& preset : PresetNames) {
         const auto dimension = dimensionFor(mesh, preset);
-        menu.addAction(toQt(preset.title) + " on " +
-                           (dimension ? nameOf(*dimension) : "a New " + toQt(preset.dimension)),
-                       this, [this, &preset, dimension] { apply(preset, dimension); });
+        menu.addAction(toQt(preset.title) + " on " + (dimension ? nameOf(*dimension) : "a New Dimension"), this,
+                       [this, &preset, dimension] { apply(preset, dimension); });
     }
     menu.addSeparator();
     for (std::size_t index = 0; mesh.size() > 1 && index < mesh.size(); ++index) {

@@ -196,6 +196,15 @@ public:
         return box;
     }
 
+    /// The columns of placements are too narrow to type in.
+    void updateEditorGeometry(QWidget* editor, const QStyleOptionViewItem& option, const QModelIndex&) const override
+    {
+        constexpr int Narrowest = 96;
+        QRect place = option.rect;
+        place.setLeft(std::min(place.left(), place.right() - Narrowest));
+        editor->setGeometry(place);
+    }
+
     /// Typing replaces the placement, as it does the text of a plain field.
     void setEditorData(QWidget* editor, const QModelIndex& index) const override
     {

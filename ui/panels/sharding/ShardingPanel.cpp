@@ -8,6 +8,7 @@
 #include "QtText.h"
 #include "RuleTable.h"
 #include "Session.h"
+#include "memory/GpuPicker.h"
 
 #include <QLabel>
 #include <QPushButton>
@@ -31,6 +32,18 @@ QString headlineOf(const ShardingResult& result)
     return "Each rank sends " + toQt(figures.sentText());
 }
 
+/// What the chart further down says, in brief.
+QString verdictOf(const ShardingResult& result)
+{
+    const PlanFigures& now = result.figures;
+    std::vector<std::string> lines;
+    if (result.run.knowsMesh() && !now.fails)
+        lines.push_back(concat("Peak per rank: ", now.peakText(), now.fitText(), "."));
+    if (result.pinned)
+        lines.push_back(concat("Pinned: sends ", result.pinned->sentText(), ", peak ", result.pinned->peakText(), "."));
+    return toQt(join(lines, "\n"));
+}
+
 QString adviceFor(const ShardingResult& result, const ShardingPlan& plan)
 {
     if (result.run.isPlanned)
@@ -52,9 +65,11 @@ public:
         , m_rules(new RuleTable("Operator rules", "+ Add a rule for an operator",
                                 [this](const auto& rows) { return setRules(rows); }))
         , m_holdings(new HoldingsSection(session))
+        , m_gpu(new GpuPicker(session, GpuPicker::HeatMap::No))
     {
         m_headline->setObjectName("shardingHeadline");
         m_headline->setProperty("role", "headline");
+        m_verdict->setObjectName("shardingVerdict");
         m_problem->setObjectName("planProblem");
         m_problem->setProperty("role", "problem");
         m_problem->hide();
@@ -70,8 +85,8 @@ public:
         title->addWidget(makeHeading("Sharding"), 1);
         title->addWidget(new PlanMenus(session, reporter()));
         layout->addLayout(title);
-        for (QWidget* part :
-             std::initializer_list<QWidget*>{m_headline, m_mesh, m_problem, m_advice, m_patterns, m_holdings})
+        for (QWidget* part : std::initializer_list<QWidget*>{m_headline, m_verdict, m_mesh, m_gpu, m_problem, m_advice,
+                                                             m_patterns, m_holdings})
             layout->addWidget(part);
         auto* costs = new QHBoxLayout;
         costs->addWidget(m_chartHeading, 1);
@@ -104,6 +119,8 @@ protected:
         const ShardingPlan& plan = m_session.analysis()->settings.sharding.plan;
         const std::vector<MeshDimension>& mesh = result.run.mesh;
         m_headline->setText(headlineOf(result));
+        m_verdict->setText(verdictOf(result));
+        m_verdict->setVisible(!m_verdict->text().isEmpty());
         m_mesh->setMesh(mesh);
         m_advice->setText(adviceFor(result, plan));
         m_advice->setVisible(!m_advice->text().isEmpty());
@@ -129,7 +146,7 @@ protected:
         m_chart->setFigures(result.figures, result.pinned);
         m_pin->setText(result.pinned ? "Unpin" : "Pin to Compare");
         m_swap->setVisible(result.pinned.has_value());
-        for (QWidget* part : std::initializer_list<QWidget*>{m_patterns, m_holdings, m_rules})
+        for (QWidget* part : std::initializer_list<QWidget*>{m_gpu, m_patterns, m_holdings, m_rules})
             part->setVisible(!mesh.empty());
         for (QWidget* part : std::initializer_list<QWidget*>{m_chartHeading, m_pin, m_chart})
             part->setVisible(hasFigures);
@@ -173,12 +190,14 @@ private:
     }
 
     QLabel* m_headline = makeNote();
+    QLabel* m_verdict = makeNote();
     QLabel* m_problem = makeNote();
     QLabel* m_advice = makeNote();
     MeshEditor* m_mesh;
     RuleTable* m_patterns;
     RuleTable* m_rules;
     HoldingsSection* m_holdings;
+    GpuPicker* m_gpu;
     QLabel* m_chartHeading = makeHeading("Per rank and step");
     QPushButton* m_pin = new QPushButton;
     QPushButton* m_swap = new QPushButton("Swap");
