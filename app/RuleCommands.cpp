@@ -4,7 +4,7 @@
 #include "InputFile.h"
 #include "Results.h"
 #include "Script.h"
-#include "allowlist/Allowlist.h"
+#include "allowlist/AllowlistLens.h"
 #include "compat/Gates.h"
 #include "sharding/ShardingLens.h"
 #include "text/LogStreams.h"
