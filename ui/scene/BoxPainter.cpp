@@ -241,8 +241,9 @@ void BoxPainter::paintFolded(BoxId box, QRectF rect)
     paintText(text.title, m_title, m_theme.text, left + 11, right, middle);
 
     const std::string totals = hitsIn(box) > 0 ? counted(hitsIn(box), "hit") : m_context.scene.totalsOf(box);
-    paintText(concat(text.detail, totals.empty() ? "" : " · ", totals), m_small, m_theme.faintText, left,
-              rect.right() - 6, middle + DetailHeight + 1);
+    const std::string both = concat(text.detail, totals.empty() ? "" : " · ", totals);
+    const bool bothFit = totals.empty() || left + m_small.metrics.horizontalAdvance(toQt(both)) <= rect.right() - 6;
+    paintText(bothFit ? both : totals, m_small, m_theme.faintText, left, rect.right() - 6, middle + DetailHeight + 1);
 }
 
 void BoxPainter::paintFrame(BoxId box, const QRectF& rect)

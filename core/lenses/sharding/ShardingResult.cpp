@@ -55,7 +55,9 @@ Json figuresJson(const Graph& graph, const PlanFigures& figures)
 
 std::string PlanFigures::fitText() const
 {
-    return room.empty() ? "" : concat(", which ", !fits ? "may not fit " : *fits ? "fits " : "does not fit ", room);
+    if (!fits)
+        return room.empty() ? "" : concat(", out of ", room, ". The memory lens lists what is not counted");
+    return concat(", which ", *fits ? "fits " : "does not fit ", room);
 }
 
 std::string kindTitle(std::string_view kind)
