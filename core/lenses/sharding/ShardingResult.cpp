@@ -56,7 +56,7 @@ Json figuresJson(const Graph& graph, const PlanFigures& figures)
 std::string PlanFigures::fitText() const
 {
     if (!fits)
-        return room.empty() ? "" : concat(", out of ", room, ". The memory lens lists what is not counted");
+        return room.empty() ? "" : concat(", out of ", room, "; some sizes are not known");
     return concat(", which ", *fits ? "fits " : "does not fit ", room);
 }
 
