@@ -22,7 +22,7 @@ if(FXLENS_CCACHE)
 endif()
 
 if(FXLENS_SANITIZE)
-    add_compile_options(-O1 -fsanitize=${FXLENS_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+    add_compile_options(-fsanitize=${FXLENS_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
     add_compile_definitions(_GLIBCXX_ASSERTIONS)
     add_link_options(-fsanitize=${FXLENS_SANITIZE})
 endif()

@@ -20,7 +20,7 @@ Wire::Wire(int descriptor, const ReadJob& job)
     if (static_cast<std::size_t>(status.st_size) >= limits::BinaryBytes)
         throw Error("it is larger than 2 GiB, which is the limit for ONNX; export it with external_data=True");
     m_size = static_cast<int>(status.st_size);
-    m_stream.PushLimit(m_size);
+    static_cast<void>(m_stream.PushLimit(m_size));
 }
 
 void Wire::require(bool holds) const
