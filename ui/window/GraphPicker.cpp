@@ -94,7 +94,7 @@ GraphPicker::GraphPicker(Session& session)
     connect(this, &QComboBox::activated, this, [this] {
         if (currentData().isValid())
             m_session.showGraph(currentData().toULongLong());
-        else
+        else if (m_session.ranks())
             askForRank();
     });
 }

@@ -139,7 +139,7 @@ Switches::Switches(const FusionSettings& settings)
         const std::string value = normalValue(name, given);
         if (const auto key = jitSwitchNamed(name)) {
             const auto found = std::ranges::find(jit, *key, &JitSetting::key);
-            (found == jit.end() ? jit.emplace_back() : *found) = {*key, value == "true"};
+            (found == jit.end() ? jit.emplace_back() : *found) = JitSetting{*key, value == "true"};
         } else if (name == DeviceSwitch) {
             device = static_cast<DeviceChoice>(std::ranges::find(DeviceNames, value) - DeviceNames.begin());
         } else {
