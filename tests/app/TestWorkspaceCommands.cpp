@@ -27,6 +27,16 @@ class TestWorkspaceCommands : public QObject
     }
 
 private slots:
+    void plansFusersAndMergesOfVersion1OpenWhole()
+    {
+        const Settings settings = readWorkspace(fixturePath("workspace/version-1-plans.fxlens").toStdString()).settings;
+        const ShardingPlan plan{
+            {{"tp", 2}}, {{"*.up_proj.weight", {"S(0)"}}, {"*.down_proj:output", {"R"}}}, {{"my.op", "mk,kn->mn"}}, 4};
+        QVERIFY(settings.sharding == (ShardingSettings{plan, ShardingPlan{{{"dp", 4}}}}));
+        QVERIFY(settings.fusion == (FusionSettings{"te", {{"fuse_on_cpu", "true"}}, "old"}));
+        QVERIFY(settings.merge == (std::vector<std::string>{"linear", "linear_1"}));
+    }
+
     void allowlistSaysThatAFileHasSeveralFrames()
     {
         const auto codeFor = [](const QByteArray& second) {
