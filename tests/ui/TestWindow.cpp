@@ -146,7 +146,7 @@ private slots:
         WindowDriver user;
         QMimeData data;
         data.setUrls({QUrl::fromLocalFile(fixturePath("graphs/detour.txt"))});
-        QDragEnterEvent enter({99, 99}, Qt::CopyAction, &data, Qt::LeftButton, {});
+        QDragEnterEvent enter(QPoint(99, 99), Qt::CopyAction, &data, Qt::LeftButton, {});
         QDropEvent drop({99, 99}, Qt::CopyAction, &data, Qt::LeftButton, {});
         QApplication::sendEvent(&user.window, &enter);
         QApplication::sendEvent(&user.window, &drop);
