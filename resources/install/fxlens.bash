@@ -6,7 +6,7 @@ _fxlens() {
     [[ $COMP_CWORD -gt 1 && " ${commands//$'\n'/ } " == *" ${COMP_WORDS[1]} "* ]] && command=("${COMP_WORDS[1]}")
 
     if [[ $current == -* ]]; then
-        words=$("$1" "${command[@]}" --help | grep -E '^ {1,10}-' | grep -oE '[ ,]--[a-z][a-z-]*' | cut -c 2-)
+        words=$("$1" "${command[@]}" --help | grep -E '^ {1,20}-' | grep -oE '[ ,]--[a-z][a-z-]*' | cut -c 2-)
     elif [[ $previous == --* ]]; then
         words=$("$1" "${command[@]}" --help |
             awk -v flag="$previous" '$1 == flag && $2 ~ /^[a-z-]+(\|[a-z-]+)+$/ { gsub(/\|/, " ", $2); print $2 }')
