@@ -33,13 +33,15 @@ std::shared_ptr<const Layout> layOut(const std::shared_ptr<const GraphModel>& mo
                           .engine = view.layout,
                           .stubs = !view.flat,
                           .bundles = view.foldsKernels ? bundlesOf(marks) : std::vector<Bundle>()};
-    if (view.lens == "cycles" && !view.open && !options.depth && !request.backEdges.empty()) {
-        for (const NodeId end : {request.backEdges[0].from, request.backEdges[0].to})
-            openPathTo(*model, model->tree.groupOf[end], request.view.open);
-    }
-    if (view.lens == "cycles" && !view.open && !options.depth && cycles.merge && !cycles.merge->isPossible()) {
-        for (const NodeId end : {cycles.merge->path.front(), cycles.merge->path.back()})
-            openPathTo(*model, model->tree.groupOf[end], request.view.open);
+    if (view.lens == "cycles" && !view.open && !options.depth) {
+        const auto openTo = [&](NodeId from, NodeId to) {
+            for (const NodeId end : {from, to})
+                openPathTo(*model, model->tree.groupOf[end], request.view.open);
+        };
+        if (!request.backEdges.empty())
+            openTo(request.backEdges[0].from, request.backEdges[0].to);
+        if (cycles.merge && !cycles.merge->isPossible())
+            openTo(cycles.merge->path.front(), cycles.merge->path.back());
     }
     return std::make_shared<const Layout>(model, request);
 }

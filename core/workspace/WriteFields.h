@@ -1,18 +1,12 @@
 #pragma once
 
-#include <nlohmann/json.hpp>
-#include <optional>
+#include "OrNull.h"
 
 /// What the writers of a workspace file's parts share.
 namespace fxlens::writing {
 
 using Json = nlohmann::ordered_json;
-
-template <typename T>
-Json orNull(const std::optional<T>& value)
-{
-    return value ? Json(*value) : Json();
-}
+using fxlens::orNull;
 
 /// Empty for the first value, which is the default.
 template <typename Enum, std::size_t Count>

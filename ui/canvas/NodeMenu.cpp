@@ -3,6 +3,7 @@
 #include "AllowlistEdits.h"
 #include "Canvas.h"
 #include "CanvasInput.h"
+#include "MenuText.h"
 #include "MergeEdits.h"
 #include "NoteMenu.h"
 #include "PlacementMenu.h"
@@ -62,7 +63,7 @@ void fillNodeMenu(QMenu& menu, Canvas& canvas, CanvasInput& input)
         entry.valid(), [&session] { toggleMerge(session, session.selectedNodes()); });
     const auto addEdit = [&](const QString& verb, AllowlistAction action, const std::string& subject) {
         if (!subject.empty())
-            add(verb + displayed(subject, 48).replace('&', "&&"), true, [&session, action, subject] {
+            add(verb + menuText(subject, 48), true, [&session, action, subject] {
                 editAllowlist(session, {action, subject});
             });
     };

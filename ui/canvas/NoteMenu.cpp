@@ -2,6 +2,7 @@
 
 #include "Anchors.h"
 #include "Canvas.h"
+#include "MenuText.h"
 #include "NoteDialog.h"
 #include "NoteEdits.h"
 #include "QtText.h"
@@ -14,7 +15,7 @@ namespace {
 
 QAction* followSelection(QAction* action, Session& session, const std::function<bool()>& applies)
 {
-    action->setObjectName(action->text().remove('&').remove(QChar(0x2026)));
+    action->setObjectName(objectNameFor(action->text()));
     action->setEnabled(applies());
     QObject::connect(&session, &Session::selectionChanged, action,
                      [action, applies] { action->setEnabled(applies()); });
@@ -69,7 +70,7 @@ void addEdgeMenu(QMenu& parent, Canvas& canvas)
         const auto inputs = user.valid() ? session.model()->graph.inputs(user) : std::span<const NodeId>();
         for (const NodeId input : inputs.first(std::min(MostInputs, inputs.size()))) {
             const Anchor anchor = anchorOf(session.model()->graph, {input, user});
-            menu->addAction("From " + displayed(anchor.name, 60).replace('&', "&&") + "…", &canvas,
+            menu->addAction("From " + menuText(anchor.name, 60) + "…", &canvas,
                             [&canvas, anchor] { askForNewNote(canvas, anchor); });
         }
     });
@@ -107,7 +108,7 @@ void addSelectedNoteActions(QMenu& menu, Canvas& canvas)
 void addEdgeNoteAction(QMenu& menu, Canvas& canvas, Edge edge)
 {
     const Anchor anchor = anchorOf(canvas.session().model()->graph, edge);
-    menu.addAction("Add Note on " + displayed(describeAnchor(anchor), 60).replace('&', "&&") + "…", &canvas,
+    menu.addAction("Add Note on " + menuText(describeAnchor(anchor), 60) + "…", &canvas,
                    [&canvas, anchor] { askForNewNote(canvas, anchor); });
 }
 

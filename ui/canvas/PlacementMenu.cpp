@@ -1,5 +1,6 @@
 #include "PlacementMenu.h"
 
+#include "MenuText.h"
 #include "PlanEdits.h"
 #include "QtText.h"
 #include "Session.h"
@@ -11,11 +12,6 @@ namespace fxlens {
 namespace {
 
 using namespace sharding;
-
-QString menuText(std::string_view text)
-{
-    return displayed(text, 48).replace('&', "&&");
-}
 
 /// An entry for each placement on each mesh dimension, which gives it to `pattern` and keeps the others.
 void addChoices(QMenu& menu, Session& session, NodeId node, const std::string& pattern)

@@ -35,8 +35,7 @@ public:
         , m_directed(m_scene.model().graph.info.directed)
     {
         for (const PlacedNote& placed : m_scene.notes())
-            m_notes.emplace(placeOf(m_scene.layout(), m_scene.annotations().notes[placed.index].anchor).box,
-                            placed.index);
+            m_notes.emplace(placeOf(m_scene.layout(), m_scene.annotations().notes[placed.index].anchor).box, &placed);
         for (const Contour& contour : m_scene.contours().all) {
             for (const BoxId box : contour.boxes)
                 m_outlines.emplace(box, contour.outline);
@@ -158,12 +157,11 @@ private:
     void writeNotes(BoxId box)
     {
         for (auto [at, end] = m_notes.equal_range(box); at != end; ++at) {
-            const Note& note = m_scene.annotations().notes[at->second];
-            std::string name = "note " + std::to_string(at->second + 1);
+            const Note& note = m_scene.annotations().notes[at->second->index];
+            std::string name = "note " + std::to_string(at->second->index + 1);
             while (m_scene.model().graph.find(name).valid())
                 name += '\'';
-            const bool named =
-                note.anchor.kind == Anchor::Kind::Edge || placeOf(m_scene.layout(), note.anchor).isHidden;
+            const bool named = note.anchor.kind == Anchor::Kind::Edge || !at->second->heading.isEmpty();
             const std::string label = concat(named ? printable(describeAnchor(note.anchor)) + ":\n" : "",
                                              elided(note.text, limits::NoteCharacters));
             m_text += concat("  ", dotQuoted(name), " [shape=note, style=filled, fillcolor=", quoted(m_theme.note),
@@ -196,7 +194,7 @@ private:
     const FoldedView& m_view;
     const Theme& m_theme;
     bool m_directed;
-    std::multimap<BoxId, std::size_t> m_notes;
+    std::multimap<BoxId, const PlacedNote*> m_notes;
     std::multimap<BoxId, const Outline*> m_outlines;
     std::string m_text;
 };

@@ -1,5 +1,6 @@
 #include "AllowlistEdits.h"
 
+#include "MenuText.h"
 #include "QtText.h"
 #include "Session.h"
 #include "allowlist/AllowlistLens.h"
@@ -27,7 +28,7 @@ void editAllowlist(Session& session, const AllowlistEdit& edit)
 {
     Settings settings = session.settings();
     settings.allowlist = withAction(settings.allowlist, *chooseRules(settings, session.model()->graph).rules, edit);
-    QString description = displayed(concat(actionName(edit.action), " ", edit.pattern), 50).replace('&', "&&");
+    QString description = menuText(concat(actionName(edit.action), " ", edit.pattern), 50);
     description[0] = description[0].toUpper();
     session.setLens(findLens("allowlist"));
     session.edit(description, std::move(settings));

@@ -2,6 +2,7 @@
 
 #include "Comparison.h"
 #include "Counterpart.h"
+#include "MenuText.h"
 #include "QtText.h"
 #include "Session.h"
 #include "diff/ComparisonPanel.h"
@@ -75,7 +76,7 @@ void addCompareActions(QMenu& menu, Session& session)
     const auto add = [&](QMenu& to, const QString& text, const QKeySequence& keys, const std::function<void()>& act,
                          const std::function<bool(const GraphModel&)>& applies) {
         QAction* action = to.addAction(text, keys, &session, act);
-        action->setObjectName(QString(text).remove('&').remove(QChar(0x2026)));
+        action->setObjectName(objectNameFor(text));
         action->setEnabled(false);
         QObject::connect(&session, &Session::modelChanged, action,
                          [action, applies, &session] { action->setEnabled(applies(*session.ownGraph().model)); });

@@ -3,6 +3,7 @@
 #include "Canvas.h"
 #include "Error.h"
 #include "Export.h"
+#include "LensChoice.h"
 #include "NoteEdits.h"
 #include "Parts.h"
 #include "PictureActions.h"
@@ -80,8 +81,7 @@ ExportDialog::ExportDialog(Canvas& canvas, PictureActions& pictures)
 
     connect(m_title, &QLineEdit::textEdited, this,
             [this](const QString& title) { setDiagramTitle(m_session, title.toStdString()); });
-    connect(m_lens, &QComboBox::currentIndexChanged, this,
-            [this](int index) { m_session.setLens(index == 0 ? nullptr : &allLenses()[index - 1]); });
+    connect(m_lens, &QComboBox::currentIndexChanged, this, [this](int index) { m_session.setLens(lensAt(index)); });
     for (QComboBox* choice : {m_scope, m_background, m_format})
         connect(choice, &QComboBox::currentIndexChanged, this, &ExportDialog::takeChoices);
     for (QCheckBox* box : {m_legend, m_notes, m_findings})
@@ -156,7 +156,7 @@ void ExportDialog::showChoices()
 {
     const PictureOptions options = m_session.picture();
     m_title->setText(toQt(m_session.settings().annotations.title));
-    m_lens->setCurrentIndex(m_session.lens() ? static_cast<int>(m_session.lens() - allLenses().data()) + 1 : 0);
+    m_lens->setCurrentIndex(positionOf(m_session.lens()));
     m_lens->setEnabled(!m_session.comparison());
     m_scope->setCurrentIndex(static_cast<int>(options.scope));
     m_background->setCurrentIndex(static_cast<int>(options.background));

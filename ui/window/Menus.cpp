@@ -8,6 +8,7 @@
 #include "FindingsPanel.h"
 #include "History.h"
 #include "MainWindow.h"
+#include "MenuText.h"
 #include "NodeMenu.h"
 #include "NoteDialog.h"
 #include "NoteMenu.h"
@@ -64,8 +65,7 @@ public:
         QObject::connect(&menu, &QMenu::aboutToShow, recent, [recent, &files] {
             recent->clear();
             for (const QString& path : files.recentFiles())
-                recent->addAction(displayed(path.toStdString()).replace('&', "&&"), recent,
-                                  [&files, path] { files.open({path}); });
+                recent->addAction(menuText(path.toStdString(), 400), recent, [&files, path] { files.open({path}); });
             recent->setEnabled(!recent->isEmpty());
         });
         QMenu* samples = menu.addMenu("Open &Sample");
@@ -214,7 +214,7 @@ public:
 private:
     static QAction* adopt(QMenu& menu, QAction* action, const QString& text)
     {
-        action->setObjectName(QString(text).remove('&').remove(QChar(0x2026)));
+        action->setObjectName(objectNameFor(text));
         menu.addAction(action);
         return action;
     }

@@ -1,6 +1,7 @@
 #include "TopBar.h"
 
 #include "GraphPicker.h"
+#include "LensChoice.h"
 #include "Parts.h"
 #include "QtText.h"
 #include "Search.h"
@@ -54,11 +55,9 @@ QWidget* TopBar::makeTabs(Session& session)
     tabs->setTabToolTip(tabs->addTab("Structure"), "Show the graph with the findings of every lens");
     for (const Lens& lens : allLenses())
         tabs->setTabToolTip(tabs->addTab(toQt(lens.title)), toQt(lens.purpose));
-    connect(tabs, &QTabBar::currentChanged, this,
-            [&session](int tab) { session.setLens(tab == 0 ? nullptr : &allLenses()[tab - 1]); });
-    connect(&session, &Session::lensChanged, this, [tabs, &session] {
-        tabs->setCurrentIndex(session.lens() ? static_cast<int>(session.lens() - allLenses().data()) + 1 : 0);
-    });
+    connect(tabs, &QTabBar::currentChanged, this, [&session](int tab) { session.setLens(lensAt(tab)); });
+    connect(&session, &Session::lensChanged, this,
+            [tabs, &session] { tabs->setCurrentIndex(positionOf(session.lens())); });
     connect(&session, &Session::comparisonChanged, this, [tabs, &session] { tabs->setEnabled(!session.comparison()); });
     return tabs;
 }

@@ -1,17 +1,13 @@
 #include "Model.h"
 
+#include "OrNull.h"
+
 #include <algorithm>
 #include <cmath>
 #include <nlohmann/json.hpp>
 
 namespace fxlens {
 namespace {
-
-template <typename T>
-Json orNull(const std::optional<T>& value)
-{
-    return value ? Json(*value) : Json();
-}
 
 /// Counts are written as integers as far as those reach.
 Json countJson(std::optional<double> count)

@@ -1,3 +1,4 @@
+#include "OrNull.h"
 #include "ShardingLens.h"
 #include "Text.h"
 
@@ -8,12 +9,6 @@ namespace fxlens {
 namespace {
 
 using namespace sharding;
-
-template <typename T>
-Json orNull(const std::optional<T>& value)
-{
-    return value ? Json(*value) : Json();
-}
 
 /// Totals are whole numbers, but may pass the range of an integer.
 Json whole(const std::optional<double>& bytes)

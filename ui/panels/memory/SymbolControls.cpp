@@ -1,5 +1,6 @@
 #include "SymbolControls.h"
 
+#include "MenuText.h"
 #include "Parts.h"
 #include "QtText.h"
 #include "Session.h"
@@ -113,7 +114,7 @@ void SymbolControls::setValue(const std::string& name, std::int64_t value, bool 
         settings.memory.symbols.erase(name);
     else
         settings.memory.symbols[name] = value;
-    m_session.edit("Set " + displayed(name, 20).replace('&', "&&"), std::move(settings),
+    m_session.edit("Set " + menuText(name, 20), std::move(settings),
                    dragging ? Session::Merge::Yes : Session::Merge::No);
 }
 

@@ -1,5 +1,6 @@
 #include "MeshEditor.h"
 
+#include "MenuText.h"
 #include "Parts.h"
 #include "PlanEdits.h"
 #include "QtText.h"
@@ -109,7 +110,7 @@ void MeshEditor::fillMenu(QMenu& menu)
         }
     }
     for (std::size_t index = 0; index < mesh.size(); ++index) {
-        const QString name = displayed(dimensionName(mesh, index), 24).replace('&', "&&");
+        const QString name = menuText(dimensionName(mesh, index), 24);
         menu.addSeparator();
         menu.addAction("Rename " + name + "…", this, [this, index, old = toQt(mesh[index].name)] {
             const QString text =

@@ -1,6 +1,7 @@
 #include "PlanMenus.h"
 
 #include "Error.h"
+#include "MenuText.h"
 #include "OutputFile.h"
 #include "PlanEdits.h"
 #include "PlanFile.h"
@@ -61,7 +62,7 @@ PlanMenus::PlanMenus(Session& session, std::function<void(const QString&)> repor
 void PlanMenus::fillPresets(QMenu& menu)
 {
     const std::vector<MeshDimension> mesh = currentPlan(m_session).mesh;
-    const auto nameOf = [&](std::size_t index) { return displayed(dimensionName(mesh, index), 24).replace('&', "&&"); };
+    const auto nameOf = [&](std::size_t index) { return menuText(dimensionName(mesh, index), 24); };
     for (const PresetName& preset : PresetNames) {
         const auto dimension = dimensionFor(mesh, preset);
         menu.addAction(toQt(preset.title) + " on " + (dimension ? nameOf(*dimension) : "a New Dimension"), this,
