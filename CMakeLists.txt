@@ -16,6 +16,8 @@ find_package(nlohmann_json 3.10 REQUIRED)
 find_package(Qt6 6.4 REQUIRED COMPONENTS Widgets Svg Test)
 pkg_check_modules(Cgraph REQUIRED IMPORTED_TARGET libcgraph)
 
+add_subdirectory(resources/rules)
+include_directories(${PROJECT_BINARY_DIR})
 add_subdirectory(core)
 add_subdirectory(ui)
 add_subdirectory(app)

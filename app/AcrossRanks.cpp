@@ -1,9 +1,9 @@
-#include "AcrossRanks.h"
+#include "app/AcrossRanks.h"
 
-#include "Results.h"
-#include "Text.h"
-#include "ranks/RankText.h"
-#include "ranks/Ranks.h"
+#include "app/Results.h"
+#include "core/base/Text.h"
+#include "core/lenses/ranks/RankText.h"
+#include "core/lenses/ranks/Ranks.h"
 
 #include <cstdio>
 #include <nlohmann/json.hpp>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "Input.h"
+#include "app/Input.h"
 
 namespace fxlens {
 

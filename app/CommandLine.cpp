@@ -1,5 +1,5 @@
-#include "Flags.h"
-#include "Lenses.h"
+#include "app/Flags.h"
+#include "core/lenses/Lenses.h"
 
 namespace fxlens {
 namespace {

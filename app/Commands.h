@@ -1,7 +1,7 @@
 #pragma once
 
-#include "Engine.h"
-#include "PictureFlags.h"
+#include "app/PictureFlags.h"
+#include "core/compute/Engine.h"
 
 namespace fxlens {
 

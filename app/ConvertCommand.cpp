@@ -1,9 +1,9 @@
-#include "Error.h"
-#include "OutputFile.h"
-#include "QtText.h"
-#include "Results.h"
-#include "dot/DotWriter.h"
-#include "json/JsonWriter.h"
+#include "app/Results.h"
+#include "core/base/Error.h"
+#include "core/io/dot/DotWriter.h"
+#include "core/io/json/JsonWriter.h"
+#include "ui/export/OutputFile.h"
+#include "ui/scene/QtText.h"
 
 #include <QIODevice>
 #include <nlohmann/json.hpp>

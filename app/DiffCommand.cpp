@@ -1,13 +1,13 @@
-#include "Counterpart.h"
-#include "Error.h"
-#include "Export.h"
-#include "Headless.h"
-#include "MergedGraph.h"
-#include "QtText.h"
-#include "Results.h"
-#include "SettingsFlags.h"
-#include "Totals.h"
-#include "cycles/CyclesLens.h"
+#include "app/Headless.h"
+#include "app/Results.h"
+#include "app/SettingsFlags.h"
+#include "core/base/Error.h"
+#include "core/diff/comparison/Counterpart.h"
+#include "core/diff/comparison/MergedGraph.h"
+#include "core/diff/comparison/Totals.h"
+#include "core/lenses/cycles/CyclesLens.h"
+#include "ui/export/Export.h"
+#include "ui/scene/QtText.h"
 
 #include <QGuiApplication>
 #include <future>

@@ -1,10 +1,10 @@
-#include "Analysis.h"
-#include "Curve.h"
-#include "Export.h"
-#include "Headless.h"
-#include "QtText.h"
-#include "Results.h"
-#include "cycles/CyclesLens.h"
+#include "app/Headless.h"
+#include "app/Results.h"
+#include "core/layout/engine/Curve.h"
+#include "core/lenses/Analysis.h"
+#include "core/lenses/cycles/CyclesLens.h"
+#include "ui/export/Export.h"
+#include "ui/scene/QtText.h"
 
 #include <QGuiApplication>
 #include <nlohmann/json.hpp>

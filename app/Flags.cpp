@@ -1,7 +1,7 @@
-#include "Flags.h"
+#include "app/Flags.h"
 
-#include "Lenses.h"
-#include "memory/Gpus.h"
+#include "core/lenses/Lenses.h"
+#include "core/lenses/memory/Gpus.h"
 
 namespace fxlens {
 namespace {

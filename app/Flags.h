@@ -1,8 +1,8 @@
 #pragma once
 
-#include "Commands.h"
-#include "Error.h"
-#include "Text.h"
+#include "app/Commands.h"
+#include "core/base/Error.h"
+#include "core/base/Text.h"
 
 #include <CLI/CLI.hpp>
 

@@ -1,6 +1,6 @@
-#include "Results.h"
-#include "Text.h"
-#include "fusion/FusionLens.h"
+#include "app/Results.h"
+#include "core/base/Text.h"
+#include "core/lenses/fusion/FusionLens.h"
 
 #include <nlohmann/json.hpp>
 

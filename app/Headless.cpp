@@ -1,4 +1,4 @@
-#include "Headless.h"
+#include "app/Headless.h"
 
 #include <QGuiApplication>
 #include <cstdio>

@@ -1,10 +1,10 @@
-#include "Input.h"
+#include "app/Input.h"
 
-#include "Error.h"
-#include "OutputFile.h"
-#include "QtText.h"
-#include "SettingsFlags.h"
-#include "StaleEdits.h"
+#include "app/SettingsFlags.h"
+#include "core/base/Error.h"
+#include "core/settings/StaleEdits.h"
+#include "ui/export/OutputFile.h"
+#include "ui/scene/QtText.h"
 
 #include <cstdio>
 #include <filesystem>

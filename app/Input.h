@@ -1,8 +1,8 @@
 #pragma once
 
-#include "Commands.h"
-#include "Lenses.h"
-#include "Workspace.h"
+#include "app/Commands.h"
+#include "core/lenses/Lenses.h"
+#include "core/workspace/Workspace.h"
 
 namespace fxlens {
 

@@ -1,8 +1,8 @@
-#include "AcrossRanks.h"
-#include "MemoryText.h"
-#include "Results.h"
-#include "Text.h"
-#include "ranks/TwinAnalyser.h"
+#include "app/AcrossRanks.h"
+#include "app/MemoryText.h"
+#include "app/Results.h"
+#include "core/base/Text.h"
+#include "core/lenses/ranks/TwinAnalyser.h"
 
 #include <nlohmann/json.hpp>
 

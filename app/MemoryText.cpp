@@ -1,8 +1,8 @@
-#include "MemoryText.h"
+#include "app/MemoryText.h"
 
-#include "Results.h"
-#include "Text.h"
-#include "memory/Sweep.h"
+#include "app/Results.h"
+#include "core/base/Text.h"
+#include "core/lenses/memory/Sweep.h"
 
 namespace fxlens {
 namespace {

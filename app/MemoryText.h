@@ -1,6 +1,6 @@
 #pragma once
 
-#include "memory/MemoryLens.h"
+#include "core/lenses/memory/MemoryLens.h"
 
 namespace fxlens {
 

@@ -1,8 +1,8 @@
-#include "PictureFlags.h"
+#include "app/PictureFlags.h"
 
-#include "AnnotationEdits.h"
-#include "Error.h"
-#include "Text.h"
+#include "core/base/Error.h"
+#include "core/base/Text.h"
+#include "core/settings/AnnotationEdits.h"
 
 namespace fxlens {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "SavedView.h"
+#include "core/workspace/SavedView.h"
 
 namespace fxlens {
 

@@ -1,6 +1,6 @@
-#include "Results.h"
+#include "app/Results.h"
 
-#include "Text.h"
+#include "core/base/Text.h"
 
 #include <cstdio>
 #include <nlohmann/json.hpp>

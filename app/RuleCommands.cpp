@@ -1,13 +1,13 @@
 // The commands that can do without a graph: allowlist, compat and script.
-#include "Analysis.h"
-#include "Error.h"
-#include "InputFile.h"
-#include "Results.h"
-#include "Script.h"
-#include "allowlist/AllowlistLens.h"
-#include "compat/Gates.h"
-#include "sharding/ShardingLens.h"
-#include "text/LogStreams.h"
+#include "app/Results.h"
+#include "core/base/Error.h"
+#include "core/io/InputFile.h"
+#include "core/io/text/LogStreams.h"
+#include "core/lenses/Analysis.h"
+#include "core/lenses/allowlist/AllowlistLens.h"
+#include "core/lenses/compat/Gates.h"
+#include "core/lenses/sharding/ShardingLens.h"
+#include "core/workspace/Script.h"
 
 #include <cstdio>
 #include <filesystem>

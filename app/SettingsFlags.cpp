@@ -1,11 +1,11 @@
-#include "SettingsFlags.h"
+#include "app/SettingsFlags.h"
 
-#include "Error.h"
-#include "MergeSet.h"
-#include "ShardingFlags.h"
-#include "allowlist/Allowlist.h"
-#include "compat/Gates.h"
-#include "fusion/Switches.h"
+#include "app/ShardingFlags.h"
+#include "core/base/Error.h"
+#include "core/lenses/allowlist/Allowlist.h"
+#include "core/lenses/compat/Gates.h"
+#include "core/lenses/fusion/Switches.h"
+#include "core/settings/MergeSet.h"
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "Commands.h"
+#include "app/Commands.h"
 
 namespace fxlens {
 

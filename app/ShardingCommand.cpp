@@ -1,9 +1,9 @@
-#include "Error.h"
-#include "OutputFile.h"
-#include "QtText.h"
-#include "Results.h"
-#include "sharding/Holdings.h"
-#include "sharding/ShardingLens.h"
+#include "app/Results.h"
+#include "core/base/Error.h"
+#include "core/lenses/sharding/Holdings.h"
+#include "core/lenses/sharding/ShardingLens.h"
+#include "ui/export/OutputFile.h"
+#include "ui/scene/QtText.h"
 
 #include <nlohmann/json.hpp>
 

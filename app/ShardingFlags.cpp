@@ -1,9 +1,9 @@
-#include "ShardingFlags.h"
+#include "app/ShardingFlags.h"
 
-#include "Error.h"
-#include "PlanFile.h"
-#include "sharding/plan/Plan.h"
-#include "sharding/plan/Presets.h"
+#include "core/base/Error.h"
+#include "core/lenses/sharding/plan/Plan.h"
+#include "core/lenses/sharding/plan/Presets.h"
+#include "core/workspace/PlanFile.h"
 
 #include <algorithm>
 #include <cstdio>

@@ -1,5 +1,5 @@
-#include "Commands.h"
-#include "Error.h"
+#include "app/Commands.h"
+#include "core/base/Error.h"
 
 #include <cstdio>
 

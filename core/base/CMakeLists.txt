@@ -1,1 +1,1 @@
-fxlens_library(base SOURCES Text.cpp USES Threads::Threads)
+fxlens_library(base USES Threads::Threads)

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "Text.h"
+#include "core/base/Text.h"
 
 #include <cstddef>
 #include <stdexcept>

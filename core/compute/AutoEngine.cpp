@@ -1,6 +1,6 @@
-#include "AutoEngine.h"
+#include "core/compute/AutoEngine.h"
 
-#include "cpu/CpuEngine.h"
+#include "core/compute/cpu/CpuEngine.h"
 
 #include <string>
 

@@ -1,8 +1,8 @@
-#include "Engine.h"
+#include "core/compute/Engine.h"
 
-#include "AutoEngine.h"
-#include "cpu/CpuEngine.h"
-#include "cuda/CudaDevice.h"
+#include "core/compute/AutoEngine.h"
+#include "core/compute/cpu/CpuEngine.h"
+#include "core/compute/cuda/CudaDevice.h"
 
 #include <atomic>
 

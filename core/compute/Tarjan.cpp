@@ -1,4 +1,4 @@
-#include "Tarjan.h"
+#include "core/compute/Tarjan.h"
 
 #include <algorithm>
 #include <utility>

@@ -1,9 +1,9 @@
-#include "Diff.h"
+#include "core/diff/Diff.h"
 
-#include "CollectiveCall.h"
-#include "Text.h"
-#include "matching/Passes.h"
-#include "matching/Symbols.h"
+#include "core/base/Text.h"
+#include "core/diff/matching/Passes.h"
+#include "core/diff/matching/Symbols.h"
+#include "core/graph/CollectiveCall.h"
 
 namespace fxlens {
 namespace {

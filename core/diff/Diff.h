@@ -1,7 +1,7 @@
 #pragma once
 
-#include "Aspect.h"
-#include "Match.h"
+#include "core/diff/Aspect.h"
+#include "core/diff/Match.h"
 
 namespace fxlens {
 

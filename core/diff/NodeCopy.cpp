@@ -1,4 +1,4 @@
-#include "NodeCopy.h"
+#include "core/diff/NodeCopy.h"
 
 namespace fxlens {
 

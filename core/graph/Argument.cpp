@@ -1,7 +1,7 @@
-#include "Argument.h"
+#include "core/graph/Argument.h"
 
-#include "Graph.h"
-#include "Text.h"
+#include "core/base/Text.h"
+#include "core/graph/Graph.h"
 
 #include <array>
 #include <charconv>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "StringPool.h"
+#include "core/graph/StringPool.h"
 
 #include <bit>
 #include <string>

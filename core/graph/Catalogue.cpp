@@ -1,6 +1,6 @@
-#include "Catalogue.h"
+#include "core/graph/Catalogue.h"
 
-#include "Text.h"
+#include "core/base/Text.h"
 
 #include <nlohmann/json.hpp>
 #include <unordered_map>
@@ -9,10 +9,10 @@ namespace fxlens {
 namespace {
 
 constexpr std::string_view AtenOperators =
-#include "aten-operators.json.inc"
+#include "resources/rules/aten-operators.json.inc"
     ;
 constexpr std::string_view Spellings =
-#include "operator-spellings.json.inc"
+#include "resources/rules/operator-spellings.json.inc"
     ;
 
 /// In the order of Trait.

@@ -1,6 +1,6 @@
-#include "CollectiveCall.h"
+#include "core/graph/CollectiveCall.h"
 
-#include "Text.h"
+#include "core/base/Text.h"
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "Catalogue.h"
+#include "core/graph/Catalogue.h"
 
 namespace fxlens {
 

@@ -1,6 +1,6 @@
-#include "Document.h"
+#include "core/graph/Document.h"
 
-#include "Error.h"
+#include "core/base/Error.h"
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
-#include "Graph.h"
+#include "core/graph/Graph.h"
 
-#include "Text.h"
+#include "core/base/Text.h"
 
 #include <array>
 

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "Argument.h"
-#include "CallFrame.h"
-#include "Rows.h"
-#include "Value.h"
+#include "core/base/Rows.h"
+#include "core/graph/Argument.h"
+#include "core/graph/CallFrame.h"
+#include "core/graph/Value.h"
 
 #include <map>
 #include <memory>

@@ -1,7 +1,7 @@
-#include "GraphBuilder.h"
+#include "core/graph/GraphBuilder.h"
 
-#include "Error.h"
-#include "Limits.h"
+#include "core/base/Error.h"
+#include "core/graph/Limits.h"
 
 namespace fxlens {
 namespace {

@@ -1,4 +1,4 @@
-#include "Limits.h"
+#include "core/graph/Limits.h"
 
 namespace fxlens::limits {
 

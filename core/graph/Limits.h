@@ -1,6 +1,6 @@
 #pragma once
 
-#include "Error.h"
+#include "core/base/Error.h"
 
 /// Input past these limits is refused. docs/formats.md states them.
 namespace fxlens::limits {

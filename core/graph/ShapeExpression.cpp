@@ -1,6 +1,6 @@
-#include "ShapeExpression.h"
+#include "core/graph/ShapeExpression.h"
 
-#include "Limits.h"
+#include "core/graph/Limits.h"
 
 #include <algorithm>
 #include <charconv>

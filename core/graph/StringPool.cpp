@@ -1,4 +1,4 @@
-#include "StringPool.h"
+#include "core/graph/StringPool.h"
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
-#include "Value.h"
+#include "core/graph/Value.h"
 
-#include "Text.h"
+#include "core/base/Text.h"
 
 #include <algorithm>
 

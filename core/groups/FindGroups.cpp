@@ -1,6 +1,6 @@
-#include "Error.h"
-#include "GroupTree.h"
-#include "passes/Passes.h"
+#include "core/base/Error.h"
+#include "core/groups/GroupTree.h"
+#include "core/groups/passes/Passes.h"
 
 namespace fxlens {
 namespace {

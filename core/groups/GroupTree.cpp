@@ -1,6 +1,6 @@
-#include "GroupTree.h"
+#include "core/groups/GroupTree.h"
 
-#include "Text.h"
+#include "core/base/Text.h"
 
 #include <algorithm>
 

@@ -1,8 +1,8 @@
-#include "ParameterPath.h"
+#include "core/groups/ParameterPath.h"
 
-#include "Text.h"
-#include "names/MangledName.h"
-#include "names/NameSplitter.h"
+#include "core/base/Text.h"
+#include "core/groups/names/MangledName.h"
+#include "core/groups/names/NameSplitter.h"
 
 namespace fxlens {
 

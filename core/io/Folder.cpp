@@ -1,7 +1,7 @@
-#include "Folder.h"
+#include "core/io/Folder.h"
 
-#include "Error.h"
-#include "trace/Stages.h"
+#include "core/base/Error.h"
+#include "core/io/trace/Stages.h"
 
 #include <algorithm>
 #include <cstring>

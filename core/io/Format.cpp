@@ -1,6 +1,6 @@
-#include "Format.h"
+#include "core/io/Format.h"
 
-#include "NoGraph.h"
+#include "core/io/NoGraph.h"
 
 namespace fxlens {
 namespace {

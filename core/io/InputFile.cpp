@@ -1,7 +1,7 @@
-#include "InputFile.h"
+#include "core/io/InputFile.h"
 
-#include "Error.h"
-#include "Limits.h"
+#include "core/base/Error.h"
+#include "core/graph/Limits.h"
 
 #include <algorithm>
 #include <cstring>

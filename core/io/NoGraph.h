@@ -1,6 +1,6 @@
 #pragma once
 
-#include "Error.h"
+#include "core/base/Error.h"
 
 namespace fxlens {
 

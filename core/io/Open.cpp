@@ -1,12 +1,12 @@
-#include "Open.h"
+#include "core/io/Open.h"
 
-#include "Folder.h"
-#include "Format.h"
-#include "NoGraph.h"
-#include "Twins.h"
-#include "onnx/OnnxReader.h"
-#include "pt2/Archive.h"
-#include "text/TextReader.h"
+#include "core/io/Folder.h"
+#include "core/io/Format.h"
+#include "core/io/NoGraph.h"
+#include "core/io/Twins.h"
+#include "core/io/onnx/OnnxReader.h"
+#include "core/io/pt2/Archive.h"
+#include "core/io/text/TextReader.h"
 
 #include <filesystem>
 

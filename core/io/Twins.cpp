@@ -1,7 +1,7 @@
-#include "Twins.h"
+#include "core/io/Twins.h"
 
-#include "CollectiveCall.h"
-#include "Error.h"
+#include "core/base/Error.h"
+#include "core/graph/CollectiveCall.h"
 
 #include <algorithm>
 

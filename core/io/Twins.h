@@ -1,7 +1,7 @@
 #pragma once
 
-#include "Document.h"
-#include "text/LogStreams.h"
+#include "core/graph/Document.h"
+#include "core/io/text/LogStreams.h"
 
 #include <functional>
 #include <list>

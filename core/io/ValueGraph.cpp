@@ -1,7 +1,7 @@
-#include "ValueGraph.h"
+#include "core/io/ValueGraph.h"
 
-#include "Error.h"
-#include "Limits.h"
+#include "core/base/Error.h"
+#include "core/graph/Limits.h"
 
 #include <algorithm>
 #include <set>

@@ -1,7 +1,7 @@
-#include "Analysis.h"
+#include "core/lenses/Analysis.h"
 
-#include "Error.h"
-#include "compat/Gates.h"
+#include "core/base/Error.h"
+#include "core/lenses/compat/Gates.h"
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-#include "EdgeList.h"
+#include "core/lenses/EdgeList.h"
 
 namespace fxlens {
 namespace {

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "Engine.h"
-#include "GraphCache.h"
-#include "Settings.h"
+#include "core/compute/Engine.h"
+#include "core/lenses/GraphCache.h"
+#include "core/settings/Settings.h"
 
 namespace fxlens {
 

@@ -1,7 +1,7 @@
-#include "GraphCache.h"
+#include "core/lenses/GraphCache.h"
 
-#include "Catalogue.h"
-#include "GroupTree.h"
+#include "core/graph/Catalogue.h"
+#include "core/groups/GroupTree.h"
 
 namespace fxlens {
 

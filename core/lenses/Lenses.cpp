@@ -1,12 +1,12 @@
-#include "Lenses.h"
+#include "core/lenses/Lenses.h"
 
-#include "allowlist/AllowlistLens.h"
-#include "compat/CompatLens.h"
-#include "cycles/CyclesLens.h"
-#include "devices/DevicesLens.h"
-#include "fusion/FusionLens.h"
-#include "memory/MemoryLens.h"
-#include "sharding/ShardingLens.h"
+#include "core/lenses/allowlist/AllowlistLens.h"
+#include "core/lenses/compat/CompatLens.h"
+#include "core/lenses/cycles/CyclesLens.h"
+#include "core/lenses/devices/DevicesLens.h"
+#include "core/lenses/fusion/FusionLens.h"
+#include "core/lenses/memory/MemoryLens.h"
+#include "core/lenses/sharding/ShardingLens.h"
 
 namespace fxlens {
 namespace {

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "Engine.h"
-#include "GraphCache.h"
-#include "Report.h"
+#include "core/compute/Engine.h"
+#include "core/lenses/GraphCache.h"
+#include "core/lenses/report/Report.h"
 
 namespace fxlens {
 

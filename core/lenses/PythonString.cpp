@@ -1,4 +1,4 @@
-#include "PythonString.h"
+#include "core/lenses/PythonString.h"
 
 #include <cstdint>
 

@@ -1,6 +1,6 @@
-#include "AnnotationEdits.h"
+#include "core/settings/AnnotationEdits.h"
 
-#include "Text.h"
+#include "core/base/Text.h"
 
 #include <algorithm>
 #include <set>

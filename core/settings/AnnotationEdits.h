@@ -1,7 +1,7 @@
 #pragma once
 
-#include "Annotations.h"
-#include "Document.h"
+#include "core/graph/Document.h"
+#include "core/settings/Annotations.h"
 
 #include <functional>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "Hue.h"
+#include "core/settings/Hue.h"
 
 #include <optional>
 #include <string>

@@ -1,1 +1,1 @@
-fxlens_library(settings SOURCES AnnotationEdits.cpp MergeSet.cpp Settings.cpp StaleEdits.cpp USES fxlens_graph)
+fxlens_library(settings USES fxlens_graph)

@@ -1,6 +1,6 @@
-#include "MergeSet.h"
+#include "core/settings/MergeSet.h"
 
-#include "Error.h"
+#include "core/base/Error.h"
 
 #include <algorithm>
 #include <set>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "Settings.h"
+#include "core/settings/Settings.h"
 
 /// `Settings::merge`: the nodes that the cycles lens tries as one kernel or partition.
 namespace fxlens {

@@ -1,6 +1,6 @@
-#include "Settings.h"
+#include "core/settings/Settings.h"
 
-#include "Error.h"
+#include "core/base/Error.h"
 
 #include <algorithm>
 

@@ -1,12 +1,12 @@
 #pragma once
 
-#include "AllowlistSettings.h"
-#include "Annotations.h"
-#include "Document.h"
-#include "FusionSettings.h"
-#include "MemorySettings.h"
-#include "ShardingSettings.h"
-#include "TargetSettings.h"
+#include "core/graph/Document.h"
+#include "core/settings/AllowlistSettings.h"
+#include "core/settings/Annotations.h"
+#include "core/settings/FusionSettings.h"
+#include "core/settings/MemorySettings.h"
+#include "core/settings/ShardingSettings.h"
+#include "core/settings/TargetSettings.h"
 
 namespace fxlens {
 

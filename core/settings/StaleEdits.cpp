@@ -1,8 +1,8 @@
-#include "StaleEdits.h"
+#include "core/settings/StaleEdits.h"
 
-#include "AnnotationEdits.h"
-#include "MergeSet.h"
-#include "Text.h"
+#include "core/base/Text.h"
+#include "core/settings/AnnotationEdits.h"
+#include "core/settings/MergeSet.h"
 
 namespace fxlens {
 

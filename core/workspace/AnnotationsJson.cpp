@@ -1,9 +1,9 @@
-#include "AnnotationsJson.h"
+#include "core/workspace/AnnotationsJson.h"
 
-#include "AnnotationEdits.h"
-#include "ReadFields.h"
-#include "Spellings.h"
-#include "WriteFields.h"
+#include "core/settings/AnnotationEdits.h"
+#include "core/workspace/ReadFields.h"
+#include "core/workspace/Spellings.h"
+#include "core/workspace/WriteFields.h"
 
 namespace fxlens {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "Annotations.h"
+#include "core/settings/Annotations.h"
 
 #include <nlohmann/json_fwd.hpp>
 

@@ -1,9 +1,9 @@
-#include "PlanFile.h"
+#include "core/workspace/PlanFile.h"
 
-#include "Error.h"
-#include "InputFile.h"
-#include "sharding/plan/Plan.h"
-#include "json/JsonTree.h"
+#include "core/base/Error.h"
+#include "core/io/InputFile.h"
+#include "core/io/json/JsonTree.h"
+#include "core/lenses/sharding/plan/Plan.h"
 
 #include <nlohmann/json.hpp>
 

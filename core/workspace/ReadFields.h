@@ -1,7 +1,7 @@
 #pragma once
 
-#include "Error.h"
-#include "Text.h"
+#include "core/base/Error.h"
+#include "core/base/Text.h"
 
 #include <nlohmann/json.hpp>
 

@@ -1,8 +1,8 @@
-#include "Renaming.h"
+#include "core/workspace/Renaming.h"
 
-#include "AnnotationEdits.h"
-#include "Match.h"
-#include "Text.h"
+#include "core/base/Text.h"
+#include "core/diff/Match.h"
+#include "core/settings/AnnotationEdits.h"
 
 #include <set>
 

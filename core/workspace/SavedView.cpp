@@ -1,4 +1,4 @@
-#include "SavedView.h"
+#include "core/workspace/SavedView.h"
 
 #include <unordered_set>
 

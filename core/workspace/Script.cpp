@@ -1,11 +1,11 @@
-#include "Script.h"
+#include "core/workspace/Script.h"
 
-#include "Text.h"
-#include "allowlist/AllowlistScript.h"
-#include "compat/Gates.h"
-#include "compat/VersionGuard.h"
-#include "fusion/FusionScript.h"
-#include "sharding/PlanScript.h"
+#include "core/base/Text.h"
+#include "core/lenses/allowlist/AllowlistScript.h"
+#include "core/lenses/compat/Gates.h"
+#include "core/lenses/compat/VersionGuard.h"
+#include "core/lenses/fusion/FusionScript.h"
+#include "core/lenses/sharding/PlanScript.h"
 
 #include <algorithm>
 

@@ -1,8 +1,8 @@
-#include "ShardingSection.h"
+#include "core/workspace/ShardingSection.h"
 
-#include "ReadFields.h"
-#include "WriteFields.h"
-#include "sharding/plan/Plan.h"
+#include "core/lenses/sharding/plan/Plan.h"
+#include "core/workspace/ReadFields.h"
+#include "core/workspace/WriteFields.h"
 
 namespace fxlens {
 namespace {

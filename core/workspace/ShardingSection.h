@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ShardingSettings.h"
+#include "core/settings/ShardingSettings.h"
 
 #include <nlohmann/json_fwd.hpp>
 

@@ -1,7 +1,7 @@
-#include "Workspace.h"
+#include "core/workspace/Workspace.h"
 
-#include "Open.h"
-#include "json/JsonWriter.h"
+#include "core/io/Open.h"
+#include "core/io/json/JsonWriter.h"
 
 #include <algorithm>
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "ReadJob.h"
-#include "SavedView.h"
+#include "core/io/ReadJob.h"
+#include "core/workspace/SavedView.h"
 
 namespace fxlens {
 

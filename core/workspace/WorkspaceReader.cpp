@@ -1,11 +1,11 @@
-#include "AnnotationsJson.h"
-#include "Error.h"
-#include "InputFile.h"
-#include "ReadFields.h"
-#include "ShardingSection.h"
-#include "Spellings.h"
-#include "Workspace.h"
-#include "fusion/Switches.h"
+#include "core/base/Error.h"
+#include "core/io/InputFile.h"
+#include "core/lenses/fusion/Switches.h"
+#include "core/workspace/AnnotationsJson.h"
+#include "core/workspace/ReadFields.h"
+#include "core/workspace/ShardingSection.h"
+#include "core/workspace/Spellings.h"
+#include "core/workspace/Workspace.h"
 
 #include <filesystem>
 

@@ -1,9 +1,9 @@
-#include "AnnotationsJson.h"
-#include "ShardingSection.h"
-#include "Spellings.h"
-#include "Text.h"
-#include "Workspace.h"
-#include "WriteFields.h"
+#include "core/base/Text.h"
+#include "core/workspace/AnnotationsJson.h"
+#include "core/workspace/ShardingSection.h"
+#include "core/workspace/Spellings.h"
+#include "core/workspace/Workspace.h"
+#include "core/workspace/WriteFields.h"
 
 #include <filesystem>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "OrNull.h"
+#include "core/lenses/report/OrNull.h"
 
 /// What the writers of a workspace file's parts share.
 namespace fxlens::writing {

@@ -1,41 +1,55 @@
-# fxlens_library(NAME SOURCES file... [USES target...] [PRIVATE target...])
+# fxlens_sources(VARIABLE)
 #
-# Makes the static library fxlens_NAME from the current folder. A folder's headers are on the include path only of
-# the targets that use it, so an include that points the wrong way does not compile.
+# Lists the sources under the current folder, but for those of folders that have a CMakeLists.txt of their own.
+function(fxlens_sources variable)
+    file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
+    file(GLOB_RECURSE lists RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CMakeLists.txt)
+    foreach(list IN LISTS lists)
+        get_filename_component(folder ${list} DIRECTORY)
+        if(folder)
+            list(FILTER sources EXCLUDE REGEX ^${folder}/)
+        endif()
+    endforeach()
+    set(${variable} ${sources} PARENT_SCOPE)
+endfunction()
+
+# fxlens_library(NAME [SOURCES file...] [USES target...] [PRIVATE target...])
+#
+# Makes the static library fxlens_NAME, by default from all the sources of the current folder that are not tests.
 function(fxlens_library name)
     cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;USES;PRIVATE")
+    if(NOT arg_SOURCES)
+        fxlens_sources(arg_SOURCES)
+        list(FILTER arg_SOURCES EXCLUDE REGEX "(^|/)Test[A-Z]")
+    endif()
     add_library(fxlens_${name} STATIC ${arg_SOURCES})
-    target_include_directories(fxlens_${name} PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
     target_link_libraries(fxlens_${name} PUBLIC ${arg_USES} PRIVATE ${arg_PRIVATE})
 endfunction()
 
-# fxlens_embed(TARGET FILE)
+# fxlens_tests(TARGET...)
 #
-# Lets the target's sources say `#include "FILE-NAME.inc"` to get the text of FILE as a string literal.
-function(fxlens_embed target file)
-    get_filename_component(name ${file} NAME)
-    file(READ ${file} text)
-    file(CONFIGURE OUTPUT ${CMAKE_CURRENT_BINARY_DIR}/embedded/${name}.inc CONTENT "R\"embedded(@text@)embedded\"\n" @ONLY)
-    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
-    target_include_directories(${target} PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/embedded)
-endfunction()
-
-# fxlens_test(NAME SOURCES file... USES target...)
-#
-# Makes the Qt Test program tst_NAME and its CTest entry. A program that skips a case shows as skipped unless
-# another of its cases fails, so keep cases that may skip in programs of their own.
-function(fxlens_test name)
-    cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;USES")
-    add_executable(tst_${name} ${arg_SOURCES})
-    set_target_properties(tst_${name} PROPERTIES AUTOMOC ON RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/tests/bin)
-    target_link_libraries(tst_${name} PRIVATE Qt6::Test ${arg_USES})
-    target_compile_options(tst_${name} PRIVATE $<$<CONFIG:Release>:-O1>) # which compiles much faster
-    add_test(NAME ${name} COMMAND tst_${name})
-    set_tests_properties(${name} PROPERTIES
-        ENVIRONMENT "QT_QPA_PLATFORM=offscreen"
-        SKIP_REGULAR_EXPRESSION " 0 failed, [1-9][0-9]* skipped"
-        FAIL_REGULAR_EXPRESSION "Totals: 2 passed, 0 failed, 0 skipped" # moc found no case, as a raw string can make it
-        TIMEOUT 600)
+# Makes a Qt Test program and its CTest entry from each Test*.cpp of the current folder: TestMemoryLens.cpp gives
+# tst_memory_lens. A program that skips a case shows as skipped unless another of its cases fails, so keep cases that
+# may skip in programs of their own.
+function(fxlens_tests)
+    fxlens_sources(sources)
+    list(FILTER sources INCLUDE REGEX "(^|/)Test[A-Z]")
+    foreach(source IN LISTS sources)
+        get_filename_component(name ${source} NAME_WE)
+        string(REGEX REPLACE "([A-Z])" "_\\1" name ${name})
+        string(SUBSTRING ${name} 6 -1 name)
+        string(TOLOWER ${name} name)
+        add_executable(tst_${name} ${source})
+        set_target_properties(tst_${name} PROPERTIES AUTOMOC ON RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/tests/bin)
+        target_link_libraries(tst_${name} PRIVATE Qt6::Test ${ARGN})
+        target_compile_options(tst_${name} PRIVATE $<$<CONFIG:Release>:-O1>) # which compiles much faster
+        add_test(NAME ${name} COMMAND tst_${name})
+        set_tests_properties(${name} PROPERTIES
+            ENVIRONMENT "QT_QPA_PLATFORM=offscreen"
+            SKIP_REGULAR_EXPRESSION " 0 failed, [1-9][0-9]* skipped"
+            FAIL_REGULAR_EXPRESSION "Totals: 2 passed, 0 failed, 0 skipped" # moc found no case, as a raw string can make it
+            TIMEOUT 600)
+    endforeach()
 endfunction()
 
 # fxlens_precompile_qt(TARGET...)

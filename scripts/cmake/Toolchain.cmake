@@ -8,6 +8,8 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/bin)
+get_filename_component(FXLENS_ROOT ${CMAKE_CURRENT_LIST_DIR}/../.. ABSOLUTE)
+include_directories(${FXLENS_ROOT})
 
 # Aggregates are filled with designated initializers, and the rest keeps its default.
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wno-missing-field-initializers>")

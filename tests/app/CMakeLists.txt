@@ -1,11 +1,7 @@
-fxlens_library(program_runner SOURCES RunProgram.cpp USES fxlens_test_support)
+fxlens_library(program_runner USES fxlens_test_support)
 target_compile_definitions(fxlens_program_runner PRIVATE FXLENS_PROGRAM="$<TARGET_FILE:fxlens>")
 add_dependencies(fxlens_program_runner fxlens)
 
-fxlens_test(workspace_commands SOURCES TestWorkspaceCommands.cpp USES fxlens_program_runner fxlens_workspace)
-fxlens_test(sharding_commands SOURCES TestShardingCommands.cpp USES fxlens_program_runner)
-fxlens_test(commands SOURCES TestCommands.cpp USES fxlens_program_runner Qt6::Gui)
-fxlens_test(exports SOURCES TestExports.cpp USES fxlens_program_runner Qt6::Gui)
-fxlens_test(install SOURCES TestInstall.cpp USES fxlens_program_runner)
+fxlens_tests(fxlens_program_runner fxlens_workspace Qt6::Gui)
 target_compile_definitions(tst_install PRIVATE FXLENS_CMAKE="${CMAKE_COMMAND}" FXLENS_BUILD_DIR="${PROJECT_BINARY_DIR}")
 add_dependencies(tst_install installables)

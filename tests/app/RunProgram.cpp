@@ -1,4 +1,4 @@
-#include "RunProgram.h"
+#include "tests/app/RunProgram.h"
 
 #include <QJsonArray>
 #include <QJsonDocument>

@@ -1,8 +1,8 @@
 #include <QTest>
 
-#include "Models.h"
-#include "RunProgram.h"
-#include "Support.h"
+#include "tests/app/RunProgram.h"
+#include "tests/support/Models.h"
+#include "tests/support/Support.h"
 
 #include <QImage>
 #include <QJsonArray>

@@ -1,7 +1,7 @@
 #include <QTest>
 
-#include "RunProgram.h"
-#include "Support.h"
+#include "tests/app/RunProgram.h"
+#include "tests/support/Support.h"
 
 #include <QJsonArray>
 #include <QTemporaryDir>

@@ -1,8 +1,8 @@
 #include <QTest>
 
-#include "RunProgram.h"
-#include "Support.h"
-#include "Workspace.h"
+#include "core/workspace/Workspace.h"
+#include "tests/app/RunProgram.h"
+#include "tests/support/Support.h"
 
 #include <QDir>
 #include <QJsonArray>

@@ -1,7 +1,7 @@
 // bench_cycles NODES: times the whole cycles lens on a chain of diamonds, as it is and closed into one ring.
-#include "GraphBuilder.h"
-#include "Lenses.h"
-#include "Timing.h"
+#include "core/graph/GraphBuilder.h"
+#include "core/lenses/Lenses.h"
+#include "tests/bench/Timing.h"
 
 #include <cstdio>
 

@@ -1,8 +1,8 @@
 // Usage: bench_diff FILE TRIALS     prints how many trials of random edits are reported exactly, as JSON
 //        bench_diff FILE            prints the graph after 20 random edits and a renaming, as a graph file
-#include "Open.h"
-#include "RandomEdits.h"
-#include "json/JsonWriter.h"
+#include "core/io/Open.h"
+#include "core/io/json/JsonWriter.h"
+#include "tests/core/diff/RandomEdits.h"
 
 #include <cstdio>
 

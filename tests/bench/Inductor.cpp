@@ -1,6 +1,6 @@
 // bench_inductor FILE: the least processor time that the model of Inductor takes on the file's main graph.
-#include "Inductor.h"
-#include "Open.h"
+#include "core/lenses/fusion/inductor/Inductor.h"
+#include "core/io/Open.h"
 
 #include <algorithm>
 #include <cstdio>

@@ -1,5 +1,5 @@
 // bench_quality: counts the faults in the output of `fxlens layout --flat --json`, which it reads from standard input.
-#include "LayoutQuality.h"
+#include "tests/core/layout/LayoutQuality.h"
 
 #include <iostream>
 #include <nlohmann/json.hpp>

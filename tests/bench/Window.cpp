@@ -1,15 +1,15 @@
 // bench_window FILE [edits|plans|fusers]: times the real window, from each input until its canvas of 1920 × 1080 has
 // been painted. It times moving about, or changing the settings, a sharding plan or the fuser.
-#include "AllowlistEdits.h"
-#include "Canvas.h"
-#include "MainWindow.h"
-#include "PlanEdits.h"
-#include "Search.h"
-#include "Session.h"
-#include "Timing.h"
-#include "allowlist/AllowlistLens.h"
-#include "fusion/Switches.h"
-#include "sharding/plan/Plan.h"
+#include "core/lenses/allowlist/AllowlistLens.h"
+#include "core/lenses/fusion/Switches.h"
+#include "core/lenses/sharding/plan/Plan.h"
+#include "tests/bench/Timing.h"
+#include "ui/canvas/Canvas.h"
+#include "ui/session/AllowlistEdits.h"
+#include "ui/session/PlanEdits.h"
+#include "ui/session/Search.h"
+#include "ui/session/Session.h"
+#include "ui/window/MainWindow.h"
 
 #include <QApplication>
 #include <QLineEdit>

@@ -1,5 +1,5 @@
-#include "Harness.h"
-#include "dot/DotReader.h"
+#include "core/io/dot/DotReader.h"
+#include "tests/fuzz/Harness.h"
 
 using namespace fxlens;
 

@@ -1,5 +1,5 @@
-#include "Harness.h"
-#include "fx/FxReader.h"
+#include "core/io/fx/FxReader.h"
+#include "tests/fuzz/Harness.h"
 
 using namespace fxlens;
 

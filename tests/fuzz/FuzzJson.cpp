@@ -1,5 +1,5 @@
-#include "Harness.h"
-#include "json/JsonReader.h"
+#include "core/io/json/JsonReader.h"
+#include "tests/fuzz/Harness.h"
 
 using namespace fxlens;
 

@@ -1,5 +1,5 @@
-#include "Harness.h"
-#include "Open.h"
+#include "core/io/Open.h"
+#include "tests/fuzz/Harness.h"
 
 using namespace fxlens;
 

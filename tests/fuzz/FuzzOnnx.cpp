@@ -1,5 +1,5 @@
-#include "Harness.h"
-#include "onnx/OnnxReader.h"
+#include "core/io/onnx/OnnxReader.h"
+#include "tests/fuzz/Harness.h"
 
 #include <sys/mman.h>
 #include <unistd.h>

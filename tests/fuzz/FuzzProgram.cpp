@@ -1,5 +1,5 @@
-#include "Harness.h"
-#include "pt2/ProgramReader.h"
+#include "core/io/pt2/ProgramReader.h"
+#include "tests/fuzz/Harness.h"
 
 using namespace fxlens;
 

@@ -1,5 +1,5 @@
-#include "Harness.h"
-#include "torchscript/ScriptReader.h"
+#include "core/io/torchscript/ScriptReader.h"
+#include "tests/fuzz/Harness.h"
 
 using namespace fxlens;
 

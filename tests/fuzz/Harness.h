@@ -1,7 +1,7 @@
 #pragma once
 
-#include "Document.h"
-#include "text/LineCursor.h"
+#include "core/graph/Document.h"
+#include "core/io/text/LineCursor.h"
 
 namespace fxlens::fuzz {
 

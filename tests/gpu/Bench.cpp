@@ -1,6 +1,6 @@
-#include "Bench.h"
+#include "tests/gpu/Bench.h"
 
-#include "Workloads.h"
+#include "tests/gpu/Workloads.h"
 
 #include <cstdio>
 #include <string>

@@ -9,5 +9,4 @@ include(../../scripts/cmake/Targets.cmake)
 add_subdirectory(../../core/compute compute)
 
 add_executable(gpu_check Bench.cpp GpuCheck.cpp Workloads.cpp ../core/compute/EngineCheck.cpp)
-target_include_directories(gpu_check PRIVATE ../core/compute)
 target_link_libraries(gpu_check PRIVATE fxlens_compute)

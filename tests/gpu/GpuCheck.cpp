@@ -1,5 +1,5 @@
-#include "Bench.h"
-#include "EngineCheck.h"
+#include "tests/core/compute/EngineCheck.h"
+#include "tests/gpu/Bench.h"
 
 #include <cstdio>
 #include <cstdlib>

@@ -1,4 +1,4 @@
-#include "Workloads.h"
+#include "tests/gpu/Workloads.h"
 
 #include <random>
 

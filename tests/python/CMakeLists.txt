@@ -6,8 +6,9 @@ then exit 77
 fi
 exec "$python" -B "$@"]])
 
-foreach(name IN ITEMS
-        allowlist allowlist_oracle capture distributed fusion_script inductor save sharding show transformers)
+file(GLOB modules CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} test_*.py)
+foreach(module IN LISTS modules)
+    string(REGEX REPLACE "^test_(.*)\\.py$" "\\1" name ${module})
     add_test(NAME python_${name} COMMAND sh -c ${run_python} sh ${CMAKE_CURRENT_SOURCE_DIR}/run.py test_${name})
     set_tests_properties(python_${name} PROPERTIES
         ENVIRONMENT "OMP_NUM_THREADS=1;FXLENS_PROGRAM=$<TARGET_FILE:fxlens>"

@@ -1,5 +1,5 @@
-#include "Support.h"
-#include "allowlist/AllowlistLens.h"
+#include "core/lenses/allowlist/AllowlistLens.h"
+#include "tests/support/Support.h"
 
 #include <QDir>
 #include <QJsonArray>

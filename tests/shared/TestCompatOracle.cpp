@@ -1,8 +1,8 @@
-#include "Error.h"
-#include "Open.h"
-#include "Support.h"
-#include "compat/CompatLens.h"
-#include "compat/Gates.h"
+#include "core/base/Error.h"
+#include "core/io/Open.h"
+#include "core/lenses/compat/CompatLens.h"
+#include "core/lenses/compat/Gates.h"
+#include "tests/support/Support.h"
 
 #include <QFile>
 #include <QTest>

@@ -1,5 +1,5 @@
-#include "Open.h"
-#include "Support.h"
+#include "core/io/Open.h"
+#include "tests/support/Support.h"
 
 #include <QDirIterator>
 #include <QJsonArray>

@@ -1,7 +1,7 @@
 #include <QTest>
 
-#include "RandomEdits.h"
-#include "Support.h"
+#include "tests/core/diff/RandomEdits.h"
+#include "tests/support/Support.h"
 
 #include <QDir>
 #include <QDirIterator>

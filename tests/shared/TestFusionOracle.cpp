@@ -1,9 +1,9 @@
 #include <QTest>
 
-#include "RunLens.h"
-#include "Support.h"
-#include "fusion/FusionLens.h"
-#include "fusion/Switches.h"
+#include "core/lenses/fusion/FusionLens.h"
+#include "core/lenses/fusion/Switches.h"
+#include "tests/support/RunLens.h"
+#include "tests/support/Support.h"
 
 #include <QDir>
 #include <QJsonArray>

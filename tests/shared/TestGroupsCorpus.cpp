@@ -1,5 +1,5 @@
-#include "Support.h"
-#include "TreeChecks.h"
+#include "tests/core/groups/TreeChecks.h"
+#include "tests/support/Support.h"
 
 #include <QDir>
 #include <QJsonArray>

@@ -1,7 +1,7 @@
 #include <QTest>
 
-#include "Inductor.h"
-#include "Support.h"
+#include "core/lenses/fusion/inductor/Inductor.h"
+#include "tests/support/Support.h"
 
 #include <QDir>
 #include <QJsonArray>

@@ -1,5 +1,5 @@
-#include "Support.h"
-#include "memory/MemoryLens.h"
+#include "core/lenses/memory/MemoryLens.h"
+#include "tests/support/Support.h"
 
 #include <QDir>
 #include <QTest>

@@ -1,6 +1,6 @@
-#include "Lenses.h"
-#include "Open.h"
-#include "Support.h"
+#include "core/io/Open.h"
+#include "core/lenses/Lenses.h"
+#include "tests/support/Support.h"
 
 #include <QDir>
 #include <QTest>

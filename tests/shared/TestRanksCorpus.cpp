@@ -1,7 +1,7 @@
 #include <QTest>
 
-#include "Support.h"
-#include "ranks/Ranks.h"
+#include "core/lenses/ranks/Ranks.h"
+#include "tests/support/Support.h"
 
 #include <QDir>
 #include <QJsonArray>

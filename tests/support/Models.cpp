@@ -1,6 +1,6 @@
-#include "Models.h"
+#include "tests/support/Models.h"
 
-#include "Text.h"
+#include "core/base/Text.h"
 
 namespace fxlens::test {
 

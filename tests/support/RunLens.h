@@ -1,7 +1,7 @@
 #pragma once
 
-#include "Lenses.h"
-#include "Open.h"
+#include "core/io/Open.h"
+#include "core/lenses/Lenses.h"
 
 namespace fxlens::test {
 

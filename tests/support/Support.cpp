@@ -1,8 +1,8 @@
-#include "Support.h"
+#include "tests/support/Support.h"
 
-#include "Error.h"
-#include "Open.h"
-#include "json/JsonWriter.h"
+#include "core/base/Error.h"
+#include "core/io/Open.h"
+#include "core/io/json/JsonWriter.h"
 
 #include <QFile>
 

@@ -1,9 +1,9 @@
 #include <QTest>
 
-#include "Models.h"
-#include "Search.h"
-#include "Support.h"
-#include "WindowDriver.h"
+#include "tests/support/Models.h"
+#include "tests/support/Support.h"
+#include "tests/ui/WindowDriver.h"
+#include "ui/session/Search.h"
 
 #include <QAbstractItemModelTester>
 #include <QApplication>

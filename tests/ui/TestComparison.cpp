@@ -1,12 +1,12 @@
 #include <QTest>
 
-#include "Comparison.h"
-#include "Models.h"
-#include "PictureActions.h"
-#include "RunProgram.h"
-#include "Support.h"
-#include "WindowDriver.h"
-#include "WorkspaceActions.h"
+#include "tests/app/RunProgram.h"
+#include "tests/support/Models.h"
+#include "tests/support/Support.h"
+#include "tests/ui/WindowDriver.h"
+#include "ui/session/Comparison.h"
+#include "ui/window/PictureActions.h"
+#include "ui/window/WorkspaceActions.h"
 
 #include <QAbstractItemModelTester>
 #include <QApplication>

@@ -1,10 +1,10 @@
 #include <QTest>
 
-#include "Models.h"
-#include "Support.h"
-#include "Text.h"
-#include "WindowDriver.h"
-#include "WorkspaceActions.h"
+#include "core/base/Text.h"
+#include "tests/support/Models.h"
+#include "tests/support/Support.h"
+#include "tests/ui/WindowDriver.h"
+#include "ui/window/WorkspaceActions.h"
 
 #include <QApplication>
 #include <QClipboard>

@@ -1,7 +1,7 @@
 #include <QTest>
 
-#include "Support.h"
-#include "WindowDriver.h"
+#include "tests/support/Support.h"
+#include "tests/ui/WindowDriver.h"
 
 #include <QCheckBox>
 #include <QComboBox>

@@ -1,9 +1,9 @@
 #include <QTest>
 
-#include "Jobs.h"
-#include "Support.h"
-#include "WindowDriver.h"
-#include "ranks/LanesView.h"
+#include "tests/core/lenses/ranks/Jobs.h"
+#include "tests/support/Support.h"
+#include "tests/ui/WindowDriver.h"
+#include "ui/panels/ranks/LanesView.h"
 
 #include <QComboBox>
 #include <QInputDialog>

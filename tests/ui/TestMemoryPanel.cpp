@@ -1,9 +1,9 @@
 #include <QTest>
 
-#include "Support.h"
-#include "WindowDriver.h"
-#include "memory/CostTable.h"
-#include "memory/MemoryTimeline.h"
+#include "tests/support/Support.h"
+#include "tests/ui/WindowDriver.h"
+#include "ui/panels/memory/CostTable.h"
+#include "ui/panels/memory/MemoryTimeline.h"
 
 #include <QComboBox>
 #include <QHeaderView>

@@ -1,15 +1,15 @@
 #include <QTest>
 
-#include "Comparison.h"
-#include "Curve.h"
-#include "Models.h"
-#include "NoteEdits.h"
-#include "PictureActions.h"
-#include "RunProgram.h"
-#include "SheetPreview.h"
-#include "Support.h"
-#include "WindowDriver.h"
-#include "WorkspaceActions.h"
+#include "core/layout/engine/Curve.h"
+#include "tests/app/RunProgram.h"
+#include "tests/support/Models.h"
+#include "tests/support/Support.h"
+#include "tests/ui/WindowDriver.h"
+#include "ui/session/Comparison.h"
+#include "ui/session/NoteEdits.h"
+#include "ui/window/PictureActions.h"
+#include "ui/window/SheetPreview.h"
+#include "ui/window/WorkspaceActions.h"
 
 #include <QApplication>
 #include <QCheckBox>

@@ -1,12 +1,12 @@
 #include <QTest>
 
-#include "FileActions.h"
-#include "Models.h"
-#include "PictureActions.h"
-#include "Search.h"
-#include "Support.h"
-#include "WindowDriver.h"
-#include "WorkspaceActions.h"
+#include "tests/support/Models.h"
+#include "tests/support/Support.h"
+#include "tests/ui/WindowDriver.h"
+#include "ui/session/Search.h"
+#include "ui/window/FileActions.h"
+#include "ui/window/PictureActions.h"
+#include "ui/window/WorkspaceActions.h"
 
 #include <QAbstractButton>
 #include <QAbstractSlider>

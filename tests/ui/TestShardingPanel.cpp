@@ -1,8 +1,8 @@
 #include <QTest>
 
-#include "Support.h"
-#include "WindowDriver.h"
-#include "sharding/HoldingsPicture.h"
+#include "tests/support/Support.h"
+#include "tests/ui/WindowDriver.h"
+#include "ui/panels/sharding/HoldingsPicture.h"
 
 #include <QAbstractItemModelTester>
 #include <QComboBox>

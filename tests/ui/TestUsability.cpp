@@ -1,8 +1,8 @@
 #include <QTest>
 
-#include "Models.h"
-#include "Support.h"
-#include "WindowDriver.h"
+#include "tests/support/Models.h"
+#include "tests/support/Support.h"
+#include "tests/ui/WindowDriver.h"
 
 #include <QAbstractButton>
 #include <QAbstractItemView>

@@ -1,12 +1,12 @@
 #include <QTest>
 
-#include "FileActions.h"
-#include "Models.h"
-#include "PictureActions.h"
-#include "Samples.h"
-#include "SourceFiles.h"
-#include "Support.h"
-#include "WindowDriver.h"
+#include "tests/support/Models.h"
+#include "tests/support/Support.h"
+#include "tests/ui/WindowDriver.h"
+#include "ui/panels/SourceFiles.h"
+#include "ui/window/FileActions.h"
+#include "ui/window/PictureActions.h"
+#include "ui/window/Samples.h"
 
 #include <QAbstractItemModelTester>
 #include <QApplication>

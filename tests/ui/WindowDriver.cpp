@@ -1,8 +1,8 @@
-#include "WindowDriver.h"
+#include "tests/ui/WindowDriver.h"
 
-#include "FileActions.h"
-#include "Search.h"
-#include "Support.h"
+#include "tests/support/Support.h"
+#include "ui/session/Search.h"
+#include "ui/window/FileActions.h"
 
 #include <QApplication>
 #include <QClipboard>

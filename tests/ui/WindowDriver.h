@@ -1,8 +1,8 @@
 #pragma once
 
-#include "Canvas.h"
-#include "MainWindow.h"
-#include "Session.h"
+#include "ui/canvas/Canvas.h"
+#include "ui/session/Session.h"
+#include "ui/window/MainWindow.h"
 
 #include <QTemporaryDir>
 

@@ -1,10 +1,10 @@
-#include "Canvas.h"
+#include "ui/canvas/Canvas.h"
 
-#include "BoxText.h"
-#include "CanvasInput.h"
-#include "NoteInput.h"
-#include "Search.h"
-#include "Session.h"
+#include "core/layout/view/BoxText.h"
+#include "ui/canvas/CanvasInput.h"
+#include "ui/canvas/NoteInput.h"
+#include "ui/session/Search.h"
+#include "ui/session/Session.h"
 
 #include <QPainter>
 

@@ -1,14 +1,14 @@
-#include "CanvasInput.h"
+#include "ui/canvas/CanvasInput.h"
 
-#include "Anchors.h"
-#include "BoxPainter.h"
-#include "Canvas.h"
-#include "Neighbours.h"
-#include "NodeMenu.h"
-#include "NoteMenu.h"
-#include "QtText.h"
-#include "Session.h"
-#include "Tooltip.h"
+#include "core/layout/view/Anchors.h"
+#include "ui/canvas/Canvas.h"
+#include "ui/canvas/Neighbours.h"
+#include "ui/canvas/NodeMenu.h"
+#include "ui/canvas/NoteMenu.h"
+#include "ui/scene/BoxPainter.h"
+#include "ui/scene/QtText.h"
+#include "ui/scene/Tooltip.h"
+#include "ui/session/Session.h"
 
 #include <QApplication>
 #include <QGesture>

@@ -1,10 +1,10 @@
-#include "CanvasOverlays.h"
+#include "ui/canvas/CanvasOverlays.h"
 
-#include "Canvas.h"
-#include "Legend.h"
-#include "Minimap.h"
-#include "QtText.h"
-#include "Session.h"
+#include "ui/canvas/Canvas.h"
+#include "ui/canvas/Minimap.h"
+#include "ui/scene/Legend.h"
+#include "ui/scene/QtText.h"
+#include "ui/session/Session.h"
 
 #include <QCheckBox>
 #include <QLabel>

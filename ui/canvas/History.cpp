@@ -1,7 +1,7 @@
-#include "History.h"
+#include "ui/canvas/History.h"
 
-#include "Canvas.h"
-#include "Session.h"
+#include "ui/canvas/Canvas.h"
+#include "ui/session/Session.h"
 
 namespace fxlens {
 

@@ -1,6 +1,6 @@
-#include "Minimap.h"
+#include "ui/canvas/Minimap.h"
 
-#include "Canvas.h"
+#include "ui/canvas/Canvas.h"
 
 #include <QMouseEvent>
 #include <QPainter>

@@ -1,4 +1,4 @@
-#include "Neighbours.h"
+#include "ui/canvas/Neighbours.h"
 
 #include <cmath>
 

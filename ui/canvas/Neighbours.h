@@ -1,6 +1,6 @@
 #pragma once
 
-#include "Layout.h"
+#include "core/layout/view/Layout.h"
 
 namespace fxlens {
 

@@ -1,14 +1,14 @@
-#include "NodeMenu.h"
+#include "ui/canvas/NodeMenu.h"
 
-#include "AllowlistEdits.h"
-#include "Canvas.h"
-#include "CanvasInput.h"
-#include "MenuText.h"
-#include "MergeEdits.h"
-#include "NoteMenu.h"
-#include "PlacementMenu.h"
-#include "QtText.h"
-#include "Session.h"
+#include "ui/canvas/Canvas.h"
+#include "ui/canvas/CanvasInput.h"
+#include "ui/canvas/NoteMenu.h"
+#include "ui/canvas/PlacementMenu.h"
+#include "ui/scene/QtText.h"
+#include "ui/session/AllowlistEdits.h"
+#include "ui/session/MenuText.h"
+#include "ui/session/MergeEdits.h"
+#include "ui/session/Session.h"
 
 #include <QClipboard>
 #include <QGuiApplication>

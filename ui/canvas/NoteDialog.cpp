@@ -1,10 +1,10 @@
-#include "NoteDialog.h"
+#include "ui/canvas/NoteDialog.h"
 
-#include "Anchors.h"
-#include "Canvas.h"
-#include "NoteEdits.h"
-#include "QtText.h"
-#include "Session.h"
+#include "core/layout/view/Anchors.h"
+#include "ui/canvas/Canvas.h"
+#include "ui/scene/QtText.h"
+#include "ui/session/NoteEdits.h"
+#include "ui/session/Session.h"
 
 #include <QDialog>
 #include <QKeyEvent>

@@ -1,10 +1,10 @@
-#include "NoteInput.h"
+#include "ui/canvas/NoteInput.h"
 
-#include "Canvas.h"
-#include "NoteDialog.h"
-#include "NoteEdits.h"
-#include "NoteMenu.h"
-#include "Session.h"
+#include "ui/canvas/Canvas.h"
+#include "ui/canvas/NoteDialog.h"
+#include "ui/canvas/NoteMenu.h"
+#include "ui/session/NoteEdits.h"
+#include "ui/session/Session.h"
 
 #include <QApplication>
 #include <QMenu>

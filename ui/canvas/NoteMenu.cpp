@@ -1,12 +1,12 @@
-#include "NoteMenu.h"
+#include "ui/canvas/NoteMenu.h"
 
-#include "Anchors.h"
-#include "Canvas.h"
-#include "MenuText.h"
-#include "NoteDialog.h"
-#include "NoteEdits.h"
-#include "QtText.h"
-#include "Session.h"
+#include "core/layout/view/Anchors.h"
+#include "ui/canvas/Canvas.h"
+#include "ui/canvas/NoteDialog.h"
+#include "ui/scene/QtText.h"
+#include "ui/session/MenuText.h"
+#include "ui/session/NoteEdits.h"
+#include "ui/session/Session.h"
 
 #include <QMenu>
 

@@ -1,10 +1,10 @@
-#include "PlacementMenu.h"
+#include "ui/canvas/PlacementMenu.h"
 
-#include "MenuText.h"
-#include "PlanEdits.h"
-#include "QtText.h"
-#include "Session.h"
-#include "sharding/ShardingLens.h"
+#include "core/lenses/sharding/ShardingLens.h"
+#include "ui/scene/QtText.h"
+#include "ui/session/MenuText.h"
+#include "ui/session/PlanEdits.h"
+#include "ui/session/Session.h"
 
 #include <QMenu>
 

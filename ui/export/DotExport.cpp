@@ -1,9 +1,9 @@
-#include "DotExport.h"
+#include "ui/export/DotExport.h"
 
-#include "Anchors.h"
-#include "AnnotationEdits.h"
-#include "QtText.h"
-#include "dot/DotWriter.h"
+#include "core/io/dot/DotWriter.h"
+#include "core/layout/view/Anchors.h"
+#include "core/settings/AnnotationEdits.h"
+#include "ui/scene/QtText.h"
 
 namespace fxlens {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "Sheet.h"
+#include "ui/export/Sheet.h"
 
 namespace fxlens {
 

@@ -1,11 +1,11 @@
-#include "Export.h"
+#include "ui/export/Export.h"
 
-#include "DotExport.h"
-#include "Error.h"
-#include "Label.h"
-#include "OutputFile.h"
-#include "QtText.h"
-#include "SvgDevice.h"
+#include "core/base/Error.h"
+#include "ui/export/DotExport.h"
+#include "ui/export/OutputFile.h"
+#include "ui/export/SvgDevice.h"
+#include "ui/scene/Label.h"
+#include "ui/scene/QtText.h"
 
 #include <QFileInfo>
 #include <QPainter>

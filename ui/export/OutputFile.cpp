@@ -1,8 +1,8 @@
-#include "OutputFile.h"
+#include "ui/export/OutputFile.h"
 
-#include "Error.h"
-#include "PlanFile.h"
-#include "Workspace.h"
+#include "core/base/Error.h"
+#include "core/workspace/PlanFile.h"
+#include "core/workspace/Workspace.h"
 
 #include <QFileInfo>
 #include <QSaveFile>

@@ -1,10 +1,10 @@
-#include "Sheet.h"
+#include "ui/export/Sheet.h"
 
-#include "BoxPainter.h"
-#include "Error.h"
-#include "Label.h"
-#include "Legend.h"
-#include "QtText.h"
+#include "core/base/Error.h"
+#include "ui/scene/BoxPainter.h"
+#include "ui/scene/Label.h"
+#include "ui/scene/Legend.h"
+#include "ui/scene/QtText.h"
 
 #include <QPainter>
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "SavedView.h"
-#include "ScenePainter.h"
+#include "core/workspace/SavedView.h"
+#include "ui/scene/ScenePainter.h"
 
 namespace fxlens {
 

@@ -1,6 +1,6 @@
-#include "SvgDevice.h"
+#include "ui/export/SvgDevice.h"
 
-#include "Label.h"
+#include "ui/scene/Label.h"
 
 #include <QPaintEngine>
 #include <QPainterPath>

@@ -1,11 +1,11 @@
-#include "Error.h"
-#include "LensPanel.h"
-#include "LensPanels.h"
-#include "Parts.h"
-#include "QtText.h"
-#include "Session.h"
-#include "compat/CompatLens.h"
-#include "compat/Gates.h"
+#include "core/base/Error.h"
+#include "core/lenses/compat/CompatLens.h"
+#include "core/lenses/compat/Gates.h"
+#include "ui/panels/LensPanel.h"
+#include "ui/panels/LensPanels.h"
+#include "ui/panels/Parts.h"
+#include "ui/scene/QtText.h"
+#include "ui/session/Session.h"
 
 #include <QComboBox>
 #include <QFormLayout>

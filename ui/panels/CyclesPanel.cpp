@@ -1,10 +1,10 @@
-#include "LensPanels.h"
-#include "MergeSection.h"
-#include "NodeField.h"
-#include "Parts.h"
-#include "QtText.h"
-#include "Session.h"
-#include "cycles/CyclesLens.h"
+#include "core/lenses/cycles/CyclesLens.h"
+#include "ui/panels/LensPanels.h"
+#include "ui/panels/MergeSection.h"
+#include "ui/panels/NodeField.h"
+#include "ui/panels/Parts.h"
+#include "ui/scene/QtText.h"
+#include "ui/session/Session.h"
 
 #include <QComboBox>
 #include <QFormLayout>

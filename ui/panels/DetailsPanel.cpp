@@ -1,10 +1,10 @@
-#include "DetailsPanel.h"
+#include "ui/panels/DetailsPanel.h"
 
-#include "DetailsText.h"
-#include "Parts.h"
-#include "Session.h"
-#include "SourceFiles.h"
-#include "sharding/ShardingLens.h"
+#include "core/lenses/sharding/ShardingLens.h"
+#include "ui/panels/DetailsText.h"
+#include "ui/panels/Parts.h"
+#include "ui/panels/SourceFiles.h"
+#include "ui/session/Session.h"
 
 #include <QEvent>
 

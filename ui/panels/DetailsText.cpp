@@ -1,7 +1,7 @@
-#include "DetailsText.h"
+#include "ui/panels/DetailsText.h"
 
-#include "QtText.h"
-#include "SourceFiles.h"
+#include "ui/panels/SourceFiles.h"
+#include "ui/scene/QtText.h"
 
 namespace fxlens {
 namespace {

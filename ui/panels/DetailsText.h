@@ -1,7 +1,7 @@
 #pragma once
 
-#include "GraphModel.h"
-#include "Theme.h"
+#include "core/layout/view/GraphModel.h"
+#include "ui/scene/Theme.h"
 
 namespace fxlens {
 

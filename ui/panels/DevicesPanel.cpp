@@ -1,8 +1,8 @@
-#include "LensPanels.h"
-#include "Parts.h"
-#include "QtText.h"
-#include "Session.h"
-#include "devices/DevicesLens.h"
+#include "core/lenses/devices/DevicesLens.h"
+#include "ui/panels/LensPanels.h"
+#include "ui/panels/Parts.h"
+#include "ui/scene/QtText.h"
+#include "ui/session/Session.h"
 
 #include <QLabel>
 #include <QTreeWidget>

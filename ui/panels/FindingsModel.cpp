@@ -1,9 +1,9 @@
-#include "FindingsModel.h"
+#include "ui/panels/FindingsModel.h"
 
-#include "Parts.h"
-#include "QtText.h"
-#include "ranks/RankText.h"
-#include "ranks/Ranks.h"
+#include "core/lenses/ranks/RankText.h"
+#include "core/lenses/ranks/Ranks.h"
+#include "ui/panels/Parts.h"
+#include "ui/scene/QtText.h"
 
 #include <QGuiApplication>
 #include <QPalette>

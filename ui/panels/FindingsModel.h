@@ -1,7 +1,7 @@
 #pragma once
 
-#include "Analysis.h"
-#include "GraphModel.h"
+#include "core/layout/view/GraphModel.h"
+#include "core/lenses/Analysis.h"
 
 #include <QAbstractTableModel>
 

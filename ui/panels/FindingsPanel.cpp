@@ -1,14 +1,14 @@
-#include "FindingsPanel.h"
+#include "ui/panels/FindingsPanel.h"
 
-#include "Anchors.h"
-#include "FindingsModel.h"
-#include "NoteEdits.h"
-#include "Parts.h"
-#include "QtText.h"
-#include "Session.h"
-#include "SourceFiles.h"
-#include "WrappingDelegate.h"
-#include "ranks/Ranks.h"
+#include "core/layout/view/Anchors.h"
+#include "core/lenses/ranks/Ranks.h"
+#include "ui/panels/FindingsModel.h"
+#include "ui/panels/Parts.h"
+#include "ui/panels/SourceFiles.h"
+#include "ui/panels/WrappingDelegate.h"
+#include "ui/scene/QtText.h"
+#include "ui/session/NoteEdits.h"
+#include "ui/session/Session.h"
 
 #include <QHeaderView>
 #include <QLabel>

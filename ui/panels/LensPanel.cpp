@@ -1,6 +1,6 @@
-#include "LensPanel.h"
+#include "ui/panels/LensPanel.h"
 
-#include "Session.h"
+#include "ui/session/Session.h"
 
 namespace fxlens {
 

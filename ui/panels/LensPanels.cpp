@@ -1,7 +1,7 @@
-#include "LensPanels.h"
+#include "ui/panels/LensPanels.h"
 
-#include "Session.h"
-#include "diff/ComparisonPanel.h"
+#include "ui/panels/diff/ComparisonPanel.h"
+#include "ui/session/Session.h"
 
 #include <QLayout>
 #include <QScrollArea>

@@ -1,12 +1,12 @@
-#include "MergeSection.h"
+#include "ui/panels/MergeSection.h"
 
-#include "LensPanel.h"
-#include "MergeEdits.h"
-#include "NodeField.h"
-#include "Parts.h"
-#include "QtText.h"
-#include "Session.h"
-#include "cycles/CyclesLens.h"
+#include "core/lenses/cycles/CyclesLens.h"
+#include "ui/panels/LensPanel.h"
+#include "ui/panels/NodeField.h"
+#include "ui/panels/Parts.h"
+#include "ui/scene/QtText.h"
+#include "ui/session/MergeEdits.h"
+#include "ui/session/Session.h"
 
 #include <QBoxLayout>
 #include <QLabel>

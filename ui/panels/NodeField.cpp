@@ -1,7 +1,7 @@
-#include "NodeField.h"
+#include "ui/panels/NodeField.h"
 
-#include "QtText.h"
-#include "Session.h"
+#include "ui/scene/QtText.h"
+#include "ui/session/Session.h"
 
 #include <QCompleter>
 #include <QStringListModel>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "Graph.h"
+#include "core/graph/Graph.h"
 
 #include <QLineEdit>
 

@@ -1,10 +1,10 @@
-#include "NotesList.h"
+#include "ui/panels/NotesList.h"
 
-#include "Anchors.h"
-#include "AnnotationEdits.h"
-#include "Parts.h"
-#include "QtText.h"
-#include "Session.h"
+#include "core/layout/view/Anchors.h"
+#include "core/settings/AnnotationEdits.h"
+#include "ui/panels/Parts.h"
+#include "ui/scene/QtText.h"
+#include "ui/session/Session.h"
 
 #include <QLabel>
 #include <QTreeWidget>

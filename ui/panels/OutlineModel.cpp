@@ -1,6 +1,6 @@
-#include "OutlineModel.h"
+#include "ui/panels/OutlineModel.h"
 
-#include "QtText.h"
+#include "ui/scene/QtText.h"
 
 namespace fxlens {
 

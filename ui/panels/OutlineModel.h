@@ -1,7 +1,7 @@
 #pragma once
 
-#include "GraphModel.h"
-#include "Report.h"
+#include "core/layout/view/GraphModel.h"
+#include "core/lenses/report/Report.h"
 
 #include <QAbstractItemModel>
 #include <deque>

@@ -1,8 +1,8 @@
-#include "OutlinePanel.h"
+#include "ui/panels/OutlinePanel.h"
 
-#include "OutlineModel.h"
-#include "Parts.h"
-#include "Session.h"
+#include "ui/panels/OutlineModel.h"
+#include "ui/panels/Parts.h"
+#include "ui/session/Session.h"
 
 #include <QLabel>
 #include <QPainter>

@@ -1,4 +1,4 @@
-#include "Parts.h"
+#include "ui/panels/Parts.h"
 
 #include <QHeaderView>
 #include <QLabel>

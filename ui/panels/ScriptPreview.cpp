@@ -1,11 +1,11 @@
-#include "ScriptPreview.h"
+#include "ui/panels/ScriptPreview.h"
 
-#include "Error.h"
-#include "QtText.h"
-#include "Script.h"
-#include "Session.h"
-#include "Theme.h"
-#include "sharding/ShardingLens.h"
+#include "core/base/Error.h"
+#include "core/lenses/sharding/ShardingLens.h"
+#include "core/workspace/Script.h"
+#include "ui/scene/QtText.h"
+#include "ui/scene/Theme.h"
+#include "ui/session/Session.h"
 
 #include <QClipboard>
 #include <QGuiApplication>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "LensPanel.h"
+#include "ui/panels/LensPanel.h"
 
 class QPlainTextEdit;
 

@@ -1,6 +1,6 @@
-#include "SourceFiles.h"
+#include "ui/panels/SourceFiles.h"
 
-#include "QtText.h"
+#include "ui/scene/QtText.h"
 
 #include <QDir>
 #include <QInputDialog>

@@ -1,8 +1,8 @@
-#include "LensPanels.h"
-#include "NotesList.h"
-#include "Parts.h"
-#include "QtText.h"
-#include "Session.h"
+#include "ui/panels/LensPanels.h"
+#include "ui/panels/NotesList.h"
+#include "ui/panels/Parts.h"
+#include "ui/scene/QtText.h"
+#include "ui/session/Session.h"
 
 #include <QLabel>
 #include <QTreeWidget>

@@ -1,4 +1,4 @@
-#include "WrappingDelegate.h"
+#include "ui/panels/WrappingDelegate.h"
 
 #include <QGuiApplication>
 #include <QHeaderView>

@@ -1,8 +1,8 @@
-#include "BoxPainter.h"
+#include "ui/scene/BoxPainter.h"
 
-#include "LinkPainter.h"
-#include "QtText.h"
-#include "Tooltip.h"
+#include "ui/scene/LinkPainter.h"
+#include "ui/scene/QtText.h"
+#include "ui/scene/Tooltip.h"
 
 #include <QPainter>
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "Label.h"
-#include "ScenePainter.h"
+#include "ui/scene/Label.h"
+#include "ui/scene/ScenePainter.h"
 
 namespace fxlens {
 

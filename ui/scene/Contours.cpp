@@ -1,9 +1,9 @@
-#include "Contours.h"
+#include "ui/scene/Contours.h"
 
-#include "Label.h"
-#include "LinkPainter.h"
-#include "QtText.h"
-#include "ScenePainter.h"
+#include "ui/scene/Label.h"
+#include "ui/scene/LinkPainter.h"
+#include "ui/scene/QtText.h"
+#include "ui/scene/ScenePainter.h"
 
 #include <QPainter>
 #include <QPainterPath>

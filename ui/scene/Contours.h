@@ -1,7 +1,7 @@
 #pragma once
 
-#include "Layout.h"
-#include "Report.h"
+#include "core/layout/view/Layout.h"
+#include "core/lenses/report/Report.h"
 
 namespace fxlens {
 

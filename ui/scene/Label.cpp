@@ -1,7 +1,7 @@
-#include "Label.h"
+#include "ui/scene/Label.h"
 
-#include "QtText.h"
-#include "Theme.h"
+#include "ui/scene/QtText.h"
+#include "ui/scene/Theme.h"
 
 #include <QPaintEngine>
 #include <QPainter>

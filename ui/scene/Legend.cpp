@@ -1,7 +1,7 @@
-#include "Legend.h"
+#include "ui/scene/Legend.h"
 
-#include "Label.h"
-#include "QtText.h"
+#include "ui/scene/Label.h"
+#include "ui/scene/QtText.h"
 
 #include <QPainter>
 

@@ -1,6 +1,6 @@
-#include "LinkPainter.h"
+#include "ui/scene/LinkPainter.h"
 
-#include "Curve.h"
+#include "core/layout/engine/Curve.h"
 
 #include <QPainter>
 #include <QPainterPath>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ScenePainter.h"
+#include "ui/scene/ScenePainter.h"
 
 class QPainterPath;
 

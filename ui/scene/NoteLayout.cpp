@@ -1,11 +1,11 @@
-#include "NoteLayout.h"
+#include "ui/scene/NoteLayout.h"
 
-#include "Anchors.h"
-#include "AnnotationEdits.h"
-#include "BoxPainter.h"
-#include "Curve.h"
-#include "LinkPainter.h"
-#include "QtText.h"
+#include "core/layout/engine/Curve.h"
+#include "core/layout/view/Anchors.h"
+#include "core/settings/AnnotationEdits.h"
+#include "ui/scene/BoxPainter.h"
+#include "ui/scene/LinkPainter.h"
+#include "ui/scene/QtText.h"
 
 #include <cmath>
 

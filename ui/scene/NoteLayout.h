@@ -1,7 +1,7 @@
 #pragma once
 
-#include "Annotations.h"
-#include "Geometry.h"
+#include "core/layout/engine/Geometry.h"
+#include "core/settings/Annotations.h"
 
 #include <QFont>
 #include <QStringList>

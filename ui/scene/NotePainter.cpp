@@ -1,8 +1,8 @@
-#include "NotePainter.h"
+#include "ui/scene/NotePainter.h"
 
-#include "Anchors.h"
-#include "Label.h"
-#include "QtText.h"
+#include "core/layout/view/Anchors.h"
+#include "ui/scene/Label.h"
+#include "ui/scene/QtText.h"
 
 #include <QPainter>
 

@@ -1,7 +1,7 @@
-#include "Scene.h"
+#include "ui/scene/Scene.h"
 
-#include "AnnotationEdits.h"
-#include "Text.h"
+#include "core/base/Text.h"
+#include "core/settings/AnnotationEdits.h"
 
 namespace fxlens {
 

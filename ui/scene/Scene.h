@@ -1,8 +1,8 @@
 #pragma once
 
-#include "BoxText.h"
-#include "Contours.h"
-#include "NoteLayout.h"
+#include "core/layout/view/BoxText.h"
+#include "ui/scene/Contours.h"
+#include "ui/scene/NoteLayout.h"
 
 #include <unordered_map>
 

@@ -1,8 +1,8 @@
-#include "ScenePainter.h"
+#include "ui/scene/ScenePainter.h"
 
-#include "BoxPainter.h"
-#include "LinkPainter.h"
-#include "NotePainter.h"
+#include "ui/scene/BoxPainter.h"
+#include "ui/scene/LinkPainter.h"
+#include "ui/scene/NotePainter.h"
 
 #include <QPainter>
 

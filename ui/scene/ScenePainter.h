@@ -1,7 +1,7 @@
 #pragma once
 
-#include "Scene.h"
-#include "Theme.h"
+#include "ui/scene/Scene.h"
+#include "ui/scene/Theme.h"
 
 #include <QRectF>
 

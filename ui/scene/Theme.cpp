@@ -1,6 +1,6 @@
-#include "Theme.h"
+#include "ui/scene/Theme.h"
 
-#include "Text.h"
+#include "core/base/Text.h"
 
 #include <QStringList>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "Report.h"
+#include "core/lenses/report/Report.h"
 
 #include <QColor>
 #include <QFont>

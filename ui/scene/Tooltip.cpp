@@ -1,6 +1,6 @@
-#include "Tooltip.h"
+#include "ui/scene/Tooltip.h"
 
-#include "QtText.h"
+#include "ui/scene/QtText.h"
 
 namespace fxlens {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "Scene.h"
+#include "ui/scene/Scene.h"
 
 namespace fxlens {
 

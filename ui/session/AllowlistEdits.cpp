@@ -1,9 +1,9 @@
-#include "AllowlistEdits.h"
+#include "ui/session/AllowlistEdits.h"
 
-#include "MenuText.h"
-#include "QtText.h"
-#include "Session.h"
-#include "allowlist/AllowlistLens.h"
+#include "core/lenses/allowlist/AllowlistLens.h"
+#include "ui/scene/QtText.h"
+#include "ui/session/MenuText.h"
+#include "ui/session/Session.h"
 
 namespace fxlens {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "AllowlistSettings.h"
+#include "core/settings/AllowlistSettings.h"
 
 /// The allowlist actions that the panel and the context menu share.
 namespace fxlens {

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "Loading.h"
-#include "MergedGraph.h"
-#include "Totals.h"
+#include "core/diff/comparison/MergedGraph.h"
+#include "core/diff/comparison/Totals.h"
+#include "ui/session/Loading.h"
 
 namespace fxlens {
 

@@ -1,4 +1,4 @@
-#include "FileWatcher.h"
+#include "ui/session/FileWatcher.h"
 
 #include <QDateTime>
 #include <QFileInfo>

@@ -1,7 +1,7 @@
-#include "Job.h"
+#include "ui/session/Job.h"
 
-#include "Error.h"
-#include "QtText.h"
+#include "core/base/Error.h"
+#include "ui/scene/QtText.h"
 
 #include <QCoreApplication>
 #include <mutex>

@@ -1,7 +1,7 @@
-#include "Loading.h"
+#include "ui/session/Loading.h"
 
-#include "Error.h"
-#include "StaleEdits.h"
+#include "core/base/Error.h"
+#include "core/settings/StaleEdits.h"
 
 namespace fxlens {
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "Analysis.h"
-#include "FoldedView.h"
+#include "core/layout/view/FoldedView.h"
+#include "core/lenses/Analysis.h"
 
 #include <functional>
 #include <mutex>

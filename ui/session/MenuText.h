@@ -1,6 +1,6 @@
 #pragma once
 
-#include "QtText.h"
+#include "ui/scene/QtText.h"
 
 namespace fxlens {
 

@@ -1,7 +1,7 @@
-#include "MergeEdits.h"
+#include "ui/session/MergeEdits.h"
 
-#include "MergeSet.h"
-#include "Session.h"
+#include "core/settings/MergeSet.h"
+#include "ui/session/Session.h"
 
 #include <algorithm>
 #include <set>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "Graph.h"
+#include "core/graph/Graph.h"
 
 /// Edits of the nodes that are tried as one kernel, which the cycles panel and the context menu share. Each is one
 /// step that can be undone.

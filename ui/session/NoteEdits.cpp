@@ -1,8 +1,8 @@
-#include "NoteEdits.h"
+#include "ui/session/NoteEdits.h"
 
-#include "AnnotationEdits.h"
-#include "QtText.h"
-#include "Session.h"
+#include "core/settings/AnnotationEdits.h"
+#include "ui/scene/QtText.h"
+#include "ui/session/Session.h"
 
 namespace fxlens {
 namespace {

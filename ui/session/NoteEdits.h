@@ -1,6 +1,6 @@
 #pragma once
 
-#include "Annotations.h"
+#include "core/settings/Annotations.h"
 
 namespace fxlens {
 

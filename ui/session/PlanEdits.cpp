@@ -1,8 +1,8 @@
-#include "PlanEdits.h"
+#include "ui/session/PlanEdits.h"
 
-#include "QtText.h"
-#include "Session.h"
-#include "sharding/ShardingLens.h"
+#include "core/lenses/sharding/ShardingLens.h"
+#include "ui/scene/QtText.h"
+#include "ui/session/Session.h"
 
 namespace fxlens {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sharding/plan/Presets.h"
+#include "core/lenses/sharding/plan/Presets.h"
 
 #include <QString>
 

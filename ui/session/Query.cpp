@@ -1,8 +1,8 @@
-#include "Query.h"
+#include "ui/session/Query.h"
 
-#include "Error.h"
-#include "QtText.h"
-#include "devices/DeviceMap.h"
+#include "core/base/Error.h"
+#include "core/lenses/devices/DeviceMap.h"
+#include "ui/scene/QtText.h"
 
 #include <QRegularExpression>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "GraphModel.h"
+#include "core/layout/view/GraphModel.h"
 
 #include <QString>
 

@@ -1,8 +1,8 @@
-#include "Search.h"
+#include "ui/session/Search.h"
 
-#include "QtText.h"
-#include "Query.h"
-#include "Session.h"
+#include "ui/scene/QtText.h"
+#include "ui/session/Query.h"
+#include "ui/session/Session.h"
 
 namespace fxlens {
 

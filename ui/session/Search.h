@@ -1,7 +1,7 @@
 #pragma once
 
-#include "GraphModel.h"
-#include "Job.h"
+#include "core/layout/view/GraphModel.h"
+#include "ui/session/Job.h"
 
 namespace fxlens {
 

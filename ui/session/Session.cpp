@@ -1,8 +1,8 @@
-#include "Session.h"
+#include "ui/session/Session.h"
 
-#include "Comparison.h"
-#include "Renaming.h"
-#include "cycles/CyclesLens.h"
+#include "core/lenses/cycles/CyclesLens.h"
+#include "core/workspace/Renaming.h"
+#include "ui/session/Comparison.h"
 
 namespace fxlens {
 namespace {

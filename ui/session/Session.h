@@ -1,10 +1,10 @@
 #pragma once
 
-#include "FileWatcher.h"
-#include "Job.h"
-#include "Loading.h"
-#include "Scene.h"
-#include "Workspace.h"
+#include "core/workspace/Workspace.h"
+#include "ui/scene/Scene.h"
+#include "ui/session/FileWatcher.h"
+#include "ui/session/Job.h"
+#include "ui/session/Loading.h"
 
 #include <QUndoStack>
 #include <atomic>

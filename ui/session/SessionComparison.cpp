@@ -2,10 +2,10 @@
 //
 // Meanwhile the model is that of the merged graph and the settings are empty but for annotations, so that no edit lands
 // on the wrong node. The session's own graph, view and settings wait in the Comparison.
-#include "Comparison.h"
-#include "Counterpart.h"
-#include "Open.h"
-#include "Session.h"
+#include "core/diff/comparison/Counterpart.h"
+#include "core/io/Open.h"
+#include "ui/session/Comparison.h"
+#include "ui/session/Session.h"
 
 namespace fxlens {
 namespace {

@@ -1,10 +1,10 @@
 // The part of Session that reads documents and switches between their graphs.
-#include "Error.h"
-#include "Open.h"
-#include "QtText.h"
-#include "Renaming.h"
-#include "Session.h"
-#include "ranks/Ranks.h"
+#include "core/base/Error.h"
+#include "core/io/Open.h"
+#include "core/lenses/ranks/Ranks.h"
+#include "core/workspace/Renaming.h"
+#include "ui/scene/QtText.h"
+#include "ui/session/Session.h"
 
 namespace fxlens {
 namespace {

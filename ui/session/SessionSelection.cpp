@@ -1,7 +1,7 @@
 // The part of Session that keeps what is selected.
-#include "Anchors.h"
-#include "AnnotationEdits.h"
-#include "Session.h"
+#include "core/layout/view/Anchors.h"
+#include "core/settings/AnnotationEdits.h"
+#include "ui/session/Session.h"
 
 namespace fxlens {
 

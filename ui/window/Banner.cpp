@@ -1,6 +1,6 @@
-#include "Banner.h"
+#include "ui/window/Banner.h"
 
-#include "Session.h"
+#include "ui/session/Session.h"
 
 #include <QEvent>
 #include <QHBoxLayout>

@@ -1,6 +1,6 @@
-#include "CommandPalette.h"
+#include "ui/window/CommandPalette.h"
 
-#include "Parts.h"
+#include "ui/panels/Parts.h"
 
 #include <QKeyEvent>
 #include <QLabel>

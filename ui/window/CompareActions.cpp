@@ -1,11 +1,11 @@
-#include "CompareActions.h"
+#include "ui/window/CompareActions.h"
 
-#include "Comparison.h"
-#include "Counterpart.h"
-#include "MenuText.h"
-#include "QtText.h"
-#include "Session.h"
-#include "diff/ComparisonPanel.h"
+#include "core/diff/comparison/Counterpart.h"
+#include "ui/panels/diff/ComparisonPanel.h"
+#include "ui/scene/QtText.h"
+#include "ui/session/Comparison.h"
+#include "ui/session/MenuText.h"
+#include "ui/session/Session.h"
 
 #include <QFileDialog>
 #include <QInputDialog>

@@ -1,15 +1,15 @@
-#include "ExportDialog.h"
+#include "ui/window/ExportDialog.h"
 
-#include "Canvas.h"
-#include "Error.h"
-#include "Export.h"
-#include "LensChoice.h"
-#include "NoteEdits.h"
-#include "Parts.h"
-#include "PictureActions.h"
-#include "QtText.h"
-#include "Session.h"
-#include "SheetPreview.h"
+#include "core/base/Error.h"
+#include "ui/canvas/Canvas.h"
+#include "ui/export/Export.h"
+#include "ui/panels/Parts.h"
+#include "ui/scene/QtText.h"
+#include "ui/session/NoteEdits.h"
+#include "ui/session/Session.h"
+#include "ui/window/LensChoice.h"
+#include "ui/window/PictureActions.h"
+#include "ui/window/SheetPreview.h"
 
 #include <QCheckBox>
 #include <QComboBox>

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "Job.h"
-#include "Sheet.h"
+#include "ui/export/Sheet.h"
+#include "ui/session/Job.h"
 
 #include <QDialog>
 

@@ -1,8 +1,8 @@
-#include "FileActions.h"
+#include "ui/window/FileActions.h"
 
-#include "QtText.h"
-#include "Session.h"
-#include "WorkspaceActions.h"
+#include "ui/scene/QtText.h"
+#include "ui/session/Session.h"
+#include "ui/window/WorkspaceActions.h"
 
 #include <QClipboard>
 #include <QFileDialog>

@@ -1,9 +1,9 @@
-#include "GraphPicker.h"
+#include "ui/window/GraphPicker.h"
 
-#include "QtText.h"
-#include "Session.h"
-#include "ranks/RankText.h"
-#include "ranks/Ranks.h"
+#include "core/lenses/ranks/RankText.h"
+#include "core/lenses/ranks/Ranks.h"
+#include "ui/scene/QtText.h"
+#include "ui/session/Session.h"
 
 #include <QAbstractItemView>
 #include <QInputDialog>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "Lenses.h"
+#include "core/lenses/Lenses.h"
 
 // A list to choose a lens from has Structure, which is no lens, and then each of `allLenses()`.
 namespace fxlens {

@@ -1,4 +1,4 @@
-#include "PanelMenu.h"
+#include "ui/window/PanelMenu.h"
 
 #include <QComboBox>
 #include <QMenu>

@@ -1,9 +1,9 @@
-#include "PictureActions.h"
+#include "ui/window/PictureActions.h"
 
-#include "Canvas.h"
-#include "Export.h"
-#include "ExportDialog.h"
-#include "Session.h"
+#include "ui/canvas/Canvas.h"
+#include "ui/export/Export.h"
+#include "ui/session/Session.h"
+#include "ui/window/ExportDialog.h"
 
 #include <QClipboard>
 #include <QGuiApplication>

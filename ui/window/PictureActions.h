@@ -1,6 +1,6 @@
 #pragma once
 
-#include "Job.h"
+#include "ui/session/Job.h"
 
 namespace fxlens {
 

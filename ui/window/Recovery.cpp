@@ -1,7 +1,7 @@
-#include "Recovery.h"
+#include "ui/window/Recovery.h"
 
-#include "Error.h"
-#include "OutputFile.h"
+#include "core/base/Error.h"
+#include "ui/export/OutputFile.h"
 
 #include <QDir>
 #include <QStandardPaths>

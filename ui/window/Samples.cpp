@@ -1,6 +1,6 @@
-#include "Samples.h"
+#include "ui/window/Samples.h"
 
-#include "Session.h"
+#include "ui/session/Session.h"
 
 #include <QResource>
 

@@ -1,6 +1,6 @@
-#include "SheetPreview.h"
+#include "ui/window/SheetPreview.h"
 
-#include "Parts.h"
+#include "ui/panels/Parts.h"
 
 #include <QPainter>
 

@@ -1,4 +1,4 @@
-#include "Style.h"
+#include "ui/window/Style.h"
 
 #include <QApplication>
 #include <QFile>

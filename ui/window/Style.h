@@ -1,6 +1,6 @@
 #pragma once
 
-#include "Theme.h"
+#include "ui/scene/Theme.h"
 
 class QWidget;
 

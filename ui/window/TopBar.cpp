@@ -1,11 +1,11 @@
-#include "TopBar.h"
+#include "ui/window/TopBar.h"
 
-#include "GraphPicker.h"
-#include "LensChoice.h"
-#include "Parts.h"
-#include "QtText.h"
-#include "Search.h"
-#include "Session.h"
+#include "ui/panels/Parts.h"
+#include "ui/scene/QtText.h"
+#include "ui/session/Search.h"
+#include "ui/session/Session.h"
+#include "ui/window/GraphPicker.h"
+#include "ui/window/LensChoice.h"
 
 #include <QHBoxLayout>
 #include <QLabel>

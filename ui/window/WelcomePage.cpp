@@ -1,9 +1,9 @@
-#include "WelcomePage.h"
+#include "ui/window/WelcomePage.h"
 
-#include "FileActions.h"
-#include "Parts.h"
-#include "QtText.h"
-#include "Samples.h"
+#include "ui/panels/Parts.h"
+#include "ui/scene/QtText.h"
+#include "ui/window/FileActions.h"
+#include "ui/window/Samples.h"
 
 #include <QFileInfo>
 #include <QLabel>

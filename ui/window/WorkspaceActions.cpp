@@ -1,10 +1,10 @@
-#include "WorkspaceActions.h"
+#include "ui/window/WorkspaceActions.h"
 
-#include "Canvas.h"
-#include "Error.h"
-#include "OutputFile.h"
-#include "QtText.h"
-#include "Session.h"
+#include "core/base/Error.h"
+#include "ui/canvas/Canvas.h"
+#include "ui/export/OutputFile.h"
+#include "ui/scene/QtText.h"
+#include "ui/session/Session.h"
 
 #include <QCoreApplication>
 #include <QFileDialog>

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "Loading.h"
-#include "Recovery.h"
+#include "ui/session/Loading.h"
+#include "ui/window/Recovery.h"
 
 #include <QObject>
 #include <QTimer>

@@ -1,6 +1,6 @@
-#include "CpuCycles.h"
+#include "core/compute/cpu/CpuCycles.h"
 
-#include "Tarjan.h"
+#include "core/compute/Tarjan.h"
 
 #include <algorithm>
 #include <numeric>

@@ -1,7 +1,7 @@
-#include "CpuEngine.h"
+#include "core/compute/cpu/CpuEngine.h"
 
-#include "CpuCycles.h"
-#include "CpuMemory.h"
+#include "core/compute/cpu/CpuCycles.h"
+#include "core/compute/cpu/CpuMemory.h"
 
 #include <optional>
 

@@ -1,4 +1,4 @@
-#include "CpuMemory.h"
+#include "core/compute/cpu/CpuMemory.h"
 
 #include <algorithm>
 

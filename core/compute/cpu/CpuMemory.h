@@ -1,6 +1,6 @@
 #pragma once
 
-#include "Engine.h"
+#include "core/compute/Engine.h"
 
 namespace fxlens::compute {
 

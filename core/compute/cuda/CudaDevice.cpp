@@ -1,6 +1,6 @@
-#include "CudaDevice.h"
+#include "core/compute/cuda/CudaDevice.h"
 
-#include "ThrustEngine.h"
+#include "core/compute/cuda/ThrustEngine.h"
 
 #include <cuda_runtime_api.h>
 #include <string>

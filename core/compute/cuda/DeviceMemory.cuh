@@ -1,6 +1,6 @@
 #pragma once
 
-#include "DeviceArray.cuh"
+#include "core/compute/cuda/DeviceArray.cuh"
 
 #include <cmath>
 #include <thrust/count.h>

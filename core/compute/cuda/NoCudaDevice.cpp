@@ -1,4 +1,4 @@
-#include "CudaDevice.h"
+#include "core/compute/cuda/CudaDevice.h"
 
 namespace fxlens::compute {
 

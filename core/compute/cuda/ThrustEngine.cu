@@ -1,7 +1,7 @@
-#include "ThrustEngine.h"
+#include "core/compute/cuda/ThrustEngine.h"
 
-#include "DeviceMemory.cuh"
-#include "Tarjan.h"
+#include "core/compute/Tarjan.h"
+#include "core/compute/cuda/DeviceMemory.cuh"
 
 #include <thrust/scan.h>
 

@@ -1,6 +1,6 @@
-#include "Counterpart.h"
+#include "core/diff/comparison/Counterpart.h"
 
-#include "Error.h"
+#include "core/base/Error.h"
 
 #include <algorithm>
 

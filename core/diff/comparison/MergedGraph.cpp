@@ -1,10 +1,10 @@
-#include "MergedGraph.h"
+#include "core/diff/comparison/MergedGraph.h"
 
-#include "AnnotationEdits.h"
-#include "Counterpart.h"
-#include "MergedReport.h"
-#include "NodeCopy.h"
-#include "Text.h"
+#include "core/base/Text.h"
+#include "core/diff/NodeCopy.h"
+#include "core/diff/comparison/Counterpart.h"
+#include "core/diff/comparison/MergedReport.h"
+#include "core/settings/AnnotationEdits.h"
 
 #include <algorithm>
 

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "Diff.h"
-#include "OpenGroups.h"
-#include "Report.h"
+#include "core/diff/Diff.h"
+#include "core/layout/view/OpenGroups.h"
+#include "core/lenses/report/Report.h"
 
 namespace fxlens {
 

@@ -1,6 +1,6 @@
-#include "MergedReport.h"
+#include "core/diff/comparison/MergedReport.h"
 
-#include "Text.h"
+#include "core/base/Text.h"
 
 #include <array>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "MergedGraph.h"
+#include "core/diff/comparison/MergedGraph.h"
 
 namespace fxlens {
 

@@ -1,8 +1,8 @@
-#include "Totals.h"
+#include "core/diff/comparison/Totals.h"
 
-#include "CollectiveCall.h"
-#include "Text.h"
-#include "memory/MemoryLens.h"
+#include "core/base/Text.h"
+#include "core/graph/CollectiveCall.h"
+#include "core/lenses/memory/MemoryLens.h"
 
 #include <cmath>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "Lenses.h"
+#include "core/lenses/Lenses.h"
 
 namespace fxlens {
 

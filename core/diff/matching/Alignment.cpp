@@ -1,5 +1,5 @@
 // Myers's greedy algorithm, from "An O(ND) Difference Algorithm and Its Variations" (1986).
-#include "Passes.h"
+#include "core/diff/matching/Passes.h"
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-#include "Pairing.h"
+#include "core/diff/matching/Pairing.h"
 
 #include <algorithm>
 

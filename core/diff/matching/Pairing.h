@@ -1,6 +1,6 @@
 #pragma once
 
-#include "Sides.h"
+#include "core/diff/matching/Sides.h"
 
 namespace fxlens::matching {
 

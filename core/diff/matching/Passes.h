@@ -1,6 +1,6 @@
 #pragma once
 
-#include "Pairing.h"
+#include "core/diff/matching/Pairing.h"
 
 #include <optional>
 #include <stop_token>

@@ -1,8 +1,8 @@
-#include "Profile.h"
+#include "core/diff/matching/Profile.h"
 
-#include "Catalogue.h"
-#include "Symbols.h"
-#include "Text.h"
+#include "core/base/Text.h"
+#include "core/diff/matching/Symbols.h"
+#include "core/graph/Catalogue.h"
 
 #include <algorithm>
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "Graph.h"
-#include "passes/Hash.h"
+#include "core/graph/Graph.h"
+#include "core/groups/passes/Hash.h"
 
 #include <array>
 

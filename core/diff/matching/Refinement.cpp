@@ -1,5 +1,5 @@
-#include "Error.h"
-#include "Passes.h"
+#include "core/base/Error.h"
+#include "core/diff/matching/Passes.h"
 
 #include <algorithm>
 

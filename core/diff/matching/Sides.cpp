@@ -1,8 +1,8 @@
-#include "Sides.h"
+#include "core/diff/matching/Sides.h"
 
-#include "Symbols.h"
-#include "Text.h"
-#include "names/MangledName.h"
+#include "core/base/Text.h"
+#include "core/diff/matching/Symbols.h"
+#include "core/groups/names/MangledName.h"
 
 #include <algorithm>
 #include <bit>

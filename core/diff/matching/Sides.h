@@ -1,7 +1,7 @@
 #pragma once
 
-#include "Aspect.h"
-#include "Profile.h"
+#include "core/diff/Aspect.h"
+#include "core/diff/matching/Profile.h"
 
 #include <bitset>
 

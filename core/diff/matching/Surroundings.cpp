@@ -1,4 +1,4 @@
-#include "Passes.h"
+#include "core/diff/matching/Passes.h"
 
 namespace fxlens::matching {
 

@@ -1,6 +1,6 @@
-#include "Symbols.h"
+#include "core/diff/matching/Symbols.h"
 
-#include "Text.h"
+#include "core/base/Text.h"
 
 #include <algorithm>
 #include <set>

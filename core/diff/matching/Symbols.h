@@ -1,6 +1,6 @@
 #pragma once
 
-#include "Graph.h"
+#include "core/graph/Graph.h"
 
 /// PyTorch numbers its symbols, `s0` and `u3`, as it meets them. So their numbers are names, like those of nodes.
 namespace fxlens::matching {

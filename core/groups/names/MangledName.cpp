@@ -1,6 +1,6 @@
-#include "MangledName.h"
+#include "core/groups/names/MangledName.h"
 
-#include "Text.h"
+#include "core/base/Text.h"
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
-#include "NameSplitter.h"
+#include "core/groups/names/NameSplitter.h"
 
-#include "Text.h"
+#include "core/base/Text.h"
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
-#include "Anchors.h"
+#include "core/groups/passes/Anchors.h"
 
-#include "Text.h"
+#include "core/base/Text.h"
 
 #include <algorithm>
 

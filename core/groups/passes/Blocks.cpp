@@ -1,8 +1,8 @@
-#include "Error.h"
-#include "LiveValues.h"
-#include "Passes.h"
-#include "Repeats.h"
-#include "Text.h"
+#include "core/base/Error.h"
+#include "core/base/Text.h"
+#include "core/groups/passes/LiveValues.h"
+#include "core/groups/passes/Passes.h"
+#include "core/groups/passes/Repeats.h"
 
 #include <algorithm>
 #include <limits>

@@ -1,7 +1,7 @@
-#include "Draft.h"
+#include "core/groups/passes/Draft.h"
 
-#include "ProgramOrder.h"
-#include "Text.h"
+#include "core/base/Text.h"
+#include "core/groups/passes/ProgramOrder.h"
 
 namespace fxlens::grouping {
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "ModuleTree.h"
-#include "NodeFacts.h"
+#include "core/groups/passes/ModuleTree.h"
+#include "core/groups/passes/NodeFacts.h"
 
 namespace fxlens::grouping {
 

@@ -1,5 +1,5 @@
-#include "Passes.h"
-#include "Text.h"
+#include "core/base/Text.h"
+#include "core/groups/passes/Passes.h"
 
 namespace fxlens::grouping {
 namespace {

@@ -1,4 +1,4 @@
-#include "LiveValues.h"
+#include "core/groups/passes/LiveValues.h"
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "Draft.h"
+#include "core/groups/passes/Draft.h"
 
 namespace fxlens::grouping {
 

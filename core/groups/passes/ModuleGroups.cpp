@@ -1,6 +1,6 @@
-#include "Error.h"
-#include "Passes.h"
-#include "ProgramOrder.h"
+#include "core/base/Error.h"
+#include "core/groups/passes/Passes.h"
+#include "core/groups/passes/ProgramOrder.h"
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
-#include "ModuleTree.h"
+#include "core/groups/passes/ModuleTree.h"
 
-#include "Text.h"
+#include "core/base/Text.h"
 
 #include <algorithm>
 

@@ -1,7 +1,7 @@
-#include "NodeFacts.h"
+#include "core/groups/passes/NodeFacts.h"
 
-#include "Text.h"
-#include "names/MangledName.h"
+#include "core/base/Text.h"
+#include "core/groups/names/MangledName.h"
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-#include "Passes.h"
+#include "core/groups/passes/Passes.h"
 
 #include <algorithm>
 

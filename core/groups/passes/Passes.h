@@ -1,6 +1,6 @@
 #pragma once
 
-#include "Draft.h"
+#include "core/groups/passes/Draft.h"
 
 /// The passes of findGroups, in the order in which they run.
 namespace fxlens::grouping {

@@ -1,6 +1,6 @@
-#include "Passes.h"
-#include "Text.h"
-#include "names/MangledName.h"
+#include "core/base/Text.h"
+#include "core/groups/names/MangledName.h"
+#include "core/groups/passes/Passes.h"
 
 #include <algorithm>
 

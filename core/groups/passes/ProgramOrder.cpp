@@ -1,4 +1,4 @@
-#include "ProgramOrder.h"
+#include "core/groups/passes/ProgramOrder.h"
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "NodeFacts.h"
+#include "core/groups/passes/NodeFacts.h"
 
 namespace fxlens::grouping {
 

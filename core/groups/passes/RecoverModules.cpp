@@ -1,7 +1,7 @@
-#include "Anchors.h"
-#include "Error.h"
-#include "Passes.h"
-#include "Text.h"
+#include "core/base/Error.h"
+#include "core/base/Text.h"
+#include "core/groups/passes/Anchors.h"
+#include "core/groups/passes/Passes.h"
 
 #include <algorithm>
 #include <optional>

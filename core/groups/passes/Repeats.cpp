@@ -1,4 +1,4 @@
-#include "Repeats.h"
+#include "core/groups/passes/Repeats.h"
 
 #include <algorithm>
 #include <bit>

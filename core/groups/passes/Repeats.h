@@ -1,6 +1,6 @@
 #pragma once
 
-#include "Hash.h"
+#include "core/groups/passes/Hash.h"
 
 #include <span>
 #include <vector>

@@ -1,6 +1,6 @@
-#include "Error.h"
-#include "Passes.h"
-#include "Text.h"
+#include "core/base/Error.h"
+#include "core/base/Text.h"
+#include "core/groups/passes/Passes.h"
 
 #include <algorithm>
 

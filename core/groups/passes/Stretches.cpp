@@ -1,5 +1,5 @@
-#include "LiveValues.h"
-#include "Passes.h"
+#include "core/groups/passes/LiveValues.h"
+#include "core/groups/passes/Passes.h"
 
 #include <algorithm>
 

@@ -1,7 +1,7 @@
-#include "DotLabel.h"
+#include "core/io/dot/DotLabel.h"
 
-#include "Text.h"
-#include "fx/Annotation.h"
+#include "core/base/Text.h"
+#include "core/io/fx/Annotation.h"
 
 namespace fxlens {
 namespace {

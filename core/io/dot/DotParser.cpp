@@ -1,7 +1,7 @@
-#include "DotParser.h"
+#include "core/io/dot/DotParser.h"
 
-#include "Error.h"
-#include "Limits.h"
+#include "core/base/Error.h"
+#include "core/graph/Limits.h"
 
 #include <algorithm>
 #include <cgraph.h>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "text/LineCursor.h"
+#include "core/io/text/LineCursor.h"
 
 #include <functional>
 

@@ -1,10 +1,10 @@
-#include "DotReader.h"
+#include "core/io/dot/DotReader.h"
 
-#include "DotLabel.h"
-#include "DotWriter.h"
-#include "Error.h"
-#include "fx/Annotation.h"
-#include "fx/IrArguments.h"
+#include "core/base/Error.h"
+#include "core/io/dot/DotLabel.h"
+#include "core/io/dot/DotWriter.h"
+#include "core/io/fx/Annotation.h"
+#include "core/io/fx/IrArguments.h"
 
 #include <algorithm>
 #include <cgraph.h>

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "Document.h"
-#include "DotParser.h"
+#include "core/graph/Document.h"
+#include "core/io/dot/DotParser.h"
 
 namespace fxlens {
 

@@ -1,7 +1,7 @@
-#include "DotWriter.h"
+#include "core/io/dot/DotWriter.h"
 
-#include "Limits.h"
-#include "Text.h"
+#include "core/base/Text.h"
+#include "core/graph/Limits.h"
 
 #include <algorithm>
 

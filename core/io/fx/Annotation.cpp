@@ -1,7 +1,7 @@
-#include "Annotation.h"
+#include "core/io/fx/Annotation.h"
 
-#include "Limits.h"
-#include "text/Brackets.h"
+#include "core/graph/Limits.h"
+#include "core/io/text/Brackets.h"
 
 namespace fxlens {
 namespace {

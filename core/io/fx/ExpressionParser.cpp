@@ -1,4 +1,4 @@
-#include "ExpressionParser.h"
+#include "core/io/fx/ExpressionParser.h"
 
 #include <algorithm>
 #include <charconv>

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "GraphBuilder.h"
-#include "Tokenizer.h"
+#include "core/graph/GraphBuilder.h"
+#include "core/io/fx/Tokenizer.h"
 
 namespace fxlens {
 

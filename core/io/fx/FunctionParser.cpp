@@ -1,7 +1,7 @@
-#include "FunctionParser.h"
+#include "core/io/fx/FunctionParser.h"
 
-#include "Limits.h"
-#include "text/CutOff.h"
+#include "core/graph/Limits.h"
+#include "core/io/text/CutOff.h"
 
 namespace fxlens {
 

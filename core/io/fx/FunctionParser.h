@@ -1,8 +1,8 @@
 #pragma once
 
-#include "Annotation.h"
-#include "Document.h"
-#include "OperationParser.h"
+#include "core/graph/Document.h"
+#include "core/io/fx/Annotation.h"
+#include "core/io/fx/OperationParser.h"
 
 namespace fxlens {
 

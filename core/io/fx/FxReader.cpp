@@ -1,9 +1,9 @@
-#include "FxReader.h"
+#include "core/io/fx/FxReader.h"
 
-#include "FunctionParser.h"
-#include "Limits.h"
-#include "text/CutOff.h"
-#include "trace/Stages.h"
+#include "core/graph/Limits.h"
+#include "core/io/fx/FunctionParser.h"
+#include "core/io/text/CutOff.h"
+#include "core/io/trace/Stages.h"
 
 #include <algorithm>
 

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "Document.h"
-#include "Error.h"
-#include "GraphBuilder.h"
-#include "ListingParser.h"
+#include "core/base/Error.h"
+#include "core/graph/Document.h"
+#include "core/graph/GraphBuilder.h"
+#include "core/io/fx/ListingParser.h"
 
 #include <deque>
 

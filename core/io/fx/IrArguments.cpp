@@ -1,7 +1,7 @@
-#include "IrArguments.h"
+#include "core/io/fx/IrArguments.h"
 
-#include "ExpressionParser.h"
-#include "Limits.h"
+#include "core/graph/Limits.h"
+#include "core/io/fx/ExpressionParser.h"
 
 #include <algorithm>
 

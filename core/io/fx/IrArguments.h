@@ -1,6 +1,6 @@
 #pragma once
 
-#include "GraphBuilder.h"
+#include "core/graph/GraphBuilder.h"
 
 namespace fxlens {
 

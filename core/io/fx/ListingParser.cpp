@@ -1,10 +1,10 @@
-#include "ListingParser.h"
+#include "core/io/fx/ListingParser.h"
 
-#include "Annotation.h"
-#include "ExpressionParser.h"
-#include "IrArguments.h"
-#include "Limits.h"
-#include "text/CutOff.h"
+#include "core/graph/Limits.h"
+#include "core/io/fx/Annotation.h"
+#include "core/io/fx/ExpressionParser.h"
+#include "core/io/fx/IrArguments.h"
+#include "core/io/text/CutOff.h"
 
 namespace fxlens {
 namespace {

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "Document.h"
-#include "GraphBuilder.h"
-#include "text/LineCursor.h"
+#include "core/graph/Document.h"
+#include "core/graph/GraphBuilder.h"
+#include "core/io/text/LineCursor.h"
 
 namespace fxlens {
 

@@ -1,4 +1,4 @@
-#include "OperationParser.h"
+#include "core/io/fx/OperationParser.h"
 
 namespace fxlens {
 namespace {

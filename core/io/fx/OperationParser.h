@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ExpressionParser.h"
+#include "core/io/fx/ExpressionParser.h"
 
 namespace fxlens {
 

@@ -1,6 +1,6 @@
-#include "Tokenizer.h"
+#include "core/io/fx/Tokenizer.h"
 
-#include "Limits.h"
+#include "core/graph/Limits.h"
 
 namespace fxlens {
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "Error.h"
-#include "text/LineCursor.h"
+#include "core/base/Error.h"
+#include "core/io/text/LineCursor.h"
 
 namespace fxlens {
 

@@ -1,6 +1,6 @@
-#include "JsonNode.h"
+#include "core/io/json/JsonNode.h"
 
-#include "Limits.h"
+#include "core/graph/Limits.h"
 
 #include <nlohmann/json.hpp>
 

@@ -1,8 +1,8 @@
-#include "JsonReader.h"
+#include "core/io/json/JsonReader.h"
 
-#include "Error.h"
-#include "JsonNode.h"
-#include "Limits.h"
+#include "core/base/Error.h"
+#include "core/graph/Limits.h"
+#include "core/io/json/JsonNode.h"
 
 #include <nlohmann/json.hpp>
 

@@ -1,7 +1,7 @@
-#include "JsonTree.h"
+#include "core/io/json/JsonTree.h"
 
-#include "Error.h"
-#include "Limits.h"
+#include "core/base/Error.h"
+#include "core/graph/Limits.h"
 
 #include <bit>
 #include <nlohmann/json.hpp>

@@ -1,7 +1,7 @@
-#include "JsonTwins.h"
+#include "core/io/json/JsonTwins.h"
 
-#include "JsonReader.h"
-#include "Limits.h"
+#include "core/graph/Limits.h"
+#include "core/io/json/JsonReader.h"
 
 #include <algorithm>
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "ReadJob.h"
-#include "Twins.h"
+#include "core/io/ReadJob.h"
+#include "core/io/Twins.h"
 
 namespace fxlens {
 

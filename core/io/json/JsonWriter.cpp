@@ -1,7 +1,7 @@
-#include "JsonWriter.h"
+#include "core/io/json/JsonWriter.h"
 
-#include "JsonNode.h"
-#include "JsonReader.h"
+#include "core/io/json/JsonNode.h"
+#include "core/io/json/JsonReader.h"
 
 #include <cmath>
 #include <nlohmann/json.hpp>

@@ -1,7 +1,7 @@
-#include "Model.h"
+#include "core/io/onnx/Model.h"
 
-#include "Limits.h"
-#include "Wire.h"
+#include "core/graph/Limits.h"
+#include "core/io/onnx/Wire.h"
 
 // The numbers in this file are those of the fields and enums of onnx.proto.
 namespace fxlens::onnx {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "ReadJob.h"
-#include "Value.h"
+#include "core/graph/Value.h"
+#include "core/io/ReadJob.h"
 
 #include <deque>
 #include <memory>

@@ -1,10 +1,10 @@
-#include "OnnxReader.h"
+#include "core/io/onnx/OnnxReader.h"
 
-#include "Error.h"
-#include "Model.h"
-#include "ValueGraph.h"
-#include "text/Brackets.h"
-#include "text/Traceback.h"
+#include "core/base/Error.h"
+#include "core/io/ValueGraph.h"
+#include "core/io/onnx/Model.h"
+#include "core/io/text/Brackets.h"
+#include "core/io/text/Traceback.h"
 
 #include <array>
 #include <charconv>

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "Document.h"
-#include "InputFile.h"
+#include "core/graph/Document.h"
+#include "core/io/InputFile.h"
 
 namespace fxlens {
 

@@ -1,7 +1,7 @@
-#include "Wire.h"
+#include "core/io/onnx/Wire.h"
 
-#include "Error.h"
-#include "Limits.h"
+#include "core/base/Error.h"
+#include "core/graph/Limits.h"
 
 #include <bit>
 #include <sys/stat.h>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ReadJob.h"
+#include "core/io/ReadJob.h"
 
 #include <cstdint>
 #include <google/protobuf/io/coded_stream.h>

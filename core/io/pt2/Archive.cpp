@@ -1,9 +1,9 @@
-#include "Archive.h"
+#include "core/io/pt2/Archive.h"
 
-#include "Format.h"
-#include "Limits.h"
-#include "NoGraph.h"
-#include "ProgramReader.h"
+#include "core/graph/Limits.h"
+#include "core/io/Format.h"
+#include "core/io/NoGraph.h"
+#include "core/io/pt2/ProgramReader.h"
 
 #include <algorithm>
 #include <zip.h>

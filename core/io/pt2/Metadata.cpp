@@ -1,9 +1,9 @@
-#include "Metadata.h"
+#include "core/io/pt2/Metadata.h"
 
-#include "Limits.h"
-#include "SymbolicText.h"
-#include "Text.h"
-#include "text/Brackets.h"
+#include "core/base/Text.h"
+#include "core/graph/Limits.h"
+#include "core/io/pt2/SymbolicText.h"
+#include "core/io/text/Brackets.h"
 
 #include <span>
 

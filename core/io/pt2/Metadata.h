@@ -1,7 +1,7 @@
 #pragma once
 
-#include "Value.h"
-#include "json/JsonTree.h"
+#include "core/graph/Value.h"
+#include "core/io/json/JsonTree.h"
 
 /// Decodes the small records of `torch/_export/serde/schema.py`.
 namespace fxlens::pt2 {

@@ -1,9 +1,9 @@
-#include "ProgramReader.h"
+#include "core/io/pt2/ProgramReader.h"
 
-#include "Error.h"
-#include "Metadata.h"
-#include "ValueGraph.h"
-#include "text/Traceback.h"
+#include "core/base/Error.h"
+#include "core/io/ValueGraph.h"
+#include "core/io/pt2/Metadata.h"
+#include "core/io/text/Traceback.h"
 
 #include <algorithm>
 

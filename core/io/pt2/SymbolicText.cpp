@@ -1,8 +1,8 @@
-#include "SymbolicText.h"
+#include "core/io/pt2/SymbolicText.h"
 
-#include "Limits.h"
-#include "Text.h"
-#include "text/Brackets.h"
+#include "core/base/Text.h"
+#include "core/graph/Limits.h"
+#include "core/io/text/Brackets.h"
 
 #include <algorithm>
 

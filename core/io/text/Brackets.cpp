@@ -1,6 +1,6 @@
-#include "Brackets.h"
+#include "core/io/text/Brackets.h"
 
-#include "Text.h"
+#include "core/base/Text.h"
 
 #include <algorithm>
 

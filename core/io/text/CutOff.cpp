@@ -1,7 +1,7 @@
-#include "CutOff.h"
+#include "core/io/text/CutOff.h"
 
-#include "Limits.h"
-#include "Text.h"
+#include "core/base/Text.h"
+#include "core/graph/Limits.h"
 
 namespace fxlens {
 

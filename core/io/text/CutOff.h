@@ -1,7 +1,7 @@
 #pragma once
 
-#include "Document.h"
-#include "GraphBuilder.h"
+#include "core/graph/Document.h"
+#include "core/graph/GraphBuilder.h"
 
 namespace fxlens {
 

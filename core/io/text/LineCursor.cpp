@@ -1,6 +1,6 @@
-#include "LineCursor.h"
+#include "core/io/text/LineCursor.h"
 
-#include "Error.h"
+#include "core/base/Error.h"
 
 #include <algorithm>
 

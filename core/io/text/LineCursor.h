@@ -1,7 +1,7 @@
 #pragma once
 
-#include "LogStreams.h"
-#include "ReadJob.h"
+#include "core/io/ReadJob.h"
+#include "core/io/text/LogStreams.h"
 
 namespace fxlens {
 

@@ -1,6 +1,6 @@
-#include "LogStreams.h"
+#include "core/io/text/LogStreams.h"
 
-#include "Limits.h"
+#include "core/graph/Limits.h"
 
 #include <algorithm>
 #include <cstring>

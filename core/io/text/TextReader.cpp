@@ -1,14 +1,14 @@
-#include "TextReader.h"
+#include "core/io/text/TextReader.h"
 
-#include "Limits.h"
-#include "NoGraph.h"
-#include "dot/DotReader.h"
-#include "fx/FxReader.h"
-#include "pt2/ProgramReader.h"
-#include "torchscript/ScriptReader.h"
-#include "trace/TraceReader.h"
-#include "json/JsonReader.h"
-#include "json/JsonTwins.h"
+#include "core/graph/Limits.h"
+#include "core/io/NoGraph.h"
+#include "core/io/dot/DotReader.h"
+#include "core/io/fx/FxReader.h"
+#include "core/io/json/JsonReader.h"
+#include "core/io/json/JsonTwins.h"
+#include "core/io/pt2/ProgramReader.h"
+#include "core/io/torchscript/ScriptReader.h"
+#include "core/io/trace/TraceReader.h"
 
 #include <algorithm>
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "Document.h"
-#include "ReadJob.h"
+#include "core/graph/Document.h"
+#include "core/io/ReadJob.h"
 
 namespace fxlens {
 

@@ -1,6 +1,6 @@
-#include "Traceback.h"
+#include "core/io/text/Traceback.h"
 
-#include "Text.h"
+#include "core/base/Text.h"
 
 #include <algorithm>
 

@@ -1,8 +1,8 @@
-#include "ScriptLine.h"
+#include "core/io/torchscript/ScriptLine.h"
 
-#include "Limits.h"
-#include "fx/ExpressionParser.h"
-#include "text/Brackets.h"
+#include "core/graph/Limits.h"
+#include "core/io/fx/ExpressionParser.h"
+#include "core/io/text/Brackets.h"
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ValueGraph.h"
+#include "core/io/ValueGraph.h"
 
 /// Takes single lines of printed TorchScript IR apart. Failures throw Error without a line.
 namespace fxlens::script {

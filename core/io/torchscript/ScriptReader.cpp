@@ -1,10 +1,10 @@
-#include "ScriptReader.h"
+#include "core/io/torchscript/ScriptReader.h"
 
-#include "Error.h"
-#include "Limits.h"
-#include "ScriptLine.h"
-#include "text/Brackets.h"
-#include "text/CutOff.h"
+#include "core/base/Error.h"
+#include "core/graph/Limits.h"
+#include "core/io/text/Brackets.h"
+#include "core/io/text/CutOff.h"
+#include "core/io/torchscript/ScriptLine.h"
 
 namespace fxlens {
 namespace {

@@ -1,7 +1,7 @@
-#include "Events.h"
+#include "core/io/trace/Events.h"
 
-#include "Text.h"
-#include "text/Traceback.h"
+#include "core/base/Text.h"
+#include "core/io/text/Traceback.h"
 
 #include <algorithm>
 

@@ -1,7 +1,7 @@
-#include "Records.h"
+#include "core/io/trace/Records.h"
 
-#include "Error.h"
-#include "Limits.h"
+#include "core/base/Error.h"
+#include "core/graph/Limits.h"
 
 #include <algorithm>
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "Events.h"
-#include "json/JsonTree.h"
+#include "core/io/json/JsonTree.h"
+#include "core/io/trace/Events.h"
 
 namespace fxlens {
 

@@ -1,4 +1,4 @@
-#include "Stages.h"
+#include "core/io/trace/Stages.h"
 
 namespace fxlens {
 

@@ -1,8 +1,8 @@
-#include "TraceEvents.h"
+#include "core/io/trace/TraceEvents.h"
 
-#include "Error.h"
-#include "Limits.h"
-#include "fx/Tokenizer.h"
+#include "core/base/Error.h"
+#include "core/graph/Limits.h"
+#include "core/io/fx/Tokenizer.h"
 
 #include <algorithm>
 

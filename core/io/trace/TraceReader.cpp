@@ -1,10 +1,10 @@
-#include "TraceReader.h"
+#include "core/io/trace/TraceReader.h"
 
-#include "Limits.h"
-#include "Stages.h"
-#include "TraceEvents.h"
-#include "Twins.h"
-#include "fx/FxReader.h"
+#include "core/graph/Limits.h"
+#include "core/io/Twins.h"
+#include "core/io/fx/FxReader.h"
+#include "core/io/trace/Stages.h"
+#include "core/io/trace/TraceEvents.h"
 
 #include <algorithm>
 #include <atomic>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "Records.h"
+#include "core/io/trace/Records.h"
 
 namespace fxlens {
 

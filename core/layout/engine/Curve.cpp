@@ -1,4 +1,4 @@
-#include "Curve.h"
+#include "core/layout/engine/Curve.h"
 
 #include <algorithm>
 

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "Geometry.h"
-#include "Id.h"
-#include "Rows.h"
+#include "core/base/Id.h"
+#include "core/base/Rows.h"
+#include "core/layout/engine/Geometry.h"
 
 namespace fxlens {
 

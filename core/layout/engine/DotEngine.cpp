@@ -1,9 +1,9 @@
-#include "DotEngine.h"
+#include "core/layout/engine/DotEngine.h"
 
-#include "BackArcs.h"
-#include "graphviz/ChildProcess.h"
-#include "graphviz/DotReader.h"
-#include "graphviz/DotWriter.h"
+#include "core/layout/engine/graphviz/ChildProcess.h"
+#include "core/layout/engine/graphviz/DotReader.h"
+#include "core/layout/engine/graphviz/DotWriter.h"
+#include "core/layout/engine/layered/BackArcs.h"
 
 namespace fxlens {
 namespace {

@@ -29,9 +29,9 @@
 //   steps, not time, so drawings are reproducible. A scope knows nothing of its surroundings, which keeps it still
 //   while other groups open and close, and may cost crossings just outside its ports.
 
-#include "LayeredEngine.h"
+#include "core/layout/engine/LayeredEngine.h"
 
-#include "Frames.h"
+#include "core/layout/engine/layered/Frames.h"
 
 namespace fxlens {
 

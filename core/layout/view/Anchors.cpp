@@ -1,7 +1,7 @@
-#include "Anchors.h"
+#include "core/layout/view/Anchors.h"
 
-#include "AnnotationEdits.h"
-#include "Text.h"
+#include "core/base/Text.h"
+#include "core/settings/AnnotationEdits.h"
 
 namespace fxlens {
 

@@ -1,6 +1,6 @@
-#include "BoxText.h"
+#include "core/layout/view/BoxText.h"
 
-#include "Text.h"
+#include "core/base/Text.h"
 
 #include <algorithm>
 #include <cmath>

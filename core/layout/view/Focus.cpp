@@ -1,6 +1,6 @@
-#include "Focus.h"
+#include "core/layout/view/Focus.h"
 
-#include "Error.h"
+#include "core/base/Error.h"
 
 namespace fxlens {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "GraphModel.h"
-#include "Settings.h"
+#include "core/layout/view/GraphModel.h"
+#include "core/settings/Settings.h"
 
 namespace fxlens {
 

@@ -1,4 +1,4 @@
-#include "FoldedView.h"
+#include "core/layout/view/FoldedView.h"
 
 #include <algorithm>
 #include <array>

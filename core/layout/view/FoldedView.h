@@ -1,8 +1,8 @@
 #pragma once
 
-#include "Diagram.h"
-#include "Focus.h"
-#include "OpenGroups.h"
+#include "core/layout/engine/Diagram.h"
+#include "core/layout/view/Focus.h"
+#include "core/layout/view/OpenGroups.h"
 
 namespace fxlens {
 

@@ -1,4 +1,4 @@
-#include "GraphModel.h"
+#include "core/layout/view/GraphModel.h"
 
 #include <algorithm>
 

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "Catalogue.h"
-#include "Document.h"
-#include "GroupTree.h"
-#include "ParameterPath.h"
+#include "core/graph/Catalogue.h"
+#include "core/graph/Document.h"
+#include "core/groups/GroupTree.h"
+#include "core/groups/ParameterPath.h"
 
 #include <memory>
 

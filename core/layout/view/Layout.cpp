@@ -1,11 +1,11 @@
-#include "Layout.h"
+#include "core/layout/view/Layout.h"
 
-#include "BoxText.h"
-#include "Curve.h"
-#include "DotEngine.h"
-#include "Error.h"
-#include "LayeredEngine.h"
-#include "Stubs.h"
+#include "core/base/Error.h"
+#include "core/layout/engine/Curve.h"
+#include "core/layout/engine/DotEngine.h"
+#include "core/layout/engine/LayeredEngine.h"
+#include "core/layout/view/BoxText.h"
+#include "core/layout/view/Stubs.h"
 
 #include <cmath>
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "FoldedView.h"
-#include "SpatialIndex.h"
+#include "core/layout/view/FoldedView.h"
+#include "core/layout/view/SpatialIndex.h"
 
 namespace fxlens {
 

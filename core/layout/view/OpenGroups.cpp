@@ -1,4 +1,4 @@
-#include "OpenGroups.h"
+#include "core/layout/view/OpenGroups.h"
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-#include "SpatialIndex.h"
+#include "core/layout/view/SpatialIndex.h"
 
 #include <bit>
 

@@ -1,4 +1,4 @@
-#include "Stubs.h"
+#include "core/layout/view/Stubs.h"
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "FoldedView.h"
+#include "core/layout/view/FoldedView.h"
 
 namespace fxlens {
 

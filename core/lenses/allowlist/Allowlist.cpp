@@ -1,6 +1,6 @@
-#include "Allowlist.h"
+#include "core/lenses/allowlist/Allowlist.h"
 
-#include "PythonNames.h"
+#include "core/lenses/allowlist/PythonNames.h"
 
 namespace fxlens {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "AllowlistSettings.h"
-#include "RuleSet.h"
+#include "core/lenses/allowlist/RuleSet.h"
+#include "core/settings/AllowlistSettings.h"
 
 #include <map>
 

@@ -1,8 +1,8 @@
-#include "AllowlistLens.h"
+#include "core/lenses/allowlist/AllowlistLens.h"
 
-#include "AllowlistReport.h"
-#include "Regions.h"
-#include "Text.h"
+#include "core/base/Text.h"
+#include "core/lenses/allowlist/AllowlistReport.h"
+#include "core/lenses/allowlist/Regions.h"
 
 #include <algorithm>
 #include <set>

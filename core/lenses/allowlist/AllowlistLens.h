@@ -1,8 +1,8 @@
 #pragma once
 
-#include "Allowlist.h"
-#include "Lenses.h"
-#include "Prediction.h"
+#include "core/lenses/Lenses.h"
+#include "core/lenses/allowlist/Allowlist.h"
+#include "core/lenses/allowlist/Prediction.h"
 
 namespace fxlens {
 

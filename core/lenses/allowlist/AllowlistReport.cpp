@@ -1,6 +1,6 @@
-#include "AllowlistReport.h"
+#include "core/lenses/allowlist/AllowlistReport.h"
 
-#include "Text.h"
+#include "core/base/Text.h"
 
 #include <nlohmann/json.hpp>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "AllowlistLens.h"
+#include "core/lenses/allowlist/AllowlistLens.h"
 
 namespace fxlens::dynamo {
 

@@ -1,7 +1,7 @@
-#include "AllowlistScript.h"
+#include "core/lenses/allowlist/AllowlistScript.h"
 
-#include "PythonNames.h"
-#include "PythonString.h"
+#include "core/lenses/PythonString.h"
+#include "core/lenses/allowlist/PythonNames.h"
 
 #include <set>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "Allowlist.h"
+#include "core/lenses/allowlist/Allowlist.h"
 
 namespace fxlens {
 

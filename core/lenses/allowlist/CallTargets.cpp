@@ -1,7 +1,7 @@
-#include "CallTargets.h"
+#include "core/lenses/allowlist/CallTargets.h"
 
-#include "AllowlistLens.h"
-#include "PythonNames.h"
+#include "core/lenses/allowlist/AllowlistLens.h"
+#include "core/lenses/allowlist/PythonNames.h"
 
 namespace fxlens {
 namespace dynamo {

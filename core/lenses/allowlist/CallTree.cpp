@@ -1,4 +1,4 @@
-#include "CallTree.h"
+#include "core/lenses/allowlist/CallTree.h"
 
 namespace fxlens::dynamo {
 

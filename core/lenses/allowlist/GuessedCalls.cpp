@@ -2,11 +2,11 @@
 // frames name below the last `forward`. Numbered modules are taken to run in a loop, and so is an operator that has
 // more nodes than its line has mentions of it.
 
-#include "CallTree.h"
+#include "core/lenses/allowlist/CallTree.h"
 
-#include "GroupTree.h"
-#include "Limits.h"
-#include "PythonNames.h"
+#include "core/graph/Limits.h"
+#include "core/groups/GroupTree.h"
+#include "core/lenses/allowlist/PythonNames.h"
 
 namespace fxlens::dynamo {
 namespace {

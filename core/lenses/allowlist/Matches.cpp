@@ -1,6 +1,6 @@
-#include "Matches.h"
+#include "core/lenses/allowlist/Matches.h"
 
-#include "PythonNames.h"
+#include "core/lenses/allowlist/PythonNames.h"
 
 #include <set>
 

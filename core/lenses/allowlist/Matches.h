@@ -1,9 +1,9 @@
 #pragma once
 
-#include "Allowlist.h"
-#include "CallTargets.h"
-#include "CallTree.h"
-#include "Document.h"
+#include "core/graph/Document.h"
+#include "core/lenses/allowlist/Allowlist.h"
+#include "core/lenses/allowlist/CallTargets.h"
+#include "core/lenses/allowlist/CallTree.h"
 
 namespace fxlens::dynamo {
 

@@ -1,6 +1,6 @@
-#include "Regions.h"
+#include "core/lenses/allowlist/Regions.h"
 
-#include "Text.h"
+#include "core/base/Text.h"
 
 #include <algorithm>
 #include <set>

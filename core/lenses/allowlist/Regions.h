@@ -1,7 +1,7 @@
 #pragma once
 
-#include "Matches.h"
-#include "Prediction.h"
+#include "core/lenses/allowlist/Matches.h"
+#include "core/lenses/allowlist/Prediction.h"
 
 namespace fxlens::dynamo {
 

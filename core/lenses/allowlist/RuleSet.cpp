@@ -1,6 +1,6 @@
-#include "RuleSet.h"
+#include "core/lenses/allowlist/RuleSet.h"
 
-#include "PythonNames.h"
+#include "core/lenses/allowlist/PythonNames.h"
 
 #include <charconv>
 #include <tuple>
@@ -11,10 +11,10 @@ namespace {
 using namespace dynamo;
 
 constexpr char OldTable[] =
-#include "allowlist-2.1.txt.inc"
+#include "resources/rules/allowlist-2.1.txt.inc"
     ;
 constexpr char NewTable[] =
-#include "allowlist-2.14.txt.inc"
+#include "resources/rules/allowlist-2.14.txt.inc"
     ;
 
 /// Drops the text up to and including the next `separator`, and returns it without that.

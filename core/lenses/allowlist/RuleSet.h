@@ -1,6 +1,6 @@
 #pragma once
 
-#include "Id.h"
+#include "core/base/Id.h"
 
 #include <span>
 #include <string>

@@ -1,7 +1,7 @@
-#include "CompatLens.h"
+#include "core/lenses/compat/CompatLens.h"
 
-#include "Gates.h"
-#include "Text.h"
+#include "core/base/Text.h"
+#include "core/lenses/compat/Gates.h"
 
 #include <nlohmann/json.hpp>
 

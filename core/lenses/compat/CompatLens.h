@@ -1,8 +1,8 @@
 #pragma once
 
-#include "Lenses.h"
-#include "OperatorUses.h"
-#include "Transforms.h"
+#include "core/lenses/Lenses.h"
+#include "core/lenses/compat/OperatorUses.h"
+#include "core/lenses/compat/Transforms.h"
 
 namespace fxlens {
 

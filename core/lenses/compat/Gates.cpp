@@ -1,7 +1,7 @@
-#include "Gates.h"
+#include "core/lenses/compat/Gates.h"
 
-#include "Error.h"
-#include "VersionTable.h"
+#include "core/base/Error.h"
+#include "core/lenses/compat/VersionTable.h"
 
 #include <nlohmann/json.hpp>
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "Report.h"
-#include "Version.h"
+#include "core/lenses/compat/Version.h"
+#include "core/lenses/report/Report.h"
 
 namespace fxlens {
 

@@ -1,7 +1,7 @@
-#include "OperatorUses.h"
+#include "core/lenses/compat/OperatorUses.h"
 
-#include "Catalogue.h"
-#include "Text.h"
+#include "core/base/Text.h"
+#include "core/graph/Catalogue.h"
 
 #include <algorithm>
 #include <bit>

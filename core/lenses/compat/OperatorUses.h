@@ -1,7 +1,7 @@
 #pragma once
 
-#include "Graph.h"
-#include "VersionTable.h"
+#include "core/graph/Graph.h"
+#include "core/lenses/compat/VersionTable.h"
 
 namespace fxlens {
 

@@ -1,7 +1,7 @@
-#include "Transforms.h"
+#include "core/lenses/compat/Transforms.h"
 
-#include "Catalogue.h"
-#include "Text.h"
+#include "core/base/Text.h"
+#include "core/graph/Catalogue.h"
 
 namespace fxlens {
 namespace {

@@ -1,6 +1,6 @@
-#include "Version.h"
+#include "core/lenses/compat/Version.h"
 
-#include "Error.h"
+#include "core/base/Error.h"
 
 #include <algorithm>
 #include <tuple>

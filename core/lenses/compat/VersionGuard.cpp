@@ -1,7 +1,7 @@
-#include "VersionGuard.h"
+#include "core/lenses/compat/VersionGuard.h"
 
-#include "Gates.h"
-#include "Text.h"
+#include "core/base/Text.h"
+#include "core/lenses/compat/Gates.h"
 
 namespace fxlens {
 namespace {

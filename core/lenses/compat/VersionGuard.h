@@ -1,6 +1,6 @@
 #pragma once
 
-#include "TargetSettings.h"
+#include "core/settings/TargetSettings.h"
 
 #include <vector>
 

@@ -1,4 +1,4 @@
-#include "VersionTable.h"
+#include "core/lenses/compat/VersionTable.h"
 
 #include <nlohmann/json.hpp>
 #include <set>
@@ -8,7 +8,7 @@ namespace fxlens {
 namespace {
 
 constexpr std::string_view TableText =
-#include "operators-by-version.json.inc"
+#include "resources/rules/operators-by-version.json.inc"
     ;
 
 struct Table {

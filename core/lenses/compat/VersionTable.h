@@ -1,6 +1,6 @@
 #pragma once
 
-#include "Version.h"
+#include "core/lenses/compat/Version.h"
 
 #include <span>
 

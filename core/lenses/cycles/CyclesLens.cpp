@@ -1,8 +1,8 @@
-#include "CyclesLens.h"
+#include "core/lenses/cycles/CyclesLens.h"
 
-#include "EdgeList.h"
-#include "MergeSet.h"
-#include "Text.h"
+#include "core/base/Text.h"
+#include "core/lenses/EdgeList.h"
+#include "core/settings/MergeSet.h"
 
 #include <algorithm>
 #include <nlohmann/json.hpp>

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "Lenses.h"
-#include "MergeTrial.h"
+#include "core/lenses/Lenses.h"
+#include "core/lenses/cycles/MergeTrial.h"
 
 namespace fxlens {
 

@@ -1,6 +1,6 @@
-#include "MergeTrial.h"
+#include "core/lenses/cycles/MergeTrial.h"
 
-#include "Text.h"
+#include "core/base/Text.h"
 
 #include <algorithm>
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "EdgeList.h"
-#include "Report.h"
+#include "core/lenses/EdgeList.h"
+#include "core/lenses/report/Report.h"
 
 namespace fxlens {
 

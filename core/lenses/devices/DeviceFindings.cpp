@@ -1,6 +1,6 @@
-#include "DeviceFindings.h"
+#include "core/lenses/devices/DeviceFindings.h"
 
-#include "Text.h"
+#include "core/base/Text.h"
 
 #include <algorithm>
 

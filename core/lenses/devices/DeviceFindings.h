@@ -1,6 +1,6 @@
 #pragma once
 
-#include "DevicesLens.h"
+#include "core/lenses/devices/DevicesLens.h"
 
 namespace fxlens {
 

@@ -1,6 +1,6 @@
-#include "DeviceMap.h"
+#include "core/lenses/devices/DeviceMap.h"
 
-#include "Text.h"
+#include "core/base/Text.h"
 
 #include <algorithm>
 

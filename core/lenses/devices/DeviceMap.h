@@ -1,7 +1,7 @@
 #pragma once
 
-#include "Catalogue.h"
-#include "Engine.h"
+#include "core/compute/Engine.h"
+#include "core/graph/Catalogue.h"
 
 namespace fxlens {
 

@@ -1,8 +1,8 @@
-#include "DevicesLens.h"
+#include "core/lenses/devices/DevicesLens.h"
 
-#include "DeviceFindings.h"
-#include "EdgeList.h"
-#include "Text.h"
+#include "core/base/Text.h"
+#include "core/lenses/EdgeList.h"
+#include "core/lenses/devices/DeviceFindings.h"
 
 #include <nlohmann/json.hpp>
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "Lenses.h"
-#include "Transfers.h"
+#include "core/lenses/Lenses.h"
+#include "core/lenses/devices/Transfers.h"
 
 namespace fxlens {
 

@@ -1,4 +1,4 @@
-#include "Transfers.h"
+#include "core/lenses/devices/Transfers.h"
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "DeviceMap.h"
+#include "core/lenses/devices/DeviceMap.h"
 
 namespace fxlens {
 

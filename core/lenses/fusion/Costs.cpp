@@ -1,6 +1,6 @@
-#include "Costs.h"
+#include "core/lenses/fusion/Costs.h"
 
-#include "memory/Model.h"
+#include "core/lenses/memory/Model.h"
 
 namespace fxlens::fusion {
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "NodeFacts.h"
-#include "Plan.h"
+#include "core/lenses/fusion/NodeFacts.h"
+#include "core/lenses/fusion/Plan.h"
 
 namespace fxlens::fusion {
 

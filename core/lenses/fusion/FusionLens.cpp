@@ -1,7 +1,7 @@
-#include "FusionLens.h"
+#include "core/lenses/fusion/FusionLens.h"
 
-#include "Error.h"
-#include "Planner.h"
+#include "core/base/Error.h"
+#include "core/lenses/fusion/Planner.h"
 
 #include <algorithm>
 #include <nlohmann/json.hpp>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "Plan.h"
+#include "core/lenses/fusion/Plan.h"
 
 #include <stop_token>
 

@@ -1,7 +1,7 @@
-#include "FusionScript.h"
+#include "core/lenses/fusion/FusionScript.h"
 
-#include "Switches.h"
-#include "Text.h"
+#include "core/base/Text.h"
+#include "core/lenses/fusion/Switches.h"
 
 namespace fxlens {
 namespace {

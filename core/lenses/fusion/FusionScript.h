@@ -1,6 +1,6 @@
 #pragma once
 
-#include "FusionSettings.h"
+#include "core/settings/FusionSettings.h"
 
 #include <string>
 #include <vector>

@@ -1,6 +1,6 @@
-#include "NodeFacts.h"
+#include "core/lenses/fusion/NodeFacts.h"
 
-#include "devices/DeviceMap.h"
+#include "core/lenses/devices/DeviceMap.h"
 
 #include <algorithm>
 

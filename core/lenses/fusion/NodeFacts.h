@@ -1,8 +1,8 @@
 #pragma once
 
-#include "GraphCache.h"
-#include "OperatorRules.h"
-#include "memory/Rules.h"
+#include "core/lenses/GraphCache.h"
+#include "core/lenses/fusion/OperatorRules.h"
+#include "core/lenses/memory/Rules.h"
 
 namespace fxlens::fusion {
 

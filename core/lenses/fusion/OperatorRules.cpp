@@ -1,6 +1,6 @@
-#include "OperatorRules.h"
+#include "core/lenses/fusion/OperatorRules.h"
 
-#include "Text.h"
+#include "core/base/Text.h"
 
 #include <nlohmann/json.hpp>
 #include <set>
@@ -9,10 +9,10 @@ namespace fxlens::fusion {
 namespace {
 
 constexpr std::string_view Generated =
-#include "fuser-operators.json.inc"
+#include "resources/rules/fuser-operators.json.inc"
     ;
 constexpr std::string_view Written =
-#include "fusion.json.inc"
+#include "resources/rules/fusion.json.inc"
     ;
 
 /// In the order of Mark, Taker and Parameter::Kind.

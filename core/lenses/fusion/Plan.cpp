@@ -1,6 +1,6 @@
-#include "Plan.h"
+#include "core/lenses/fusion/Plan.h"
 
-#include "Text.h"
+#include "core/base/Text.h"
 
 #include <algorithm>
 

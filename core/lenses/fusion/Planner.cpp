@@ -1,9 +1,9 @@
-#include "Planner.h"
+#include "core/lenses/fusion/Planner.h"
 
-#include "Text.h"
-#include "compat/Gates.h"
-#include "devices/DeviceMap.h"
-#include "jit/JitPlan.h"
+#include "core/base/Text.h"
+#include "core/lenses/compat/Gates.h"
+#include "core/lenses/devices/DeviceMap.h"
+#include "core/lenses/fusion/jit/JitPlan.h"
 
 #include <algorithm>
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "Costs.h"
-#include "Switches.h"
+#include "core/lenses/fusion/Costs.h"
+#include "core/lenses/fusion/Switches.h"
 
 namespace fxlens::fusion {
 

@@ -1,6 +1,6 @@
-#include "Switches.h"
+#include "core/lenses/fusion/Switches.h"
 
-#include "Error.h"
+#include "core/base/Error.h"
 
 #include <algorithm>
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "FusionSettings.h"
-#include "inductor/Inductor.h"
+#include "core/lenses/fusion/inductor/Inductor.h"
+#include "core/settings/FusionSettings.h"
 
 #include <array>
 

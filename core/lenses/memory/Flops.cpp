@@ -1,6 +1,6 @@
-#include "Flops.h"
+#include "core/lenses/memory/Flops.h"
 
-#include "Text.h"
+#include "core/base/Text.h"
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "TensorMap.h"
+#include "core/lenses/memory/TensorMap.h"
 
 namespace fxlens::memory {
 

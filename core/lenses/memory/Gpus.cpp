@@ -1,4 +1,4 @@
-#include "Gpus.h"
+#include "core/lenses/memory/Gpus.h"
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
@@ -7,7 +7,7 @@ namespace fxlens {
 namespace {
 
 constexpr std::string_view Table =
-#include "gpus.json.inc"
+#include "resources/rules/gpus.json.inc"
     ;
 
 std::vector<Gpu> readTable()

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "MemorySettings.h"
+#include "core/settings/MemorySettings.h"
 
 #include <span>
 #include <string_view>

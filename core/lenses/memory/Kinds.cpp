@@ -1,9 +1,9 @@
-#include "Kinds.h"
+#include "core/lenses/memory/Kinds.h"
 
-#include "GroupTree.h"
-#include "ParameterPath.h"
-#include "Rules.h"
-#include "Text.h"
+#include "core/base/Text.h"
+#include "core/groups/GroupTree.h"
+#include "core/groups/ParameterPath.h"
+#include "core/lenses/memory/Rules.h"
 
 #include <algorithm>
 

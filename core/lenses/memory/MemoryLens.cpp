@@ -1,7 +1,7 @@
-#include "MemoryLens.h"
+#include "core/lenses/memory/MemoryLens.h"
 
-#include "MemoryReport.h"
-#include "Model.h"
+#include "core/lenses/memory/MemoryReport.h"
+#include "core/lenses/memory/Model.h"
 
 #include <algorithm>
 #include <cmath>

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "Gpus.h"
-#include "Lenses.h"
+#include "core/lenses/Lenses.h"
+#include "core/lenses/memory/Gpus.h"
 
 #include <array>
 

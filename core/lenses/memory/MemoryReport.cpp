@@ -1,7 +1,7 @@
-#include "MemoryReport.h"
+#include "core/lenses/memory/MemoryReport.h"
 
-#include "Model.h"
-#include "Text.h"
+#include "core/base/Text.h"
+#include "core/lenses/memory/Model.h"
 
 #include <algorithm>
 #include <cmath>

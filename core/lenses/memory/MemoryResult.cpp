@@ -1,6 +1,6 @@
-#include "Model.h"
+#include "core/lenses/memory/Model.h"
 
-#include "OrNull.h"
+#include "core/lenses/report/OrNull.h"
 
 #include <algorithm>
 #include <cmath>

@@ -1,8 +1,8 @@
-#include "MemoryTable.h"
+#include "core/lenses/memory/MemoryTable.h"
 
-#include "Catalogue.h"
-#include "GroupTree.h"
-#include "Text.h"
+#include "core/base/Text.h"
+#include "core/graph/Catalogue.h"
+#include "core/groups/GroupTree.h"
 
 #include <charconv>
 #include <unordered_map>

@@ -1,8 +1,8 @@
-#include "Model.h"
+#include "core/lenses/memory/Model.h"
 
-#include "Kinds.h"
-#include "Text.h"
-#include "devices/DeviceMap.h"
+#include "core/base/Text.h"
+#include "core/lenses/devices/DeviceMap.h"
+#include "core/lenses/memory/Kinds.h"
 
 #include <algorithm>
 #include <set>

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "Flops.h"
-#include "MemoryLens.h"
+#include "core/lenses/memory/Flops.h"
+#include "core/lenses/memory/MemoryLens.h"
 
 namespace fxlens::memory {
 

@@ -1,4 +1,4 @@
-#include "Rules.h"
+#include "core/lenses/memory/Rules.h"
 
 #include <nlohmann/json.hpp>
 
@@ -6,7 +6,7 @@ namespace fxlens::memory {
 namespace {
 
 constexpr std::string_view TableText =
-#include "memory.json.inc"
+#include "resources/rules/memory.json.inc"
     ;
 
 /// One part of the table: a value of `Kind` for each operator that it lists.

@@ -1,6 +1,6 @@
-#include "Sizes.h"
+#include "core/lenses/memory/Sizes.h"
 
-#include "Text.h"
+#include "core/base/Text.h"
 
 #include <algorithm>
 

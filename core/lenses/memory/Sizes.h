@@ -1,7 +1,7 @@
 #pragma once
 
-#include "Graph.h"
-#include "ShapeExpression.h"
+#include "core/graph/Graph.h"
+#include "core/graph/ShapeExpression.h"
 
 #include <unordered_map>
 

@@ -1,6 +1,6 @@
-#include "Strides.h"
+#include "core/lenses/memory/Strides.h"
 
-#include "Text.h"
+#include "core/base/Text.h"
 
 #include <algorithm>
 #include <numeric>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "Rules.h"
+#include "core/lenses/memory/Rules.h"
 
 namespace fxlens::memory {
 

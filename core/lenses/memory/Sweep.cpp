@@ -1,6 +1,6 @@
-#include "Sweep.h"
+#include "core/lenses/memory/Sweep.h"
 
-#include "Model.h"
+#include "core/lenses/memory/Model.h"
 
 #include <algorithm>
 #include <utility>

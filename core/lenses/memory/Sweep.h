@@ -1,6 +1,6 @@
 #pragma once
 
-#include "MemoryLens.h"
+#include "core/lenses/memory/MemoryLens.h"
 
 namespace fxlens {
 

@@ -1,7 +1,7 @@
-#include "TensorMap.h"
+#include "core/lenses/memory/TensorMap.h"
 
-#include "Limits.h"
-#include "devices/DeviceMap.h"
+#include "core/graph/Limits.h"
+#include "core/lenses/devices/DeviceMap.h"
 
 #include <algorithm>
 

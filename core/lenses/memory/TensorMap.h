@@ -1,7 +1,7 @@
 #pragma once
 
-#include "Sizes.h"
-#include "Strides.h"
+#include "core/lenses/memory/Sizes.h"
+#include "core/lenses/memory/Strides.h"
 
 #include <deque>
 

@@ -1,7 +1,7 @@
-#include "Classes.h"
+#include "core/lenses/ranks/Classes.h"
 
-#include "Membership.h"
-#include "Text.h"
+#include "core/base/Text.h"
+#include "core/lenses/ranks/Membership.h"
 
 #include <algorithm>
 

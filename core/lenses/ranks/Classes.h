@@ -1,6 +1,6 @@
 #pragma once
 
-#include "Schedule.h"
+#include "core/lenses/ranks/Schedule.h"
 
 namespace fxlens::ranks {
 

@@ -1,4 +1,4 @@
-#include "Membership.h"
+#include "core/lenses/ranks/Membership.h"
 
 #include <algorithm>
 #include <numeric>

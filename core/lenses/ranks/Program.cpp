@@ -1,7 +1,7 @@
-#include "Program.h"
+#include "core/lenses/ranks/Program.h"
 
-#include "CollectiveCall.h"
-#include "Text.h"
+#include "core/base/Text.h"
+#include "core/graph/CollectiveCall.h"
 
 #include <numeric>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "Document.h"
+#include "core/graph/Document.h"
 
 namespace fxlens::ranks {
 

@@ -1,8 +1,8 @@
-#include "RankFindings.h"
+#include "core/lenses/ranks/RankFindings.h"
 
-#include "Membership.h"
-#include "RankText.h"
-#include "Text.h"
+#include "core/base/Text.h"
+#include "core/lenses/ranks/Membership.h"
+#include "core/lenses/ranks/RankText.h"
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "Ranks.h"
+#include "core/lenses/ranks/Ranks.h"
 
 namespace fxlens::ranks {
 

@@ -1,6 +1,6 @@
-#include "RankText.h"
+#include "core/lenses/ranks/RankText.h"
 
-#include "Text.h"
+#include "core/base/Text.h"
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "Classes.h"
+#include "core/lenses/ranks/Classes.h"
 
 /// The words that messages and lanes share.
 namespace fxlens::ranks {

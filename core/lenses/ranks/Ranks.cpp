@@ -1,9 +1,9 @@
-#include "Ranks.h"
+#include "core/lenses/ranks/Ranks.h"
 
-#include "RankFindings.h"
-#include "RankText.h"
-#include "Report.h"
-#include "Text.h"
+#include "core/base/Text.h"
+#include "core/lenses/ranks/RankFindings.h"
+#include "core/lenses/ranks/RankText.h"
+#include "core/lenses/report/Report.h"
 
 #include <nlohmann/json.hpp>
 

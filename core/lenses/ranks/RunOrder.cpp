@@ -1,6 +1,6 @@
-#include "RunOrder.h"
+#include "core/lenses/ranks/RunOrder.h"
 
-#include "Text.h"
+#include "core/base/Text.h"
 
 #include <algorithm>
 #include <array>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "Program.h"
+#include "core/lenses/ranks/Program.h"
 
 namespace fxlens::ranks {
 

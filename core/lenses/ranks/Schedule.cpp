@@ -1,8 +1,8 @@
-#include "Schedule.h"
+#include "core/lenses/ranks/Schedule.h"
 
-#include "Limits.h"
-#include "Membership.h"
-#include "Text.h"
+#include "core/base/Text.h"
+#include "core/graph/Limits.h"
+#include "core/lenses/ranks/Membership.h"
 
 namespace fxlens::ranks {
 namespace {

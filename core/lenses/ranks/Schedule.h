@@ -1,6 +1,6 @@
 #pragma once
 
-#include "RunOrder.h"
+#include "core/lenses/ranks/RunOrder.h"
 
 namespace fxlens::ranks {
 

@@ -1,4 +1,4 @@
-#include "TwinAnalyser.h"
+#include "core/lenses/ranks/TwinAnalyser.h"
 
 #include <numeric>
 

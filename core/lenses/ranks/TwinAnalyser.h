@@ -1,6 +1,6 @@
 #pragma once
 
-#include "Analysis.h"
+#include "core/lenses/Analysis.h"
 
 namespace fxlens::ranks {
 

@@ -1,4 +1,4 @@
-#include "WaitFor.h"
+#include "core/lenses/ranks/WaitFor.h"
 
 #include <algorithm>
 

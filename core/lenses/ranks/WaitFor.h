@@ -1,7 +1,7 @@
 #pragma once
 
-#include "Engine.h"
-#include "Schedule.h"
+#include "core/compute/Engine.h"
+#include "core/lenses/ranks/Schedule.h"
 
 namespace fxlens::ranks {
 

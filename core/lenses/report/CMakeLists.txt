@@ -1,1 +1,1 @@
-fxlens_library(report SOURCES Report.cpp USES fxlens_settings nlohmann_json::nlohmann_json)
+fxlens_library(report USES fxlens_settings nlohmann_json::nlohmann_json)

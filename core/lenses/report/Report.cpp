@@ -1,6 +1,6 @@
-#include "Report.h"
+#include "core/lenses/report/Report.h"
 
-#include "Text.h"
+#include "core/base/Text.h"
 
 #include <array>
 #include <cstdio>

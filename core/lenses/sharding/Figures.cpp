@@ -1,7 +1,7 @@
-#include "Figures.h"
+#include "core/lenses/sharding/Figures.h"
 
-#include "Text.h"
-#include "memory/Model.h"
+#include "core/base/Text.h"
+#include "core/lenses/memory/Model.h"
 
 #include <algorithm>
 

@@ -1,7 +1,7 @@
-#include "Holdings.h"
+#include "core/lenses/sharding/Holdings.h"
 
-#include "Text.h"
-#include "plan/Plan.h"
+#include "core/base/Text.h"
+#include "core/lenses/sharding/plan/Plan.h"
 
 #include <algorithm>
 #include <ranges>

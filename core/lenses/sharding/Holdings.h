@@ -1,7 +1,7 @@
 #pragma once
 
-#include "Graph.h"
-#include "dtensor/LocalShard.h"
+#include "core/graph/Graph.h"
+#include "core/lenses/sharding/dtensor/LocalShard.h"
 
 #include <array>
 

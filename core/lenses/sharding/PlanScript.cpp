@@ -1,8 +1,8 @@
-#include "PlanScript.h"
+#include "core/lenses/sharding/PlanScript.h"
 
-#include "Error.h"
-#include "PythonString.h"
-#include "ShardingLens.h"
+#include "core/base/Error.h"
+#include "core/lenses/PythonString.h"
+#include "core/lenses/sharding/ShardingLens.h"
 
 #include <algorithm>
 #include <set>

@@ -1,8 +1,8 @@
-#include "ShardingFindings.h"
+#include "core/lenses/sharding/ShardingFindings.h"
 
-#include "Catalogue.h"
-#include "Text.h"
-#include "dtensor/LocalShard.h"
+#include "core/base/Text.h"
+#include "core/graph/Catalogue.h"
+#include "core/lenses/sharding/dtensor/LocalShard.h"
 
 #include <algorithm>
 #include <set>

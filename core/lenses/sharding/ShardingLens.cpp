@@ -1,13 +1,13 @@
-#include "ShardingLens.h"
+#include "core/lenses/sharding/ShardingLens.h"
 
-#include "CollectiveCall.h"
-#include "Figures.h"
-#include "ShardingFindings.h"
-#include "ShardingMarks.h"
-#include "Styles.h"
-#include "Text.h"
-#include "memory/Gpus.h"
-#include "memory/Model.h"
+#include "core/base/Text.h"
+#include "core/graph/CollectiveCall.h"
+#include "core/lenses/memory/Gpus.h"
+#include "core/lenses/memory/Model.h"
+#include "core/lenses/sharding/Figures.h"
+#include "core/lenses/sharding/ShardingFindings.h"
+#include "core/lenses/sharding/ShardingMarks.h"
+#include "core/lenses/sharding/Styles.h"
 
 #include <algorithm>
 

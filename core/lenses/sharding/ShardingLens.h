@@ -1,8 +1,8 @@
 #pragma once
 
-#include "Holdings.h"
-#include "Lenses.h"
-#include "flow/Propagation.h"
+#include "core/lenses/Lenses.h"
+#include "core/lenses/sharding/Holdings.h"
+#include "core/lenses/sharding/flow/Propagation.h"
 
 namespace fxlens {
 

@@ -1,8 +1,8 @@
-#include "ShardingMarks.h"
+#include "core/lenses/sharding/ShardingMarks.h"
 
-#include "Figures.h"
-#include "Text.h"
-#include "dtensor/LocalShard.h"
+#include "core/base/Text.h"
+#include "core/lenses/sharding/Figures.h"
+#include "core/lenses/sharding/dtensor/LocalShard.h"
 
 #include <algorithm>
 

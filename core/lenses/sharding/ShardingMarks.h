@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ShardingLens.h"
+#include "core/lenses/sharding/ShardingLens.h"
 
 namespace fxlens::sharding {
 

@@ -1,6 +1,6 @@
-#include "OrNull.h"
-#include "ShardingLens.h"
-#include "Text.h"
+#include "core/base/Text.h"
+#include "core/lenses/report/OrNull.h"
+#include "core/lenses/sharding/ShardingLens.h"
 
 #include <algorithm>
 #include <nlohmann/json.hpp>

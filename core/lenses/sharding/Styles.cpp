@@ -1,6 +1,6 @@
-#include "Styles.h"
+#include "core/lenses/sharding/Styles.h"
 
-#include "Text.h"
+#include "core/base/Text.h"
 
 #include <algorithm>
 

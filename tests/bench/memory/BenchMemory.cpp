@@ -1,7 +1,7 @@
-#include "Error.h"
-#include "Open.h"
-#include "Workloads.h"
-#include "memory/Sweep.h"
+#include "core/base/Error.h"
+#include "core/io/Open.h"
+#include "core/lenses/memory/Sweep.h"
+#include "tests/gpu/Workloads.h"
 
 #include <cstdio>
 #include <ctime>

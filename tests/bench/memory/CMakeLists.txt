@@ -1,3 +1,2 @@
 fxlens_benchmark(memory BenchMemory.cpp fxlens_io fxlens_lenses)
 target_sources(bench_memory PRIVATE ${PROJECT_SOURCE_DIR}/tests/gpu/Workloads.cpp)
-target_include_directories(bench_memory PRIVATE ${PROJECT_SOURCE_DIR}/tests/gpu)

@@ -1,10 +1,8 @@
 fxlens_library(engine_check SOURCES EngineCheck.cpp USES fxlens_compute)
 
-fxlens_test(cpu_engine SOURCES TestCpuEngine.cpp USES fxlens_engine_check)
-fxlens_test(cuda_engine SOURCES TestCudaEngine.cpp USES fxlens_engine_check)
+fxlens_tests(fxlens_engine_check)
 
 # The CUDA engine's own source, compiled by the C++ compiler for Thrust's host back end.
-fxlens_test(thrust_on_host SOURCES TestThrustOnHost.cpp USES fxlens_engine_check)
 find_path(FXLENS_THRUST thrust/device_vector.h PATHS /usr/local/cuda ENV CUDA_PATH PATH_SUFFIXES include/cccl include)
 if(FXLENS_THRUST)
     target_sources(tst_thrust_on_host PRIVATE ThrustOnHost.cpp)

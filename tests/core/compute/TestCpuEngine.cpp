@@ -1,5 +1,5 @@
-#include "AutoEngine.h"
-#include "EngineCheck.h"
+#include "core/compute/AutoEngine.h"
+#include "tests/core/compute/EngineCheck.h"
 
 #include <QTest>
 

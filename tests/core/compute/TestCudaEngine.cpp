@@ -1,4 +1,4 @@
-#include "EngineCheck.h"
+#include "tests/core/compute/EngineCheck.h"
 
 #include <QTest>
 

@@ -1,8 +1,8 @@
-#include "RandomEdits.h"
+#include "tests/core/diff/RandomEdits.h"
 
-#include "Catalogue.h"
-#include "NodeCopy.h"
-#include "Text.h"
+#include "core/base/Text.h"
+#include "core/diff/NodeCopy.h"
+#include "core/graph/Catalogue.h"
 
 #include <algorithm>
 #include <numeric>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "Diff.h"
+#include "core/diff/Diff.h"
 
 #include <random>
 

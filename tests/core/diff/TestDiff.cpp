@@ -1,13 +1,13 @@
 #include <QTest>
 
-#include "Counterpart.h"
-#include "Error.h"
-#include "GraphBuilder.h"
-#include "MergedGraph.h"
-#include "Models.h"
-#include "Open.h"
-#include "RandomEdits.h"
-#include "Support.h"
+#include "core/base/Error.h"
+#include "core/diff/comparison/Counterpart.h"
+#include "core/diff/comparison/MergedGraph.h"
+#include "core/graph/GraphBuilder.h"
+#include "core/io/Open.h"
+#include "tests/core/diff/RandomEdits.h"
+#include "tests/support/Models.h"
+#include "tests/support/Support.h"
 
 using namespace fxlens;
 using namespace fxlens::test;

@@ -1,2 +1,2 @@
-fxlens_library(test_groups SOURCES TreeChecks.cpp USES fxlens_groups fxlens_test_support)
-fxlens_test(groups SOURCES TestGroups.cpp USES fxlens_test_groups)
+fxlens_library(test_groups USES fxlens_groups fxlens_test_support)
+fxlens_tests(fxlens_test_groups)

@@ -1,8 +1,8 @@
-#include "Error.h"
-#include "ParameterPath.h"
-#include "Program.h"
-#include "Support.h"
-#include "TreeChecks.h"
+#include "core/base/Error.h"
+#include "core/groups/ParameterPath.h"
+#include "tests/core/groups/Program.h"
+#include "tests/core/groups/TreeChecks.h"
+#include "tests/support/Support.h"
 
 #include <QTest>
 

@@ -1,6 +1,6 @@
-#include "TreeChecks.h"
+#include "tests/core/groups/TreeChecks.h"
 
-#include "Support.h"
+#include "tests/support/Support.h"
 
 #include <map>
 #include <set>

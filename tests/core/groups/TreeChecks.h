@@ -1,6 +1,6 @@
 #pragma once
 
-#include "GroupTree.h"
+#include "core/groups/GroupTree.h"
 
 #include <QStringList>
 

@@ -1,6 +1,6 @@
-#include "Describe.h"
+#include "tests/core/io/Describe.h"
 
-#include "Open.h"
+#include "core/io/Open.h"
 
 #include <QRegularExpression>
 

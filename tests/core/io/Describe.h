@@ -1,6 +1,6 @@
 #pragma once
 
-#include "Support.h"
+#include "tests/support/Support.h"
 
 namespace fxlens::test {
 

@@ -1,7 +1,7 @@
-#include "Describe.h"
-#include "GraphBuilder.h"
-#include "Open.h"
-#include "dot/DotWriter.h"
+#include "core/graph/GraphBuilder.h"
+#include "core/io/Open.h"
+#include "core/io/dot/DotWriter.h"
+#include "tests/core/io/Describe.h"
 
 #include <QDir>
 #include <QRandomGenerator>

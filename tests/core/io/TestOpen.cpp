@@ -1,8 +1,8 @@
-#include "Catalogue.h"
-#include "Describe.h"
-#include "Error.h"
-#include "Open.h"
-#include "pt2/SymbolicText.h"
+#include "core/base/Error.h"
+#include "core/graph/Catalogue.h"
+#include "core/io/Open.h"
+#include "core/io/pt2/SymbolicText.h"
+#include "tests/core/io/Describe.h"
 
 #include <QRegularExpression>
 #include <QTemporaryDir>

@@ -1,7 +1,7 @@
-#include "Describe.h"
-#include "Error.h"
-#include "Limits.h"
-#include "Open.h"
+#include "core/base/Error.h"
+#include "core/graph/Limits.h"
+#include "core/io/Open.h"
+#include "tests/core/io/Describe.h"
 
 #include <QTest>
 

@@ -1,7 +1,7 @@
-#include "Diagrams.h"
+#include "tests/core/layout/Diagrams.h"
 
-#include "Curve.h"
-#include "Text.h"
+#include "core/base/Text.h"
+#include "core/layout/engine/Curve.h"
 
 #include <algorithm>
 #include <cmath>

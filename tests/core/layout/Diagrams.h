@@ -1,7 +1,7 @@
 #pragma once
 
-#include "Diagram.h"
-#include "LayoutQuality.h"
+#include "core/layout/engine/Diagram.h"
+#include "tests/core/layout/LayoutQuality.h"
 
 #include <string>
 

@@ -1,4 +1,4 @@
-#include "LayoutQuality.h"
+#include "tests/core/layout/LayoutQuality.h"
 
 #include <algorithm>
 #include <cstdint>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "Geometry.h"
+#include "core/layout/engine/Geometry.h"
 
 #include <cstddef>
 #include <vector>

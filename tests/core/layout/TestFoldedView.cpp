@@ -1,7 +1,7 @@
-#include "Layout.h"
-#include "Models.h"
-#include "Open.h"
-#include "Support.h"
+#include "core/io/Open.h"
+#include "core/layout/view/Layout.h"
+#include "tests/support/Models.h"
+#include "tests/support/Support.h"
 
 #include <QTest>
 

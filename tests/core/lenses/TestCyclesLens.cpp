@@ -1,10 +1,10 @@
-#include "Error.h"
-#include "MergeSet.h"
-#include "Models.h"
-#include "RunLens.h"
-#include "StaleEdits.h"
-#include "Support.h"
-#include "cycles/CyclesLens.h"
+#include "core/base/Error.h"
+#include "core/lenses/cycles/CyclesLens.h"
+#include "core/settings/MergeSet.h"
+#include "core/settings/StaleEdits.h"
+#include "tests/support/Models.h"
+#include "tests/support/RunLens.h"
+#include "tests/support/Support.h"
 
 #include <QTest>
 

@@ -1,6 +1,6 @@
-#include "RunLens.h"
-#include "Support.h"
-#include "devices/DevicesLens.h"
+#include "core/lenses/devices/DevicesLens.h"
+#include "tests/support/RunLens.h"
+#include "tests/support/Support.h"
 
 #include <QTest>
 

@@ -1,11 +1,11 @@
-#include "AllowlistEdits.h"
-#include "CallableTree.h"
-#include "LensPanel.h"
-#include "LensPanels.h"
-#include "Parts.h"
-#include "QtText.h"
-#include "ScriptPreview.h"
-#include "Session.h"
+#include "ui/panels/LensPanel.h"
+#include "ui/panels/LensPanels.h"
+#include "ui/panels/Parts.h"
+#include "ui/panels/ScriptPreview.h"
+#include "ui/panels/allowlist/CallableTree.h"
+#include "ui/scene/QtText.h"
+#include "ui/session/AllowlistEdits.h"
+#include "ui/session/Session.h"
 
 #include <QLabel>
 #include <QLineEdit>

@@ -1,7 +1,7 @@
-#include "CallableTree.h"
+#include "ui/panels/allowlist/CallableTree.h"
 
-#include "Parts.h"
-#include "QtText.h"
+#include "ui/panels/Parts.h"
+#include "ui/scene/QtText.h"
 
 #include <QHeaderView>
 #include <QRegularExpression>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "allowlist/AllowlistLens.h"
+#include "core/lenses/allowlist/AllowlistLens.h"
 
 #include <QTreeWidget>
 

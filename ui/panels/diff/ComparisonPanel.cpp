@@ -1,9 +1,9 @@
-#include "ComparisonPanel.h"
+#include "ui/panels/diff/ComparisonPanel.h"
 
-#include "Comparison.h"
-#include "Parts.h"
-#include "QtText.h"
-#include "Session.h"
+#include "ui/panels/Parts.h"
+#include "ui/scene/QtText.h"
+#include "ui/session/Comparison.h"
+#include "ui/session/Session.h"
 
 #include <QAbstractTableModel>
 #include <QBoxLayout>

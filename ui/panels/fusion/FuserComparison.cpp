@@ -1,9 +1,9 @@
-#include "FuserComparison.h"
+#include "ui/panels/fusion/FuserComparison.h"
 
-#include "FuserControls.h"
-#include "Parts.h"
-#include "QtText.h"
-#include "Session.h"
+#include "ui/panels/Parts.h"
+#include "ui/panels/fusion/FuserControls.h"
+#include "ui/scene/QtText.h"
+#include "ui/session/Session.h"
 
 #include <QHeaderView>
 #include <QLabel>

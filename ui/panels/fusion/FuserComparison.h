@@ -1,8 +1,8 @@
 #pragma once
 
-#include "Job.h"
-#include "LensPanel.h"
-#include "fusion/FusionLens.h"
+#include "core/lenses/fusion/FusionLens.h"
+#include "ui/panels/LensPanel.h"
+#include "ui/session/Job.h"
 
 class QLabel;
 class QPushButton;

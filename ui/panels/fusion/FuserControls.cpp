@@ -1,9 +1,9 @@
-#include "FuserControls.h"
+#include "ui/panels/fusion/FuserControls.h"
 
-#include "Parts.h"
-#include "QtText.h"
-#include "Session.h"
-#include "fusion/FusionLens.h"
+#include "core/lenses/fusion/FusionLens.h"
+#include "ui/panels/Parts.h"
+#include "ui/scene/QtText.h"
+#include "ui/session/Session.h"
 
 #include <QCheckBox>
 #include <QComboBox>

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "LensPanel.h"
-#include "fusion/Switches.h"
+#include "core/lenses/fusion/Switches.h"
+#include "ui/panels/LensPanel.h"
 
 class QCheckBox;
 class QComboBox;

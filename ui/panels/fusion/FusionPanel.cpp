@@ -1,10 +1,10 @@
-#include "FuserComparison.h"
-#include "FuserControls.h"
-#include "LensPanels.h"
-#include "Parts.h"
-#include "QtText.h"
-#include "ScriptPreview.h"
-#include "Session.h"
+#include "ui/panels/LensPanels.h"
+#include "ui/panels/Parts.h"
+#include "ui/panels/ScriptPreview.h"
+#include "ui/panels/fusion/FuserComparison.h"
+#include "ui/panels/fusion/FuserControls.h"
+#include "ui/scene/QtText.h"
+#include "ui/session/Session.h"
 
 #include <QLabel>
 #include <QPushButton>

@@ -1,10 +1,10 @@
-#include "CostTable.h"
+#include "ui/panels/memory/CostTable.h"
 
-#include "Error.h"
-#include "OutputFile.h"
-#include "Parts.h"
-#include "QtText.h"
-#include "Session.h"
+#include "core/base/Error.h"
+#include "ui/export/OutputFile.h"
+#include "ui/panels/Parts.h"
+#include "ui/scene/QtText.h"
+#include "ui/session/Session.h"
 
 #include <QComboBox>
 #include <QFileDialog>

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "LensPanel.h"
-#include "memory/MemoryTable.h"
+#include "core/lenses/memory/MemoryTable.h"
+#include "ui/panels/LensPanel.h"
 
 class QComboBox;
 class QLabel;

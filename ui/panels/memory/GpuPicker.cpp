@@ -1,8 +1,8 @@
-#include "GpuPicker.h"
+#include "ui/panels/memory/GpuPicker.h"
 
-#include "QtText.h"
-#include "Session.h"
-#include "memory/Gpus.h"
+#include "core/lenses/memory/Gpus.h"
+#include "ui/scene/QtText.h"
+#include "ui/session/Session.h"
 
 #include <QComboBox>
 #include <QDoubleSpinBox>

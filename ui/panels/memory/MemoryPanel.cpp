@@ -1,10 +1,10 @@
-#include "CostTable.h"
-#include "GpuPicker.h"
-#include "LensPanels.h"
-#include "Parts.h"
-#include "QtText.h"
-#include "Session.h"
-#include "SymbolControls.h"
+#include "ui/panels/LensPanels.h"
+#include "ui/panels/Parts.h"
+#include "ui/panels/memory/CostTable.h"
+#include "ui/panels/memory/GpuPicker.h"
+#include "ui/panels/memory/SymbolControls.h"
+#include "ui/scene/QtText.h"
+#include "ui/session/Session.h"
 
 #include <QHeaderView>
 #include <QLabel>

@@ -1,8 +1,8 @@
-#include "MemoryTimeline.h"
+#include "ui/panels/memory/MemoryTimeline.h"
 
-#include "Parts.h"
-#include "QtText.h"
-#include "Session.h"
+#include "ui/panels/Parts.h"
+#include "ui/scene/QtText.h"
+#include "ui/session/Session.h"
 
 #include <QComboBox>
 #include <QMouseEvent>

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "LensPanel.h"
-#include "memory/MemoryLens.h"
+#include "core/lenses/memory/MemoryLens.h"
+#include "ui/panels/LensPanel.h"
 
 class QComboBox;
 

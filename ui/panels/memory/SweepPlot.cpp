@@ -1,7 +1,7 @@
-#include "SweepPlot.h"
+#include "ui/panels/memory/SweepPlot.h"
 
-#include "Parts.h"
-#include "QtText.h"
+#include "ui/panels/Parts.h"
+#include "ui/scene/QtText.h"
 
 #include <QPainter>
 #include <cmath>

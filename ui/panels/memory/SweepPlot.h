@@ -1,6 +1,6 @@
 #pragma once
 
-#include "memory/Sweep.h"
+#include "core/lenses/memory/Sweep.h"
 
 #include <QWidget>
 

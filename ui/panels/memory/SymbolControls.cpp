@@ -1,10 +1,10 @@
-#include "SymbolControls.h"
+#include "ui/panels/memory/SymbolControls.h"
 
-#include "MenuText.h"
-#include "Parts.h"
-#include "QtText.h"
-#include "Session.h"
-#include "SweepPlot.h"
+#include "ui/panels/Parts.h"
+#include "ui/panels/memory/SweepPlot.h"
+#include "ui/scene/QtText.h"
+#include "ui/session/MenuText.h"
+#include "ui/session/Session.h"
 
 #include <QComboBox>
 #include <QGridLayout>

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "Job.h"
-#include "LensPanel.h"
-#include "memory/Sweep.h"
+#include "core/lenses/memory/Sweep.h"
+#include "ui/panels/LensPanel.h"
+#include "ui/session/Job.h"
 
 class QComboBox;
 class QGridLayout;

@@ -1,4 +1,4 @@
-#include "Lanes.h"
+#include "ui/panels/ranks/Lanes.h"
 
 namespace fxlens {
 namespace {

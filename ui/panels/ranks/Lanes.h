@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ranks/Ranks.h"
+#include "core/lenses/ranks/Ranks.h"
 
 namespace fxlens {
 

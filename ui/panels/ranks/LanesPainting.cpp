@@ -1,10 +1,10 @@
 // The part of LanesView that paints.
-#include "LaneSizes.h"
-#include "LanesView.h"
-#include "Parts.h"
-#include "QtText.h"
-#include "Session.h"
-#include "ranks/RankText.h"
+#include "core/lenses/ranks/RankText.h"
+#include "ui/panels/Parts.h"
+#include "ui/panels/ranks/LaneSizes.h"
+#include "ui/panels/ranks/LanesView.h"
+#include "ui/scene/QtText.h"
+#include "ui/session/Session.h"
 
 #include <QPainter>
 #include <QScrollBar>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "Lanes.h"
+#include "ui/panels/ranks/Lanes.h"
 
 #include <QAbstractScrollArea>
 

@@ -1,7 +1,7 @@
-#include "FiguresChart.h"
+#include "ui/panels/sharding/FiguresChart.h"
 
-#include "Parts.h"
-#include "QtText.h"
+#include "ui/panels/Parts.h"
+#include "ui/scene/QtText.h"
 
 #include <QPainter>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sharding/ShardingLens.h"
+#include "core/lenses/sharding/ShardingLens.h"
 
 #include <QWidget>
 

@@ -1,7 +1,7 @@
-#include "HoldingsPicture.h"
+#include "ui/panels/sharding/HoldingsPicture.h"
 
-#include "Parts.h"
-#include "QtText.h"
+#include "ui/panels/Parts.h"
+#include "ui/scene/QtText.h"
 
 #include <QKeyEvent>
 #include <QPainter>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sharding/Holdings.h"
+#include "core/lenses/sharding/Holdings.h"
 
 #include <QWidget>
 

@@ -1,10 +1,10 @@
-#include "HoldingsSection.h"
+#include "ui/panels/sharding/HoldingsSection.h"
 
-#include "HoldingsPicture.h"
-#include "Parts.h"
-#include "QtText.h"
-#include "Session.h"
-#include "sharding/ShardingLens.h"
+#include "core/lenses/sharding/ShardingLens.h"
+#include "ui/panels/Parts.h"
+#include "ui/panels/sharding/HoldingsPicture.h"
+#include "ui/scene/QtText.h"
+#include "ui/session/Session.h"
 
 #include <QComboBox>
 #include <QLabel>

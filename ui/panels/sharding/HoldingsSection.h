@@ -1,8 +1,8 @@
 #pragma once
 
-#include "Graph.h"
-#include "LensPanel.h"
-#include "sharding/Holdings.h"
+#include "core/graph/Graph.h"
+#include "core/lenses/sharding/Holdings.h"
+#include "ui/panels/LensPanel.h"
 
 class QComboBox;
 class QLabel;

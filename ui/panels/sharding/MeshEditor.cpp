@@ -1,11 +1,11 @@
-#include "MeshEditor.h"
+#include "ui/panels/sharding/MeshEditor.h"
 
-#include "MenuText.h"
-#include "Parts.h"
-#include "PlanEdits.h"
-#include "QtText.h"
-#include "Session.h"
-#include "sharding/plan/Plan.h"
+#include "core/lenses/sharding/plan/Plan.h"
+#include "ui/panels/Parts.h"
+#include "ui/scene/QtText.h"
+#include "ui/session/MenuText.h"
+#include "ui/session/PlanEdits.h"
+#include "ui/session/Session.h"
 
 #include <QGridLayout>
 #include <QInputDialog>

@@ -1,14 +1,14 @@
-#include "PlanMenus.h"
+#include "ui/panels/sharding/PlanMenus.h"
 
-#include "Error.h"
-#include "MenuText.h"
-#include "OutputFile.h"
-#include "PlanEdits.h"
-#include "PlanFile.h"
-#include "QtText.h"
-#include "ScriptPreview.h"
-#include "Session.h"
-#include "sharding/plan/Plan.h"
+#include "core/base/Error.h"
+#include "core/lenses/sharding/plan/Plan.h"
+#include "core/workspace/PlanFile.h"
+#include "ui/export/OutputFile.h"
+#include "ui/panels/ScriptPreview.h"
+#include "ui/scene/QtText.h"
+#include "ui/session/MenuText.h"
+#include "ui/session/PlanEdits.h"
+#include "ui/session/Session.h"
 
 #include <QFileDialog>
 #include <QHBoxLayout>

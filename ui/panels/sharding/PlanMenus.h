@@ -1,7 +1,7 @@
 #pragma once
 
-#include "GraphCache.h"
-#include "sharding/plan/Presets.h"
+#include "core/lenses/GraphCache.h"
+#include "core/lenses/sharding/plan/Presets.h"
 
 #include <QWidget>
 

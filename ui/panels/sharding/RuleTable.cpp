@@ -1,7 +1,7 @@
-#include "RuleTable.h"
+#include "ui/panels/sharding/RuleTable.h"
 
-#include "Parts.h"
-#include "QtText.h"
+#include "ui/panels/Parts.h"
+#include "ui/scene/QtText.h"
 
 #include <QAction>
 #include <QComboBox>

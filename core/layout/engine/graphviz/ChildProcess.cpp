@@ -1,6 +1,6 @@
-#include "ChildProcess.h"
+#include "core/layout/engine/graphviz/ChildProcess.h"
 
-#include "Error.h"
+#include "core/base/Error.h"
 
 #include <array>
 #include <cerrno>

@@ -1,6 +1,6 @@
-#include "DotReader.h"
+#include "core/layout/engine/graphviz/DotReader.h"
 
-#include "Error.h"
+#include "core/base/Error.h"
 
 #include <algorithm>
 #include <charconv>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "Diagram.h"
+#include "core/layout/engine/Diagram.h"
 
 #include <string>
 

@@ -1,7 +1,7 @@
-#include "DotWriter.h"
+#include "core/layout/engine/graphviz/DotWriter.h"
 
-#include "Spacing.h"
-#include "Text.h"
+#include "core/base/Text.h"
+#include "core/layout/engine/layered/Spacing.h"
 
 #include <algorithm>
 #include <array>

@@ -1,6 +1,6 @@
-#include "Alignment.h"
+#include "core/layout/engine/layered/Alignment.h"
 
-#include "Error.h"
+#include "core/base/Error.h"
 
 #include <algorithm>
 #include <set>

@@ -1,4 +1,4 @@
-#include "BackArcs.h"
+#include "core/layout/engine/layered/BackArcs.h"
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
-#include "Blocks.h"
+#include "core/layout/engine/layered/Blocks.h"
 
-#include "Tally.h"
+#include "core/layout/engine/layered/Tally.h"
 
 #include <algorithm>
 #include <cstdlib>

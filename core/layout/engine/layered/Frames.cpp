@@ -1,9 +1,9 @@
-#include "Frames.h"
+#include "core/layout/engine/layered/Frames.h"
 
-#include "Error.h"
-#include "Parts.h"
-#include "Pen.h"
-#include "Spacing.h"
+#include "core/base/Error.h"
+#include "core/layout/engine/layered/Parts.h"
+#include "core/layout/engine/layered/Pen.h"
+#include "core/layout/engine/layered/Spacing.h"
 
 #include <algorithm>
 #include <limits>

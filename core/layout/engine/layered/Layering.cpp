@@ -1,4 +1,4 @@
-#include "Layering.h"
+#include "core/layout/engine/layered/Layering.h"
 
 #include <algorithm>
 #include <climits>

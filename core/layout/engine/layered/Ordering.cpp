@@ -1,9 +1,9 @@
-#include "Ordering.h"
+#include "core/layout/engine/layered/Ordering.h"
 
-#include "Error.h"
-#include "Sifting.h"
-#include "Tally.h"
-#include "Twigs.h"
+#include "core/base/Error.h"
+#include "core/layout/engine/layered/Sifting.h"
+#include "core/layout/engine/layered/Tally.h"
+#include "core/layout/engine/layered/Twigs.h"
 
 #include <algorithm>
 #include <array>

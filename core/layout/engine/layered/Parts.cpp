@@ -1,12 +1,12 @@
-#include "Parts.h"
+#include "core/layout/engine/layered/Parts.h"
 
-#include "BackArcs.h"
-#include "Error.h"
-#include "Ordering.h"
-#include "Placement.h"
-#include "Ranking.h"
-#include "Routing.h"
-#include "Spacing.h"
+#include "core/base/Error.h"
+#include "core/layout/engine/layered/BackArcs.h"
+#include "core/layout/engine/layered/Ordering.h"
+#include "core/layout/engine/layered/Placement.h"
+#include "core/layout/engine/layered/Ranking.h"
+#include "core/layout/engine/layered/Routing.h"
+#include "core/layout/engine/layered/Spacing.h"
 
 #include <algorithm>
 #include <cmath>

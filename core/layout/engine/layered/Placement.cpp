@@ -1,8 +1,8 @@
-#include "Placement.h"
+#include "core/layout/engine/layered/Placement.h"
 
-#include "Alignment.h"
-#include "Error.h"
-#include "Spacing.h"
+#include "core/base/Error.h"
+#include "core/layout/engine/layered/Alignment.h"
+#include "core/layout/engine/layered/Spacing.h"
 
 #include <algorithm>
 #include <limits>

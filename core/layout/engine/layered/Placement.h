@@ -1,6 +1,6 @@
 #pragma once
 
-#include "Layering.h"
+#include "core/layout/engine/layered/Layering.h"
 
 #include <stop_token>
 

@@ -1,6 +1,6 @@
-#include "Ranking.h"
+#include "core/layout/engine/layered/Ranking.h"
 
-#include "Error.h"
+#include "core/base/Error.h"
 
 #include <algorithm>
 #include <climits>

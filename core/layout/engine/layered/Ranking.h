@@ -1,6 +1,6 @@
 #pragma once
 
-#include "FlatGraph.h"
+#include "core/layout/engine/layered/FlatGraph.h"
 
 #include <stop_token>
 

@@ -1,8 +1,8 @@
-#include "Routing.h"
+#include "core/layout/engine/layered/Routing.h"
 
-#include "Error.h"
-#include "Pen.h"
-#include "Spacing.h"
+#include "core/base/Error.h"
+#include "core/layout/engine/layered/Pen.h"
+#include "core/layout/engine/layered/Spacing.h"
 
 #include <algorithm>
 #include <limits>

@@ -1,6 +1,6 @@
-#include "Sifting.h"
+#include "core/layout/engine/layered/Sifting.h"
 
-#include "Error.h"
+#include "core/base/Error.h"
 
 #include <algorithm>
 #include <array>

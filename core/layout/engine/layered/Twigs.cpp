@@ -1,4 +1,4 @@
-#include "Twigs.h"
+#include "core/layout/engine/layered/Twigs.h"
 
 #include <algorithm>
 

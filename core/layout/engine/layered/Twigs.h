@@ -1,6 +1,6 @@
 #pragma once
 
-#include "Blocks.h"
+#include "core/layout/engine/layered/Blocks.h"
 
 namespace fxlens::layered {
 

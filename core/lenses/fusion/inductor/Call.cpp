@@ -1,4 +1,4 @@
-#include "Lowering.h"
+#include "core/lenses/fusion/inductor/Lowering.h"
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "Rules.h"
+#include "core/lenses/fusion/inductor/Rules.h"
 
 #include <array>
 

@@ -1,4 +1,4 @@
-#include "Expressions.h"
+#include "core/lenses/fusion/inductor/Expressions.h"
 
 namespace fxlens::inductor {
 

@@ -1,4 +1,4 @@
-#include "Indexing.h"
+#include "core/lenses/fusion/inductor/Indexing.h"
 
 #include <algorithm>
 #include <numeric>

@@ -1,9 +1,9 @@
 // The model has Inductor's two halves. Lowering turns each node into a formula that its users inline, and stores one
 // only when a library, an output or its cost demands that. Scheduling then fuses the loops that fill what is stored.
 
-#include "Lowering.h"
-#include "Pairing.h"
-#include "Scheduler.h"
+#include "core/lenses/fusion/inductor/Lowering.h"
+#include "core/lenses/fusion/inductor/Pairing.h"
+#include "core/lenses/fusion/inductor/Scheduler.h"
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 // Operators that compute each element from those at the same position, or from nothing.
 
-#include "Call.h"
+#include "core/lenses/fusion/inductor/Call.h"
 
 namespace fxlens::inductor {
 namespace {

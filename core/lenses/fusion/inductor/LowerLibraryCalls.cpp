@@ -1,6 +1,6 @@
 // Operators that Inductor hands to a library, and the copies that give it the layouts that it needs.
 
-#include "Call.h"
+#include "core/lenses/fusion/inductor/Call.h"
 
 #include <algorithm>
 

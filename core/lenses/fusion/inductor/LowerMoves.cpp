@@ -1,6 +1,6 @@
 // Operators that move elements about: padding, lookups, scatters and concatenation.
 
-#include "Call.h"
+#include "core/lenses/fusion/inductor/Call.h"
 
 #include <algorithm>
 

@@ -1,7 +1,7 @@
 // Pooling, which is a reduction over a window that Inductor unrolls when it is small.
 
-#include "Call.h"
-#include "Text.h"
+#include "core/base/Text.h"
+#include "core/lenses/fusion/inductor/Call.h"
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 // Reductions, and the norms and losses that are made of them.
 
-#include "Call.h"
+#include "core/lenses/fusion/inductor/Call.h"
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 // Operators that only change how a tensor is indexed.
 
-#include "Call.h"
+#include "core/lenses/fusion/inductor/Call.h"
 
 #include <algorithm>
 

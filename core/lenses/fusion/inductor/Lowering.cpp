@@ -1,6 +1,6 @@
-#include "Lowering.h"
+#include "core/lenses/fusion/inductor/Lowering.h"
 
-#include "Error.h"
+#include "core/base/Error.h"
 
 #include <algorithm>
 

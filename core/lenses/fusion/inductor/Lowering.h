@@ -1,7 +1,7 @@
 #pragma once
 
-#include "Call.h"
-#include "ShapeExpression.h"
+#include "core/graph/ShapeExpression.h"
+#include "core/lenses/fusion/inductor/Call.h"
 
 namespace fxlens::inductor {
 

@@ -1,4 +1,4 @@
-#include "Nest.h"
+#include "core/lenses/fusion/inductor/Nest.h"
 
 #include <algorithm>
 

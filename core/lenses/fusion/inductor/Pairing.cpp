@@ -1,4 +1,4 @@
-#include "Pairing.h"
+#include "core/lenses/fusion/inductor/Pairing.h"
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "Nest.h"
+#include "core/lenses/fusion/inductor/Nest.h"
 
 namespace fxlens::inductor {
 

@@ -1,4 +1,4 @@
-#include "Precedence.h"
+#include "core/lenses/fusion/inductor/Precedence.h"
 
 #include <algorithm>
 

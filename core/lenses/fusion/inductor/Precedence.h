@@ -1,6 +1,6 @@
 #pragma once
 
-#include "Program.h"
+#include "core/lenses/fusion/inductor/Program.h"
 
 namespace fxlens::inductor {
 

@@ -1,4 +1,4 @@
-#include "Program.h"
+#include "core/lenses/fusion/inductor/Program.h"
 
 #include <algorithm>
 

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "Expressions.h"
-#include "Indexing.h"
-#include "Inductor.h"
+#include "core/lenses/fusion/inductor/Expressions.h"
+#include "core/lenses/fusion/inductor/Indexing.h"
+#include "core/lenses/fusion/inductor/Inductor.h"
 
 namespace fxlens::inductor {
 

@@ -1,6 +1,6 @@
 // When a formula is stored, and how what is stored is laid out.
 
-#include "Program.h"
+#include "core/lenses/fusion/inductor/Program.h"
 
 #include <algorithm>
 

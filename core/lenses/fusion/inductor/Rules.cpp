@@ -1,6 +1,6 @@
-#include "Rules.h"
+#include "core/lenses/fusion/inductor/Rules.h"
 
-#include "Text.h"
+#include "core/base/Text.h"
 
 #include <algorithm>
 #include <stdexcept>
@@ -9,7 +9,7 @@ namespace fxlens::inductor {
 namespace {
 
 constexpr std::string_view Table =
-#include "inductor.txt.inc"
+#include "resources/rules/inductor.txt.inc"
     ;
 
 /// In the order of Way.

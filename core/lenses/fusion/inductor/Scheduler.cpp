@@ -1,8 +1,8 @@
-#include "Scheduler.h"
+#include "core/lenses/fusion/inductor/Scheduler.h"
 
-#include "Error.h"
-#include "Pairing.h"
-#include "Precedence.h"
+#include "core/base/Error.h"
+#include "core/lenses/fusion/inductor/Pairing.h"
+#include "core/lenses/fusion/inductor/Precedence.h"
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 // What Lowering finds out about a graph before it starts.
 
-#include "Lowering.h"
+#include "core/lenses/fusion/inductor/Lowering.h"
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
-#include "Inductor.h"
+#include "core/lenses/fusion/inductor/Inductor.h"
 
-#include "Error.h"
+#include "core/base/Error.h"
 
 #include <algorithm>
 #include <array>

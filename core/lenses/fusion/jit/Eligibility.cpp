@@ -1,4 +1,4 @@
-#include "Fuser.h"
+#include "core/lenses/fusion/jit/Fuser.h"
 
 #include <algorithm>
 

@@ -5,10 +5,10 @@
 //   the one before it if neither needs the other.
 // - The old fuser lets `cat` only end a group and `chunk` only start one. It reaches the producers of a `chunk` by
 //   applying them to each part.
-#include "Fuser.h"
+#include "core/lenses/fusion/jit/Fuser.h"
 
-#include "Error.h"
-#include "Schedule.h"
+#include "core/base/Error.h"
+#include "core/lenses/fusion/jit/Schedule.h"
 
 #include <algorithm>
 

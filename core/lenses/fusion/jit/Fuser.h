@@ -1,6 +1,6 @@
 #pragma once
 
-#include "Program.h"
+#include "core/lenses/fusion/jit/Program.h"
 
 #include <stop_token>
 

@@ -1,8 +1,8 @@
-#include "JitPlan.h"
+#include "core/lenses/fusion/jit/JitPlan.h"
 
-#include "Fuser.h"
-#include "Text.h"
-#include "devices/DeviceMap.h"
+#include "core/base/Text.h"
+#include "core/lenses/devices/DeviceMap.h"
+#include "core/lenses/fusion/jit/Fuser.h"
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "fusion/Planner.h"
+#include "core/lenses/fusion/Planner.h"
 
 namespace fxlens::fusion {
 

@@ -1,8 +1,8 @@
-#include "Program.h"
+#include "core/lenses/fusion/jit/Program.h"
 
-#include "Text.h"
-#include "Tidying.h"
-#include "devices/DeviceMap.h"
+#include "core/base/Text.h"
+#include "core/lenses/devices/DeviceMap.h"
+#include "core/lenses/fusion/jit/Tidying.h"
 
 #include <algorithm>
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "Settings.h"
-#include "fusion/NodeFacts.h"
+#include "core/lenses/fusion/NodeFacts.h"
+#include "core/settings/Settings.h"
 
 namespace fxlens::fusion {
 

@@ -1,6 +1,6 @@
-#include "RunOrder.h"
+#include "core/lenses/fusion/jit/RunOrder.h"
 
-#include "devices/DeviceMap.h"
+#include "core/lenses/devices/DeviceMap.h"
 
 #include <algorithm>
 #include <queue>

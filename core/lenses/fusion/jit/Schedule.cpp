@@ -1,4 +1,4 @@
-#include "Schedule.h"
+#include "core/lenses/fusion/jit/Schedule.h"
 
 #include <algorithm>
 

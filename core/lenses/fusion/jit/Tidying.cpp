@@ -1,6 +1,6 @@
-#include "Tidying.h"
+#include "core/lenses/fusion/jit/Tidying.h"
 
-#include "Text.h"
+#include "core/base/Text.h"
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "RunOrder.h"
+#include "core/lenses/fusion/jit/RunOrder.h"
 
 #include <unordered_map>
 

@@ -1,6 +1,6 @@
-#include "LocalShard.h"
+#include "core/lenses/sharding/dtensor/LocalShard.h"
 
-#include "Cut.h"
+#include "core/lenses/sharding/dtensor/planner/Cut.h"
 
 namespace fxlens::dtensor {
 namespace {

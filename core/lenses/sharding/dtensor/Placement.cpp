@@ -1,6 +1,6 @@
-#include "Placement.h"
+#include "core/lenses/sharding/dtensor/Placement.h"
 
-#include "Text.h"
+#include "core/base/Text.h"
 
 #include <algorithm>
 #include <array>

@@ -1,8 +1,8 @@
-#include "Propagator.h"
+#include "core/lenses/sharding/dtensor/Propagator.h"
 
-#include "Equation.h"
-#include "Error.h"
-#include "Registry.h"
+#include "core/base/Error.h"
+#include "core/lenses/sharding/dtensor/rules/Equation.h"
+#include "core/lenses/sharding/dtensor/rules/Registry.h"
 
 #include <algorithm>
 

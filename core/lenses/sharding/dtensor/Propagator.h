@@ -1,7 +1,7 @@
 #pragma once
 
-#include "Graph.h"
-#include "Redistribution.h"
+#include "core/graph/Graph.h"
+#include "core/lenses/sharding/dtensor/Redistribution.h"
 
 #include <functional>
 #include <memory>

@@ -1,8 +1,8 @@
-#include "Redistribution.h"
+#include "core/lenses/sharding/dtensor/Redistribution.h"
 
-#include "Failure.h"
-#include "Planner.h"
-#include "Text.h"
+#include "core/base/Text.h"
+#include "core/lenses/sharding/dtensor/planner/Failure.h"
+#include "core/lenses/sharding/dtensor/planner/Planner.h"
 
 #include <array>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "Placement.h"
+#include "core/lenses/sharding/dtensor/Placement.h"
 
 namespace fxlens::dtensor {
 

@@ -1,7 +1,7 @@
-#include "Flow.h"
+#include "core/lenses/sharding/flow/Flow.h"
 
-#include "Catalogue.h"
-#include "Text.h"
+#include "core/base/Text.h"
+#include "core/graph/Catalogue.h"
 
 #include <algorithm>
 #include <unordered_map>

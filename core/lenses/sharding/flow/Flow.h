@@ -1,7 +1,7 @@
 #pragma once
 
-#include "Document.h"
-#include "GraphCache.h"
+#include "core/graph/Document.h"
+#include "core/lenses/GraphCache.h"
 
 namespace fxlens::sharding {
 

@@ -1,6 +1,6 @@
-#include "Memo.h"
+#include "core/lenses/sharding/flow/Memo.h"
 
-#include "Text.h"
+#include "core/base/Text.h"
 
 #include <algorithm>
 #include <list>

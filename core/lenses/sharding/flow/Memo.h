@@ -1,6 +1,6 @@
 #pragma once
 
-#include "Propagation.h"
+#include "core/lenses/sharding/flow/Propagation.h"
 
 #include <unordered_map>
 

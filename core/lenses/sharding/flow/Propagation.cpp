@@ -1,7 +1,7 @@
-#include "Propagation.h"
+#include "core/lenses/sharding/flow/Propagation.h"
 
-#include "Text.h"
-#include "Walk.h"
+#include "core/base/Text.h"
+#include "core/lenses/sharding/flow/Walk.h"
 
 #include <algorithm>
 

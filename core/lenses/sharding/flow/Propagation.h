@@ -1,9 +1,9 @@
 #pragma once
 
-#include "Flow.h"
-#include "Shapes.h"
-#include "sharding/dtensor/Propagator.h"
-#include "sharding/plan/Matcher.h"
+#include "core/lenses/sharding/dtensor/Propagator.h"
+#include "core/lenses/sharding/flow/Flow.h"
+#include "core/lenses/sharding/flow/Shapes.h"
+#include "core/lenses/sharding/plan/Matcher.h"
 
 namespace fxlens::sharding {
 

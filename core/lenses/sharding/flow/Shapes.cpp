@@ -1,7 +1,7 @@
-#include "Shapes.h"
+#include "core/lenses/sharding/flow/Shapes.h"
 
-#include "ShapeExpression.h"
-#include "sharding/dtensor/LocalShard.h"
+#include "core/graph/ShapeExpression.h"
+#include "core/lenses/sharding/dtensor/LocalShard.h"
 
 #include <algorithm>
 #include <functional>

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "Graph.h"
-#include "sharding/dtensor/Placement.h"
+#include "core/graph/Graph.h"
+#include "core/lenses/sharding/dtensor/Placement.h"
 
 namespace fxlens::sharding {
 

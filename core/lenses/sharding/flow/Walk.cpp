@@ -1,8 +1,8 @@
-#include "Walk.h"
+#include "core/lenses/sharding/flow/Walk.h"
 
-#include "CollectiveCall.h"
-#include "Text.h"
-#include "sharding/dtensor/LocalShard.h"
+#include "core/base/Text.h"
+#include "core/graph/CollectiveCall.h"
+#include "core/lenses/sharding/dtensor/LocalShard.h"
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "Memo.h"
+#include "core/lenses/sharding/flow/Memo.h"
 
 namespace fxlens::sharding {
 

@@ -1,8 +1,8 @@
 // The parts of a walk that apply the plan's patterns: to inputs, at the edges of modules, and to named nodes.
-#include "Catalogue.h"
-#include "Text.h"
-#include "Walk.h"
-#include "sharding/dtensor/LocalShard.h"
+#include "core/base/Text.h"
+#include "core/graph/Catalogue.h"
+#include "core/lenses/sharding/dtensor/LocalShard.h"
+#include "core/lenses/sharding/flow/Walk.h"
 
 #include <algorithm>
 

@@ -1,9 +1,9 @@
-#include "Inputs.h"
+#include "core/lenses/sharding/plan/Inputs.h"
 
-#include "Catalogue.h"
-#include "ParameterPath.h"
-#include "Text.h"
-#include "names/MangledName.h"
+#include "core/base/Text.h"
+#include "core/graph/Catalogue.h"
+#include "core/groups/ParameterPath.h"
+#include "core/groups/names/MangledName.h"
 
 namespace fxlens::sharding {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "GraphCache.h"
+#include "core/lenses/GraphCache.h"
 
 namespace fxlens::sharding {
 

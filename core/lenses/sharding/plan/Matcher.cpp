@@ -1,6 +1,6 @@
-#include "Matcher.h"
+#include "core/lenses/sharding/plan/Matcher.h"
 
-#include "Text.h"
+#include "core/base/Text.h"
 
 namespace fxlens::sharding {
 

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "Inputs.h"
-#include "ModuleCalls.h"
-#include "NameIndex.h"
-#include "Plan.h"
+#include "core/lenses/sharding/plan/Inputs.h"
+#include "core/lenses/sharding/plan/ModuleCalls.h"
+#include "core/lenses/sharding/plan/NameIndex.h"
+#include "core/lenses/sharding/plan/Plan.h"
 
 namespace fxlens::sharding {
 

@@ -1,9 +1,9 @@
-#include "Megatron.h"
+#include "core/lenses/sharding/plan/Megatron.h"
 
-#include "Inputs.h"
-#include "ModuleCalls.h"
-#include "NameIndex.h"
-#include "Text.h"
+#include "core/base/Text.h"
+#include "core/lenses/sharding/plan/Inputs.h"
+#include "core/lenses/sharding/plan/ModuleCalls.h"
+#include "core/lenses/sharding/plan/NameIndex.h"
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
@@ -15,7 +15,7 @@ namespace {
 using dtensor::Placement;
 
 constexpr std::string_view LayerNames =
-#include "parallel-layers.json.inc"
+#include "resources/rules/parallel-layers.json.inc"
     ;
 
 enum class Part : std::uint8_t { None, Column, Fused, Row, Vocabulary, Head, Norm };

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "GraphCache.h"
-#include "sharding/dtensor/Placement.h"
+#include "core/lenses/GraphCache.h"
+#include "core/lenses/sharding/dtensor/Placement.h"
 
 namespace fxlens::sharding {
 

@@ -1,9 +1,9 @@
-#include "ModuleCalls.h"
+#include "core/lenses/sharding/plan/ModuleCalls.h"
 
-#include "Catalogue.h"
-#include "GroupTree.h"
-#include "Inputs.h"
-#include "Text.h"
+#include "core/base/Text.h"
+#include "core/graph/Catalogue.h"
+#include "core/groups/GroupTree.h"
+#include "core/lenses/sharding/plan/Inputs.h"
 
 #include <algorithm>
 #include <unordered_map>

@@ -1,6 +1,6 @@
-#include "NameIndex.h"
+#include "core/lenses/sharding/plan/NameIndex.h"
 
-#include "Text.h"
+#include "core/base/Text.h"
 
 #include <algorithm>
 #include <fnmatch.h>

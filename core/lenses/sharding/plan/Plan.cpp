@@ -1,7 +1,7 @@
-#include "Plan.h"
+#include "core/lenses/sharding/plan/Plan.h"
 
-#include "Error.h"
-#include "sharding/dtensor/Propagator.h"
+#include "core/base/Error.h"
+#include "core/lenses/sharding/dtensor/Propagator.h"
 
 #include <algorithm>
 #include <array>

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "ShardingSettings.h"
-#include "sharding/dtensor/Placement.h"
+#include "core/lenses/sharding/dtensor/Placement.h"
+#include "core/settings/ShardingSettings.h"
 
 /// The parts of the sharding lens.
 namespace fxlens::sharding {

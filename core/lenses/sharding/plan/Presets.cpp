@@ -1,8 +1,8 @@
-#include "Presets.h"
+#include "core/lenses/sharding/plan/Presets.h"
 
-#include "Error.h"
-#include "Matcher.h"
-#include "Megatron.h"
+#include "core/base/Error.h"
+#include "core/lenses/sharding/plan/Matcher.h"
+#include "core/lenses/sharding/plan/Megatron.h"
 
 #include <algorithm>
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "GraphCache.h"
-#include "ShardingSettings.h"
+#include "core/lenses/GraphCache.h"
+#include "core/settings/ShardingSettings.h"
 
 #include <array>
 

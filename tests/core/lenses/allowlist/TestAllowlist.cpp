@@ -1,9 +1,9 @@
-#include "GraphBuilder.h"
-#include "Open.h"
-#include "Support.h"
-#include "Text.h"
-#include "allowlist/AllowlistLens.h"
-#include "allowlist/AllowlistScript.h"
+#include "core/base/Text.h"
+#include "core/graph/GraphBuilder.h"
+#include "core/io/Open.h"
+#include "core/lenses/allowlist/AllowlistLens.h"
+#include "core/lenses/allowlist/AllowlistScript.h"
+#include "tests/support/Support.h"
 
 #include <QTest>
 #include <nlohmann/json.hpp>

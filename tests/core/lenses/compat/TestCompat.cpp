@@ -1,9 +1,9 @@
-#include "Error.h"
-#include "Open.h"
-#include "Support.h"
-#include "compat/CompatLens.h"
-#include "compat/Gates.h"
-#include "compat/VersionGuard.h"
+#include "core/base/Error.h"
+#include "core/io/Open.h"
+#include "core/lenses/compat/CompatLens.h"
+#include "core/lenses/compat/Gates.h"
+#include "core/lenses/compat/VersionGuard.h"
+#include "tests/support/Support.h"
 
 #include <QRandomGenerator>
 #include <QRegularExpression>

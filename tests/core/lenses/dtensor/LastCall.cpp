@@ -1,6 +1,6 @@
-#include "LastCall.h"
+#include "tests/core/lenses/dtensor/LastCall.h"
 
-#include "Text.h"
+#include "core/base/Text.h"
 
 #include <deque>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "Propagator.h"
+#include "core/lenses/sharding/dtensor/Propagator.h"
 
 namespace fxlens::test {
 

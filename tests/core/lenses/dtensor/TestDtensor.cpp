@@ -1,11 +1,11 @@
 #include <QRegularExpression>
 #include <QTest>
 
-#include "LastCall.h"
-#include "LocalShard.h"
-#include "Open.h"
-#include "Support.h"
-#include "Text.h"
+#include "core/base/Text.h"
+#include "core/io/Open.h"
+#include "core/lenses/sharding/dtensor/LocalShard.h"
+#include "tests/core/lenses/dtensor/LastCall.h"
+#include "tests/support/Support.h"
 
 #include <numeric>
 #include <random>

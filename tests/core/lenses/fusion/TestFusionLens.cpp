@@ -1,11 +1,11 @@
 #include <QTest>
 
-#include "Error.h"
-#include "Models.h"
-#include "RunLens.h"
-#include "Support.h"
-#include "fusion/FusionLens.h"
-#include "fusion/Switches.h"
+#include "core/base/Error.h"
+#include "core/lenses/fusion/FusionLens.h"
+#include "core/lenses/fusion/Switches.h"
+#include "tests/support/Models.h"
+#include "tests/support/RunLens.h"
+#include "tests/support/Support.h"
 
 #include <numeric>
 

@@ -1,11 +1,11 @@
 #include <QTest>
 
-#include "Error.h"
-#include "GraphBuilder.h"
-#include "Inductor.h"
-#include "Models.h"
-#include "Open.h"
-#include "Support.h"
+#include "core/base/Error.h"
+#include "core/graph/GraphBuilder.h"
+#include "core/io/Open.h"
+#include "core/lenses/fusion/inductor/Inductor.h"
+#include "tests/support/Models.h"
+#include "tests/support/Support.h"
 
 #include <set>
 

@@ -1,10 +1,10 @@
-#include "Catalogue.h"
-#include "GroupTree.h"
-#include "Open.h"
-#include "ShapeExpression.h"
-#include "Support.h"
-#include "memory/MemoryTable.h"
-#include "memory/Sweep.h"
+#include "core/graph/Catalogue.h"
+#include "core/graph/ShapeExpression.h"
+#include "core/groups/GroupTree.h"
+#include "core/io/Open.h"
+#include "core/lenses/memory/MemoryTable.h"
+#include "core/lenses/memory/Sweep.h"
+#include "tests/support/Support.h"
 
 #include <QTest>
 #include <nlohmann/json.hpp>

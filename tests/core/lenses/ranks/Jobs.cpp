@@ -1,6 +1,6 @@
-#include "Jobs.h"
+#include "tests/core/lenses/ranks/Jobs.h"
 
-#include "Text.h"
+#include "core/base/Text.h"
 
 namespace fxlens::test {
 

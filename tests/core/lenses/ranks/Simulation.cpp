@@ -1,4 +1,4 @@
-#include "Simulation.h"
+#include "tests/core/lenses/ranks/Simulation.h"
 
 #include <algorithm>
 

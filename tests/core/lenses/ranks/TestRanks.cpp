@@ -1,11 +1,11 @@
 #include <QTest>
 
-#include "Jobs.h"
-#include "Open.h"
-#include "Simulation.h"
-#include "Support.h"
-#include "Text.h"
-#include "ranks/Ranks.h"
+#include "core/base/Text.h"
+#include "core/io/Open.h"
+#include "core/lenses/ranks/Ranks.h"
+#include "tests/core/lenses/ranks/Jobs.h"
+#include "tests/core/lenses/ranks/Simulation.h"
+#include "tests/support/Support.h"
 
 using namespace fxlens;
 using namespace fxlens::test;

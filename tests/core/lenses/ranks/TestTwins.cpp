@@ -1,9 +1,9 @@
 #include <QTest>
 
-#include "Error.h"
-#include "Jobs.h"
-#include "Open.h"
-#include "Support.h"
+#include "core/base/Error.h"
+#include "core/io/Open.h"
+#include "tests/core/lenses/ranks/Jobs.h"
+#include "tests/support/Support.h"
 
 #include <QTemporaryDir>
 #include <random>

@@ -1,13 +1,13 @@
 #include <QTest>
 
-#include "Error.h"
-#include "Models.h"
-#include "PlanFile.h"
-#include "RunLens.h"
-#include "Support.h"
-#include "memory/MemoryLens.h"
-#include "sharding/ShardingLens.h"
-#include "sharding/plan/Presets.h"
+#include "core/base/Error.h"
+#include "core/lenses/memory/MemoryLens.h"
+#include "core/lenses/sharding/ShardingLens.h"
+#include "core/lenses/sharding/plan/Presets.h"
+#include "core/workspace/PlanFile.h"
+#include "tests/support/Models.h"
+#include "tests/support/RunLens.h"
+#include "tests/support/Support.h"
 
 #include <set>
 

@@ -1,4 +1,4 @@
-#include "Costs.h"
+#include "core/lenses/sharding/dtensor/planner/Costs.h"
 
 namespace fxlens::dtensor {
 namespace {

@@ -1,4 +1,4 @@
-#include "Failure.h"
+#include "core/lenses/sharding/dtensor/planner/Failure.h"
 
 namespace fxlens::dtensor {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "Redistribution.h"
+#include "core/lenses/sharding/dtensor/Redistribution.h"
 
 namespace fxlens::dtensor {
 

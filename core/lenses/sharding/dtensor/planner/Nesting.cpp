@@ -1,4 +1,4 @@
-#include "Nesting.h"
+#include "core/lenses/sharding/dtensor/planner/Nesting.h"
 
 #include <algorithm>
 

@@ -1,7 +1,7 @@
-#include "PathSearch.h"
+#include "core/lenses/sharding/dtensor/planner/PathSearch.h"
 
-#include "Costs.h"
-#include "Failure.h"
+#include "core/lenses/sharding/dtensor/planner/Costs.h"
+#include "core/lenses/sharding/dtensor/planner/Failure.h"
 
 #include <algorithm>
 #include <utility>

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "Nesting.h"
-#include "Redistribution.h"
+#include "core/lenses/sharding/dtensor/Redistribution.h"
+#include "core/lenses/sharding/dtensor/planner/Nesting.h"
 
 #include <queue>
 #include <unordered_map>

@@ -1,11 +1,11 @@
-#include "Planner.h"
+#include "core/lenses/sharding/dtensor/planner/Planner.h"
 
-#include "Costs.h"
-#include "Cut.h"
-#include "Failure.h"
-#include "LocalShard.h"
-#include "PathSearch.h"
-#include "Text.h"
+#include "core/base/Text.h"
+#include "core/lenses/sharding/dtensor/LocalShard.h"
+#include "core/lenses/sharding/dtensor/planner/Costs.h"
+#include "core/lenses/sharding/dtensor/planner/Cut.h"
+#include "core/lenses/sharding/dtensor/planner/Failure.h"
+#include "core/lenses/sharding/dtensor/planner/PathSearch.h"
 
 #include <utility>
 

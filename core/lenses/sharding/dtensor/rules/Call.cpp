@@ -1,8 +1,8 @@
-#include "Call.h"
+#include "core/lenses/sharding/dtensor/rules/Call.h"
 
-#include "Costs.h"
-#include "Nesting.h"
-#include "Text.h"
+#include "core/base/Text.h"
+#include "core/lenses/sharding/dtensor/planner/Costs.h"
+#include "core/lenses/sharding/dtensor/planner/Nesting.h"
 
 #include <algorithm>
 

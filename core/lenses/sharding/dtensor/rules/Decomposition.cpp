@@ -1,4 +1,4 @@
-#include "Strategies.h"
+#include "core/lenses/sharding/dtensor/rules/Strategies.h"
 
 #include <algorithm>
 

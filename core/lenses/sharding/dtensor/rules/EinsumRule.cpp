@@ -1,9 +1,9 @@
 // DTensor never sees `einsum`. ATen first gives every operand the same dimensions, those of the result followed by
 // those that are summed over, and then multiplies the operands in pairs with `bmm`.
 
-#include "Equation.h"
-#include "Error.h"
-#include "Operations.h"
+#include "core/base/Error.h"
+#include "core/lenses/sharding/dtensor/rules/Equation.h"
+#include "core/lenses/sharding/dtensor/rules/Operations.h"
 
 namespace fxlens::dtensor {
 namespace {

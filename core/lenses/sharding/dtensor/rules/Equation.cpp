@@ -1,7 +1,7 @@
-#include "Equation.h"
+#include "core/lenses/sharding/dtensor/rules/Equation.h"
 
-#include "Error.h"
-#include "Operations.h"
+#include "core/base/Error.h"
+#include "core/lenses/sharding/dtensor/rules/Operations.h"
 
 namespace fxlens::dtensor {
 namespace {

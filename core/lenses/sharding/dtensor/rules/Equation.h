@@ -1,6 +1,6 @@
 #pragma once
 
-#include "Call.h"
+#include "core/lenses/sharding/dtensor/rules/Call.h"
 
 namespace fxlens::dtensor {
 

@@ -1,4 +1,4 @@
-#include "Operations.h"
+#include "core/lenses/sharding/dtensor/rules/Operations.h"
 
 namespace fxlens::dtensor {
 namespace {

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "Registry.h"
-#include "Strategies.h"
-#include "Text.h"
+#include "core/base/Text.h"
+#include "core/lenses/sharding/dtensor/rules/Registry.h"
+#include "core/lenses/sharding/dtensor/rules/Strategies.h"
 
 #include <algorithm>
 

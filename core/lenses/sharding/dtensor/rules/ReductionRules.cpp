@@ -1,7 +1,7 @@
-#include "Operations.h"
+#include "core/lenses/sharding/dtensor/rules/Operations.h"
 
-#include "LocalShard.h"
-#include "Nesting.h"
+#include "core/lenses/sharding/dtensor/LocalShard.h"
+#include "core/lenses/sharding/dtensor/planner/Nesting.h"
 
 #include <cmath>
 #include <numeric>

@@ -1,6 +1,6 @@
-#include "Registry.h"
+#include "core/lenses/sharding/dtensor/rules/Registry.h"
 
-#include "Text.h"
+#include "core/base/Text.h"
 
 namespace fxlens::dtensor {
 

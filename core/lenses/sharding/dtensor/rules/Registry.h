@@ -1,7 +1,7 @@
 #pragma once
 
-#include "Call.h"
-#include "Catalogue.h"
+#include "core/graph/Catalogue.h"
+#include "core/lenses/sharding/dtensor/rules/Call.h"
 
 #include <unordered_map>
 

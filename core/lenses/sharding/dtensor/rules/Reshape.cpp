@@ -2,10 +2,10 @@
 // have equally many elements. In a group, the input's dimensions are merged into one, which is then split into the
 // output's. A shard of a merged dimension other than the first becomes strided; a split turns it back.
 
-#include "Operations.h"
+#include "core/lenses/sharding/dtensor/rules/Operations.h"
 
-#include "LocalShard.h"
-#include "Nesting.h"
+#include "core/lenses/sharding/dtensor/LocalShard.h"
+#include "core/lenses/sharding/dtensor/planner/Nesting.h"
 
 namespace fxlens::dtensor {
 namespace {

@@ -1,7 +1,7 @@
-#include "Operations.h"
+#include "core/lenses/sharding/dtensor/rules/Operations.h"
 
-#include "Cut.h"
-#include "LocalShard.h"
+#include "core/lenses/sharding/dtensor/LocalShard.h"
+#include "core/lenses/sharding/dtensor/planner/Cut.h"
 
 namespace fxlens::dtensor {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "Tensor.h"
+#include "core/lenses/sharding/dtensor/rules/Tensor.h"
 
 #include <array>
 

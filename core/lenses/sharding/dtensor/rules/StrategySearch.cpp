@@ -1,8 +1,8 @@
-#include "Strategies.h"
+#include "core/lenses/sharding/dtensor/rules/Strategies.h"
 
-#include "Costs.h"
-#include "LocalShard.h"
-#include "Planner.h"
+#include "core/lenses/sharding/dtensor/LocalShard.h"
+#include "core/lenses/sharding/dtensor/planner/Costs.h"
+#include "core/lenses/sharding/dtensor/planner/Planner.h"
 
 #include <algorithm>
 #include <cmath>

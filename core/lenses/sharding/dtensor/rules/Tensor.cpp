@@ -1,7 +1,7 @@
-#include "Tensor.h"
+#include "core/lenses/sharding/dtensor/rules/Tensor.h"
 
-#include "Planner.h"
-#include "Text.h"
+#include "core/base/Text.h"
+#include "core/lenses/sharding/dtensor/planner/Planner.h"
 
 namespace fxlens::dtensor {
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "Failure.h"
-#include "Propagator.h"
+#include "core/lenses/sharding/dtensor/Propagator.h"
+#include "core/lenses/sharding/dtensor/planner/Failure.h"
 
 namespace fxlens::dtensor {
 

@@ -1,6 +1,6 @@
-#include "Operations.h"
+#include "core/lenses/sharding/dtensor/rules/Operations.h"
 
-#include "LocalShard.h"
+#include "core/lenses/sharding/dtensor/LocalShard.h"
 
 namespace fxlens::dtensor {
 namespace {

@@ -4,9 +4,9 @@
 #include <QTemporaryDir>
 #include <QTest>
 
-#include "Diagrams.h"
-#include "DotEngine.h"
-#include "Error.h"
+#include "core/base/Error.h"
+#include "core/layout/engine/DotEngine.h"
+#include "tests/core/layout/Diagrams.h"
 
 #include <future>
 
@@ -125,4 +125,4 @@ private slots:
 };
 
 QTEST_GUILESS_MAIN(TestDotEngine)
-#include "tst_dot_engine.moc"
+#include "TestDotEngine.moc"

@@ -1,10 +1,10 @@
 // Qt comes first: the moc of Qt 6.4 cannot parse <compare> as the first standard header.
 #include <QTest>
 
-#include "Curve.h"
-#include "Diagrams.h"
-#include "Error.h"
-#include "LayeredEngine.h"
+#include "core/base/Error.h"
+#include "core/layout/engine/Curve.h"
+#include "core/layout/engine/LayeredEngine.h"
+#include "tests/core/layout/Diagrams.h"
 
 #include <algorithm>
 #include <thread>
@@ -241,4 +241,4 @@ private slots:
 };
 
 QTEST_APPLESS_MAIN(TestLayeredEngine)
-#include "tst_layered_engine.moc"
+#include "TestLayeredEngine.moc"

@@ -1,1 +1,0 @@
-fxlens_test(compat SOURCES TestCompat.cpp USES fxlens_test_support fxlens_lenses)

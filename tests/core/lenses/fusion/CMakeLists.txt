@@ -1,1 +1,0 @@
-fxlens_test(fusion_lens SOURCES TestFusionLens.cpp USES fxlens_test_support fxlens_lenses)

@@ -1,1 +1,0 @@
-fxlens_test(inductor SOURCES TestInductor.cpp USES fxlens_inductor fxlens_test_support)

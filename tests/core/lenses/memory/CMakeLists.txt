@@ -1,1 +1,0 @@
-fxlens_test(memory_lens SOURCES TestMemoryLens.cpp USES fxlens_test_support fxlens_lenses)

@@ -1,1 +1,0 @@
-fxlens_test(sharding_lens SOURCES TestShardingLens.cpp USES fxlens_test_support fxlens_lenses fxlens_workspace)
