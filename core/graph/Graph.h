@@ -63,6 +63,7 @@ struct GraphInfo {
     std::string compileId; ///< `0/1`
     std::string stage;     ///< `dynamo`, `joint`, `forward`, `backward`, `post-grad`, or as the log calls it.
     bool directed = true;  ///< False only for an undirected DOT graph.
+    bool partial = false;  ///< The file holds only a part of it, as a paste or a log that was cut off does.
     std::vector<MeshDimension> mesh;
     std::map<std::string, std::string> symbolRanges; ///< `s0` to its range, as PyTorch prints it.
     std::map<std::string, std::string> producer; ///< `torch`, `python`, `cuda` and `gpu` to their versions or names.
