@@ -13,14 +13,17 @@
 namespace fxlens {
 namespace {
 
-/// Runs `read` and puts the file's name on its graphs, notices and errors.
+/// Runs `read` and puts the file's name on its graphs, notices and errors. A graph that holds a partial one is partial.
 template <typename Read>
 Document named(const std::string& name, Read read)
 {
     try {
         Document document = read();
-        for (Graph& graph : document.graphs)
-            graph.info.file = name;
+        for (auto graph = document.graphs.rbegin(); graph != document.graphs.rend(); ++graph) {
+            graph->info.file = name;
+            if (graph->info.partial && graph->info.parent)
+                document.graphs[*graph->info.parent].info.partial = true;
+        }
         for (Notice& notice : document.notices) {
             if (notice.file.empty())
                 notice.file = name;

@@ -32,6 +32,7 @@ void FunctionParser::parse()
                 break;
         } else if (bodyResumes()) {
             addStrayLine(m_notices, m_cursor.number());
+            m_builder.info().partial = true;
         } else {
             break;
         }

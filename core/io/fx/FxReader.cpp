@@ -202,12 +202,13 @@ void FxReader::flush()
 {
     for (GraphBuilder& builder : m_family) {
         std::vector<GraphBuilder::UnknownName> unknown;
-        const Graph& graph = m_document.graphs.emplace_back(builder.finish(&unknown));
+        Graph& graph = m_document.graphs.emplace_back(builder.finish(&unknown));
         // Symbolic sizes and constants of other libraries are printed as bare names too.
         std::erase_if(unknown,
                       [](const auto& use) { return isSymbolName(use.name) || std::isupper(use.name[0] & 0x7F); });
         if (unknown.empty())
             continue;
+        graph.info.partial = true;
         m_document.notices.push_back({.code = "unknown-name",
                                       .message = concat("'", graph.name(unknown[0].node), "' uses '", unknown[0].name,
                                                         "', which the text does not define, so edges may be missing (",

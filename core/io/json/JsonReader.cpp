@@ -69,6 +69,8 @@ GraphInfo infoFrom(const Json& object)
                    .stage = stringMember(object, "stage")};
     if (const Json* directed = member(object, "directed", &Json::is_boolean, "true or false"))
         info.directed = directed->get<bool>();
+    if (const Json* partial = member(object, "partial", &Json::is_boolean, "true or false"))
+        info.partial = partial->get<bool>();
     if (const Json* mesh = member(object, "mesh", &Json::is_object, "an object")) {
         for (const Json& dimension : arrayMember(*mesh, "dims")) {
             info.mesh.push_back({stringMember(dimension, "name"), integerMember(dimension, "size").value_or(0)});

@@ -5,8 +5,9 @@
 
 namespace fxlens {
 
-Notice cutOffNotice(const GraphBuilder& builder, std::size_t line)
+Notice cutOffNotice(GraphBuilder& builder, std::size_t line)
 {
+    builder.info().partial = true;
     return {.code = "cut-off",
             .message = concat("the text of graph '", builder.graph().info.name, "' is cut off here; read ",
                               counted(builder.graph().nodeCount(), "whole node")),

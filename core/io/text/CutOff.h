@@ -8,8 +8,8 @@ namespace fxlens {
 /// How many lines ahead a reader looks for the rest of a graph that other output has interrupted.
 constexpr std::size_t StrayLineReach = 8;
 
-/// For a printed graph whose text ends on `line`, before its output.
-[[nodiscard]] Notice cutOffNotice(const GraphBuilder& builder, std::size_t line);
+/// For a printed graph whose text ends on `line`, before its output. Marks the graph as partial.
+[[nodiscard]] Notice cutOffNotice(GraphBuilder& builder, std::size_t line);
 
 /// For a text that ends on `line`, where a graph has begun and has no node yet.
 [[nodiscard]] Notice cutOffAtStartNotice(std::size_t line);
