@@ -73,14 +73,9 @@ std::string_view withoutRepr(std::string_view target)
     return target;
 }
 
-} // namespace
-
-Operator lookUpOperator(Op op, std::string_view target)
+Operator identify(Op op, std::string_view target)
 {
     static const Tables tables;
-    if (op != Op::CallFunction && op != Op::CallMethod)
-        return {std::string(target)};
-
     target = withoutRepr(target);
     if (target.starts_with("_operator."))
         target.remove_prefix(1);
@@ -104,18 +99,63 @@ Operator lookUpOperator(Op op, std::string_view target)
     return {std::string(afterLast(afterLast(target, '.'), ':'))};
 }
 
+std::span<const FunctionSchema> schemasOf(Op op, std::string_view target, const Operator& entry)
+{
+    const bool isRegistered = consume(target, "torch.ops.");
+    if (isRegistered || (op == Op::CallFunction && !target.starts_with("torch."))) {
+        // Other versions of PyTorch have overloads that the table lacks.
+        for (const std::string_view key : {target, target.substr(0, target.rfind('.'))}) {
+            if (const auto schemas = findSchemas(key); !schemas.empty())
+                return schemas;
+        }
+    }
+    const bool isOnnx = op == Op::CallFunction && !target.empty() && target[0] >= 'A' && target[0] <= 'Z';
+    if (isRegistered || isOnnx ||
+        !(entry.has(Trait::OwnedByTorch) || entry.has(Trait::Collective) || target.starts_with('<')))
+        return {};
+
+    // A signature in Python stands before the operator of the same name.
+    std::string_view python = "torch.";
+    if (op == Op::CallMethod || contains(target, "Tensor."))
+        python = "Tensor.";
+    else if (entry.has(Trait::Collective))
+        python = "funcol.";
+    else if (target.starts_with("torch.nn.functional.") || target.starts_with("<function "))
+        python = "F.";
+    else if (contains(target, "::") || target.starts_with("torch._"))
+        python = "aten.";
+    for (const std::string_view space :
+         {python, std::string_view(python == "F." ? "torch." : "aten."), std::string_view("aten.")}) {
+        if (const auto schemas = findSchemas(concat(space, entry.name)); !schemas.empty())
+            return schemas;
+    }
+    return {};
+}
+
+} // namespace
+
+Operator lookUpOperator(Op op, std::string_view target)
+{
+    if (op != Op::CallFunction && op != Op::CallMethod)
+        return {std::string(target)};
+    Operator entry = identify(op, target);
+    entry.schemas = schemasOf(op, target, entry);
+    entry.takesAllByPosition = contains(target, "::");
+    return entry;
+}
+
 Operators::Operators(const Graph& graph)
     : m_operators(1)
 {
-    // A function and a method of one name are one operator. Other nodes share the empty entry.
-    Column<StringId, std::uint32_t> byTarget(graph.stringCount(), 0);
+    // Nodes that call no function or method share the empty entry.
+    Column<StringId, std::array<std::uint32_t, 2>> byTarget(graph.stringCount(), {0, 0});
     m_indices.reserve(graph.nodeCount());
     for (const NodeId node : graph.nodes()) {
         if (graph.op(node) != Op::CallFunction && graph.op(node) != Op::CallMethod) {
             m_indices.add(0);
             continue;
         }
-        std::uint32_t& index = byTarget[graph.targetId(node)];
+        std::uint32_t& index = byTarget[graph.targetId(node)][graph.op(node) == Op::CallMethod];
         if (index == 0) {
             index = static_cast<std::uint32_t>(m_operators.size());
             m_operators.push_back(lookUpOperator(graph.op(node), graph.target(node)));

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/graph/Graph.h"
+#include "core/graph/Schema.h"
 
 namespace fxlens {
 
@@ -25,6 +26,8 @@ enum class Trait : std::uint8_t {
 struct Operator {
     std::string name; ///< ATen's name where there is one, such as `add`; otherwise the last part of the target.
     std::uint32_t traits = 0;
+    std::span<const FunctionSchema> schemas; ///< Those that a `Call` chooses from.
+    bool takesAllByPosition = false;         ///< As TorchScript passes arguments.
 
     [[nodiscard]] bool has(Trait trait) const { return (traits >> static_cast<unsigned>(trait) & 1) != 0; }
 };

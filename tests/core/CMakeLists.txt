@@ -1,3 +1,4 @@
+add_subdirectory(graph)
 add_subdirectory(groups)
 add_subdirectory(io)
 add_subdirectory(layout)

@@ -1,0 +1,1 @@
+fxlens_tests(fxlens_test_support)
