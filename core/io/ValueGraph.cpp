@@ -12,6 +12,7 @@ ValueGraph::ValueGraph(Document& document, GraphInfo info, ValueGraph* parent, S
     : m_document(document)
     , m_index(document.graphs.size())
     , m_depth(parent ? parent->m_depth + 1 : 0)
+    , m_parent(parent)
     , m_outer(scope == Scope::SeesParent ? parent : nullptr)
 {
     limits::require(m_depth, limits::Nesting, "graphs within each other");
@@ -22,16 +23,23 @@ ValueGraph::ValueGraph(Document& document, GraphInfo info, ValueGraph* parent, S
     document.graphs.emplace_back();
 }
 
+void ValueGraph::markPartial()
+{
+    for (ValueGraph* graph = this; graph; graph = graph->m_parent)
+        graph->m_builder.info().partial = true;
+}
+
 // Recurses over the graphs around this one, whose number the constructor has bounded.
 const ValueGraph::Definition* ValueGraph::find(const std::string& name)
 {
     if (const auto own = m_definitions.find(name); own != m_definitions.end())
         return &own->second;
     const Definition* outer = m_outer ? m_outer->find(name) : nullptr;
-    if (!outer)
+    if (!outer && !isPartial())
         return nullptr;
-    m_captured.push_back(outer->result);
-    addPlaceholder({name, outer->value.valid() ? m_outer->m_builder.graph().value(outer->value) : Value()});
+    if (outer)
+        m_captured.push_back(outer->result);
+    addPlaceholder({name, outer && outer->value.valid() ? m_outer->m_builder.graph().value(outer->value) : Value()});
     return &m_definitions.at(name);
 }
 

@@ -24,6 +24,11 @@ public:
 
     [[nodiscard]] GraphBuilder& builder() { return m_builder; }
 
+    /// Says that some of this graph is missing, and so of those around it. From then on a value that nothing has
+    /// defined is a placeholder.
+    void markPartial();
+    [[nodiscard]] bool isPartial() const { return m_builder.graph().info.partial; }
+
     /// The argument that stands for a value. One that is not known yet must be defined in this graph before `finish`.
     Argument use(std::string_view name, std::size_t line = 0);
     /// Adds a node, with a suffix on `name` if that is taken. Throws Error if a result's name is.
@@ -48,7 +53,8 @@ private:
     Document& m_document;
     std::size_t m_index;
     std::size_t m_depth;
-    ValueGraph* m_outer;
+    ValueGraph* m_parent;
+    ValueGraph* m_outer; ///< The parent, if this graph sees its values.
     GraphBuilder m_builder;
     std::unordered_map<std::string, Definition> m_definitions;
     std::vector<std::pair<Argument, std::size_t>> m_earlyUses; ///< With their lines.

@@ -7,52 +7,87 @@
 #include <cgraph.h>
 #include <memory>
 #include <mutex>
-#include <strings.h>
+#include <new>
+#include <sys/mman.h>
 
 namespace fxlens {
 namespace {
 
-bool takeKeyword(std::string_view& text, std::string_view keyword)
-{
-    if (text.size() < keyword.size() || strncasecmp(text.data(), keyword.data(), keyword.size()) != 0 ||
-        (text.size() > keyword.size() && isWordChar(text[keyword.size()])))
-        return false;
-    text = trimmed(text.substr(keyword.size()));
-    return true;
-}
+/// cgraph gives every object a slot for every name, and visits them all for each new one.
+constexpr std::size_t AttributeNames = 256;
 
-/// `[strict] graph|digraph [NAME] {`, where the brace may be on the next line.
-bool isHeader(std::string_view text, std::string_view nextLine)
-{
-    takeKeyword(text, "strict");
-    if (!takeKeyword(text, "digraph") && !takeKeyword(text, "graph"))
-        return false;
-    std::size_t end = 0;
-    if (text.starts_with('"')) {
-        for (end = 1; end < text.size() && text[end] != '"'; ++end)
-            end += text[end] == '\\';
-        ++end;
-    } else {
-        while (end < text.size() && (isWordChar(text[end]) || text[end] == '.'))
-            ++end;
-    }
-    text = trimmed(text.substr(std::min(end, text.size())));
-    const bool lineEnds = text.empty() || text.starts_with("//") || text.starts_with("/*");
-    return text.starts_with('{') || (lineEnds && (contains(text, "{") || trimmed(nextLine).starts_with('{')));
-}
+/// What cgraph's callbacks share.
+struct Progress {
+    std::string messages;
+    Agraph_t* graph = nullptr; ///< The one that is being read.
+    std::size_t objects = 0;
+    std::size_t work = 0;       ///< Bytes and objects since the last check.
+    std::size_t tokenBytes = 0; ///< Bytes since the last object, which may all be one string.
+    std::exception_ptr failure;
+};
 
 std::mutex cgraphMutex;
-std::string cgraphMessages;
-std::size_t cgraphObjects = 0;
+Progress progress;
 
-/// cgraph asks for an id before it makes an object. Past the limit it gets none for edges, of which one statement
+void requireFewAttributeNames(Agraph_t* graph, std::size_t line)
+{
+    std::size_t names = 0;
+    for (const int kind : {AGRAPH, AGNODE, AGEDGE}) {
+        for (Agsym_t* name = agnxtattr(graph, kind, nullptr); name; name = agnxtattr(graph, kind, name))
+            limits::require(++names, AttributeNames, "names of attributes in the DOT graph", line);
+    }
+}
+
+/// cgraph crashes when an allocation fails. So it goes on only while there is room for all that it can make of
+/// `WorkPerCheck` more bytes and objects.
+constexpr std::size_t WorkPerCheck = 256;
+
+void requireRoom()
+{
+    const std::size_t bytes = (std::size_t{16} << 20) + 6 * progress.tokenBytes;
+    void* room = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (room == MAP_FAILED)
+        throw std::bad_alloc();
+    munmap(room, bytes);
+}
+
+/// Whether a check is due after this much more work. The first one always is.
+bool spend(std::size_t work)
+{
+    const bool due = progress.work == 0 || progress.work + work > WorkPerCheck;
+    progress.work = due ? work : progress.work + work;
+    return due;
+}
+
+/// cgraph asks for an id before it makes an object. After a failure it gets none for edges, of which one statement
 /// can make any number, and the feed stops.
 template <typename Result, typename IdType>
 Result countObject(void* state, int type, char* name, IdType* id, int create)
 {
-    if (create != 0 && ++cgraphObjects > limits::DotObjects && type == AGEDGE)
-        return 0;
+    if (create != 0) {
+        progress.tokenBytes = 0;
+        try {
+            if (!progress.failure && spend(1))
+                requireRoom();
+        } catch (...) { // it must not unwind through C
+            progress.failure = std::current_exception();
+        }
+        if ((++progress.objects > limits::DotObjects || progress.failure) && type == AGEDGE)
+            return 0;
+    }
     return AgIdDisc.map(state, type, name, id, create);
+}
+
+void* openGraph(Agraph_t* graph, Agdisc_t* discipline)
+{
+    progress.graph = graph;
+    return AgIdDisc.open(graph, discipline);
+}
+
+void closeGraph(void* state)
+{
+    progress.graph = nullptr;
+    AgIdDisc.close(state);
 }
 
 /// Hands cgraph one line at a time, so that it takes nothing that follows the graph.
@@ -70,7 +105,7 @@ public:
         try {
             return feed.fill(buffer, static_cast<std::size_t>(size));
         } catch (...) { // it must not unwind through C
-            feed.failure = std::current_exception();
+            progress.failure = std::current_exception();
             feed.closed = true;
             return 0;
         }
@@ -80,14 +115,13 @@ public:
     bool ranOut = false;
     bool endsOpen = false; ///< The text ends in the middle of the line that was handed over, and of the graph.
     std::size_t line = 0;
-    std::exception_ptr failure;
 
 private:
     int fill(char* buffer, std::size_t size)
     {
-        if (failure)
+        if (progress.failure)
             return 0;
-        limits::require(cgraphObjects, limits::DotObjects, "nodes and edges in the DOT graph", line);
+        limits::require(progress.objects, limits::DotObjects, "nodes and edges in the DOT graph", line);
         if (m_sent == m_pending.size()) {
             ranOut = ranOut || (!closed && m_cursor.atEnd());
             if (closed || ranOut)
@@ -99,8 +133,14 @@ private:
             endsOpen = m_cursor.mayBeCut() && m_depth > 0;
             m_cursor.advance();
         }
-        const std::size_t count = m_pending.copy(buffer, size - 1, m_sent);
+        const std::size_t count = m_pending.copy(buffer, std::min(size - 1, WorkPerCheck), m_sent);
         m_sent += count;
+        progress.tokenBytes += count;
+        if (spend(count)) {
+            requireRoom();
+            if (progress.graph)
+                requireFewAttributeNames(progress.graph, line);
+        }
         return static_cast<int>(count);
     }
 
@@ -138,8 +178,8 @@ private:
 
 int collectMessage(char* text)
 {
-    if (cgraphMessages.size() < 10000) // it may warn about every line
-        cgraphMessages += text;
+    if (progress.messages.size() < 10000) // it may warn about every line
+        progress.messages += text;
     return 0;
 }
 
@@ -147,34 +187,12 @@ Error syntaxError(const Feed& feed)
 {
     if (feed.ranOut || feed.endsOpen)
         return Error("the DOT graph is cut off: it ends before its closing '}'", feed.line);
-    const std::size_t near = cgraphMessages.find(" near '");
-    const std::string_view rest = near == std::string::npos ? "" : std::string_view(cgraphMessages).substr(near);
+    const std::size_t near = progress.messages.find(" near '");
+    const std::string_view rest = near == std::string::npos ? "" : std::string_view(progress.messages).substr(near);
     return Error(concat("DOT syntax error", elided(rest.substr(0, rest.find('\n')), 60)), feed.line);
 }
 
 } // namespace
-
-bool startsDotGraph(LineCursor& cursor)
-{
-    // A margin is short, and ends in a digit or punctuation where prose would end in a word.
-    const std::string_view head = cursor.text().substr(0, indentOf(cursor.text()) + 200);
-    if (!contains(head, "raph") && !contains(head, "RAPH"))
-        return false;
-    for (std::size_t column = 0; column < head.size(); ++column) {
-        if ((column > 0 && isWordChar(head[column - 1])) || !isHeader(cursor.text().substr(column), cursor.peek(1)))
-            continue;
-        const std::string_view margin = trimmed(head.substr(0, column));
-        const bool comment = contains(margin, "//") || margin.starts_with('#') || margin.starts_with('*') ||
-                             (contains(margin, "/*") && !margin.ends_with("*/"));
-        const bool prose = !margin.empty() && isWordChar(margin.back()) && !isDigit(margin.back()) &&
-                           std::none_of(margin.begin(), margin.end(), isDigit);
-        if (comment || prose)
-            return false;
-        cursor.setMargin(column);
-        return true;
-    }
-    return false;
-}
 
 void parseDot(LineCursor& cursor, const std::function<void(Agraph_s*)>& use)
 {
@@ -184,11 +202,12 @@ void parseDot(LineCursor& cursor, const std::function<void(Agraph_s*)>& use)
     Agdisc_t discipline = AgDefaultDisc;
     discipline.io = &io;
     Agiddisc_t ids = AgIdDisc;
+    ids.open = openGraph;
     ids.map = countObject;
+    ids.close = closeGraph;
     discipline.id = &ids;
-    cgraphObjects = 0;
+    progress = {};
     agseterrf(collectMessage);
-    cgraphMessages.clear();
     agreseterrors();
 
     // Reading until there is no graph also empties the scanner's buffer, which the next file would inherit.
@@ -203,13 +222,15 @@ void parseDot(LineCursor& cursor, const std::function<void(Agraph_s*)>& use)
     } while (graphs.back());
     graphs.pop_back();
 
-    if (feed.failure)
-        std::rethrow_exception(feed.failure);
-    limits::require(cgraphObjects, limits::DotObjects, "nodes and edges in the DOT graph", feed.line);
+    if (progress.failure)
+        std::rethrow_exception(progress.failure);
+    limits::require(progress.objects, limits::DotObjects, "nodes and edges in the DOT graph", feed.line);
     if (failed)
         throw syntaxError(feed);
-    for (const auto& graph : graphs)
+    for (const auto& graph : graphs) {
+        requireFewAttributeNames(graph.get(), feed.line);
         use(graph.get());
+    }
 }
 
 } // namespace fxlens

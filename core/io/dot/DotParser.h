@@ -8,9 +8,6 @@ struct Agraph_s;
 
 namespace fxlens {
 
-/// Whether a DOT graph starts on the cursor's line. If so, whatever stands before it becomes the cursor's margin.
-[[nodiscard]] bool startsDotGraph(LineCursor& cursor);
-
 /// Has cgraph parse the graphs that start on the cursor's line, and calls `use` on each while it exists.
 /// Leaves the cursor after them. cgraph's state is global, so calls from different threads take turns.
 void parseDot(LineCursor& cursor, const std::function<void(Agraph_s*)>& use);

@@ -2,6 +2,7 @@
 
 #include "core/base/Error.h"
 #include "core/io/dot/DotLabel.h"
+#include "core/io/dot/DotParser.h"
 #include "core/io/dot/DotWriter.h"
 #include "core/io/fx/Annotation.h"
 #include "core/io/fx/IrArguments.h"

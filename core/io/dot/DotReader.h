@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/graph/Document.h"
-#include "core/io/dot/DotParser.h"
+#include "core/io/dot/DotHeader.h"
 
 namespace fxlens {
 

@@ -37,6 +37,8 @@ public:
                 model.producerVersion = m_wire.string();
             else if (at(7))
                 model.graph = graph();
+            else if (at(8))
+                model.importedDomains.push_back(importedDomain());
             else if (at(25))
                 model.functions.push_back(function());
         }
@@ -67,10 +69,21 @@ private:
         return graph;
     }
 
-    Graph function()
+    std::string importedDomain()
+    {
+        std::string domain;
+        m_wire.message([&] {
+            if (at(1))
+                domain = m_wire.string();
+        });
+        return domain;
+    }
+
+    Function function()
     {
         limits::require(++m_graphs, limits::Graphs, "graphs");
-        Graph graph;
+        Function function;
+        Graph& graph = function.body;
         m_wire.message([&] {
             if (at(1))
                 graph.name = m_wire.string();
@@ -80,10 +93,16 @@ private:
                 graph.outputs.push_back(namedValue(m_wire.string()));
             else if (at(7))
                 graph.nodes.push_back(node());
+            else if (at(10))
+                function.domain = m_wire.string();
+            else if (at(11))
+                function.defaults.push_back(attribute());
             else if (at(12))
                 graph.values.push_back(valueInfo());
+            else if (at(13))
+                function.overload = m_wire.string();
         });
-        return graph;
+        return function;
     }
 
     Node node()
@@ -103,6 +122,8 @@ private:
                 node.attributes.push_back(attribute());
             else if (at(7))
                 node.domain = m_wire.string();
+            else if (at(8))
+                node.overload = m_wire.string();
             else if (at(9))
                 metadata(node);
         });

@@ -31,6 +31,7 @@ struct Node {
     std::string name;
     std::string type;
     std::string domain;
+    std::string overload;
     std::vector<std::string> inputs; ///< An empty name is an argument that is left out.
     std::vector<std::string> outputs;
     std::vector<Attribute> attributes;
@@ -38,7 +39,7 @@ struct Node {
     std::string stackTrace; ///< Likewise.
 };
 
-/// A graph or a function.
+/// A graph, or a function's body.
 struct Graph {
     // Without these a vector of graphs would try to copy them as it grows: a deque's move may throw.
     Graph() = default;
@@ -53,11 +54,20 @@ struct Graph {
     std::deque<Node> nodes;
 };
 
+/// A call names it by its domain, its name and its overload.
+struct Function {
+    Graph body;
+    std::string domain;
+    std::string overload;
+    std::vector<Attribute> defaults;
+};
+
 struct Model {
     std::string producer;
     std::string producerVersion;
     std::optional<Graph> graph;
-    std::vector<Graph> functions;
+    std::vector<Function> functions;
+    std::vector<std::string> importedDomains;
 };
 
 /// Decodes the ModelProto in a regular file, seeking over the contents of tensors.

@@ -6,8 +6,11 @@
 #include "core/io/text/Brackets.h"
 #include "core/io/text/Traceback.h"
 
+#include <algorithm>
 #include <array>
 #include <charconv>
+#include <map>
+#include <set>
 
 namespace fxlens {
 namespace {
@@ -40,14 +43,82 @@ std::string moduleOf(const onnx::Node& node)
     return modulePathOf(scopes);
 }
 
+/// A model's functions, and the calls that find none.
+class Functions
+{
+public:
+    explicit Functions(const onnx::Model& model)
+        : m_imported(model.importedDomains.begin(), model.importedDomains.end())
+    {
+        for (const onnx::Function& function : model.functions) {
+            m_byKey.emplace(Key{function.domain, function.body.name, function.overload}, &function);
+            m_domains.insert(function.domain);
+            m_domainsByName[function.body.name].insert(function.domain);
+        }
+    }
+
+    /// `Name:overload`, with the domain before it if another domain has that name too.
+    [[nodiscard]] std::string nameOf(const onnx::Function& function) const
+    {
+        const bool ambiguous = m_domainsByName.at(function.body.name).size() > 1;
+        return concat(ambiguous ? function.domain + "." : "", function.body.name, function.overload.empty() ? "" : ":",
+                      function.overload);
+    }
+
+    /// Null for an operator, and for a function that is missing.
+    const onnx::Function* calledBy(const onnx::Node& node)
+    {
+        const Key key{node.domain, node.type, node.overload};
+        if (const auto found = m_byKey.find(key); found != m_byKey.end())
+            return found->second;
+        const std::string_view domain = node.domain;
+        if (!domain.empty() && !domain.starts_with("ai.onnx") && !domain.starts_with("com.microsoft"))
+            m_undefined.insert(key);
+        return nullptr;
+    }
+
+    /// Protobuf has no end mark, and the imports and then the functions come last. So only their absence shows a cut.
+    void reportUndefined(Document& document) const
+    {
+        std::vector<std::string> missing;
+        std::vector<std::string> custom;
+        for (const auto& [domain, name, overload] : m_undefined) {
+            // PyTorch's exporters put only functions into the last two kinds of domain.
+            const bool isFunction = m_domains.contains(domain) || !m_imported.contains(domain) || !overload.empty() ||
+                                    domain.starts_with("pkg.") || domain.starts_with("torch.nn.");
+            (isFunction ? missing : custom).push_back(concat(domain, ".", name, overload.empty() ? "" : ":", overload));
+        }
+        const auto report = [&](const char* code, Severity severity, const auto& names, std::string_view cause) {
+            if (!names.empty())
+                document.notices.push_back({code, severity,
+                                            concat("the model calls ", elided(join(names, ", "), 300),
+                                                   ", which the file does not define: ", cause)});
+        };
+        report("cut-off", Severity::Warning, missing, "it seems to be cut off");
+        report("custom-operator", Severity::Note, custom, "that is a custom operator, unless the file is cut off");
+        document.graphs[0].info.partial = !missing.empty();
+    }
+
+private:
+    using Key = std::tuple<std::string_view, std::string_view, std::string_view>;
+
+    std::set<std::string_view> m_imported;
+    std::set<std::string_view> m_domains;
+    std::map<std::string_view, std::set<std::string_view>> m_domainsByName;
+    std::map<Key, const onnx::Function*> m_byKey;
+    std::set<Key> m_undefined;
+};
+
 /// Recurses over subgraphs, whose depth the decoder has bounded.
 class Converter
 {
 public:
-    Converter(const onnx::Graph& source, Document& document, ValueGraph* parent, ValueGraph::Scope scope)
+    Converter(const onnx::Graph& source, std::string name, Functions& functions, Document& document, ValueGraph* parent,
+              ValueGraph::Scope scope)
         : m_source(source)
+        , m_functions(functions)
         , m_document(document)
-        , m_graph(document, {.name = source.name, .format = "onnx"}, parent, scope)
+        , m_graph(document, {.name = std::move(name), .format = "onnx"}, parent, scope)
         , m_builder(m_graph.builder())
     {
         for (const auto* list : {&source.initializers, &source.outputs, &source.values}) {
@@ -59,7 +130,7 @@ public:
     }
 
     /// Returns the values that the graph takes from its parent.
-    std::vector<Argument> convert(std::span<const onnx::Graph> functions = {})
+    std::vector<Argument> convert(std::span<const onnx::Function> functions = {})
     {
         addInputs();
         for (const onnx::Node& node : m_source.nodes)
@@ -68,8 +139,10 @@ public:
         for (const onnx::NamedValue& output : m_source.outputs)
             outputs.push_back(use(output.name));
         m_graph.addOutput(outputs);
-        for (const onnx::Graph& function : functions)
-            Converter(function, m_document, &m_graph, ValueGraph::Scope::Closed).convert();
+        for (const onnx::Function& function : functions)
+            Converter(function.body, m_functions.nameOf(function), m_functions, m_document, &m_graph,
+                      ValueGraph::Scope::Closed)
+                .convert();
         return m_graph.finish();
     }
 
@@ -107,8 +180,12 @@ private:
         std::vector<Argument> captured;
         for (const onnx::Attribute& attribute : source.attributes)
             addKeyword(m_builder, kwargs, attribute.name, argument(attribute, captured));
+        if (const onnx::Function* function = m_functions.calledBy(source))
+            addDefaults(source, *function, kwargs);
         if (!source.domain.empty())
             addKeyword(m_builder, kwargs, "domain", m_builder.makeString(Kind::String, source.domain));
+        if (!source.overload.empty())
+            addKeyword(m_builder, kwargs, "overload", m_builder.makeString(Kind::String, source.overload));
         addCaptured(m_builder, kwargs, std::move(captured));
 
         std::vector<ValueGraph::Result> results;
@@ -122,6 +199,19 @@ private:
         m_builder.setArguments(node, args, kwargs);
         m_builder.setModule(node, moduleOf(source));
         m_builder.setStack(node, m_builder.intern(parseTraceback(source.stackTrace)));
+    }
+
+    /// A default that is a graph is left out, since it could call the function again.
+    void addDefaults(const onnx::Node& call, const onnx::Function& function, std::vector<Argument>& kwargs)
+    {
+        std::set<std::string_view> given;
+        for (const onnx::Attribute& attribute : call.attributes)
+            given.insert(attribute.name);
+        std::vector<Argument> none;
+        for (const onnx::Attribute& attribute : function.defaults) {
+            if (attribute.graphs.empty() && given.insert(attribute.name).second)
+                addKeyword(m_builder, kwargs, attribute.name, argument(attribute, none));
+        }
     }
 
     static const Value* constantOf(const onnx::Node& node)
@@ -140,7 +230,9 @@ private:
         for (const onnx::Attribute::Item& item : attribute.items)
             items.push_back(argument(item));
         for (const onnx::Graph& graph : attribute.graphs) {
-            const auto taken = Converter(graph, m_document, &m_graph, ValueGraph::Scope::SeesParent).convert();
+            const auto taken =
+                Converter(graph, graph.name, m_functions, m_document, &m_graph, ValueGraph::Scope::SeesParent)
+                    .convert();
             captured.insert(captured.end(), taken.begin(), taken.end());
             items.push_back(m_builder.makeString(Kind::Text, graph.name));
         }
@@ -161,6 +253,7 @@ private:
     }
 
     const onnx::Graph& m_source;
+    Functions& m_functions;
     Document& m_document;
     ValueGraph m_graph;
     GraphBuilder& m_builder;
@@ -175,7 +268,10 @@ Document readOnnx(const File& file, const ReadJob& job)
     if (!model.graph)
         throw Error("this ONNX file is cut off or damaged: it has no graph");
     Document document;
-    Converter(*model.graph, document, nullptr, ValueGraph::Scope::Closed).convert(model.functions);
+    Functions functions(model);
+    Converter(*model.graph, model.graph->name, functions, document, nullptr, ValueGraph::Scope::Closed)
+        .convert(model.functions);
+    functions.reportUndefined(document);
     if (model.producer == "pytorch" && !model.producerVersion.empty()) {
         for (Graph& graph : document.graphs)
             graph.info.producer.emplace("torch", elided(model.producerVersion, 100));

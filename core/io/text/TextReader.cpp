@@ -6,6 +6,7 @@
 #include "core/io/fx/FxReader.h"
 #include "core/io/json/JsonReader.h"
 #include "core/io/json/JsonTwins.h"
+#include "core/io/onnx/OnnxText.h"
 #include "core/io/pt2/ProgramReader.h"
 #include "core/io/torchscript/ScriptReader.h"
 #include "core/io/trace/TraceReader.h"
@@ -66,6 +67,7 @@ Document readStream(const LogStream& stream, bool hasGraphFileMark, const ReadJo
         throw NoGraph("it is empty");
     if (isTrace)
         throw NoGraph("this TORCH_TRACE log holds no graph: it ends before torch.compile had traced one");
+    refusePrintedOnnx(text);
     if (trimmed(text).starts_with('{'))
         throw NoGraph(R"(this JSON is not a graph file, which has "format": "fxlens-graph")", 1);
     if (nearMiss)

@@ -57,18 +57,22 @@ void addExtent(std::optional<Extents>& extents, std::string_view text)
     limits::require(extents->size(), limits::Dimensions, "sizes in one shape");
 }
 
-/// `Float(2, *, strides=[3, 1], requires_grad=0, device=cpu)`. Nothing is known of a type that is no tensor.
+/// `Float(2, *, strides=[3, 1], requires_grad=0, device=cpu)`, or `FloatTensor(device=cpu)` if the rank is not known.
+/// Nothing is known of a type that is no tensor.
 Value valueOfType(std::string_view type)
 {
     const std::string_view name = type.substr(0, type.find('('));
-    Value value{.dtype = dtypeNamed(name)};
+    const bool ranked = !name.ends_with("Tensor");
+    Value value{.dtype = dtypeNamed(ranked ? name : name.substr(0, name.rfind("Tensor")))};
     type.remove_prefix(name.size());
     if (type.empty() || (value.dtype.empty() && name != "Tensor"))
         return value;
     std::string_view fields = takeBracketed(type, '(', ')');
     if (!type.empty()) // a list or an optional
         return {};
-    if (name != "Tensor")
+    if (contains(fields, "...")) // someone shortened it
+        return value;
+    if (ranked)
         value.shape.emplace();
     while (!fields.empty()) {
         std::string_view field = takeItem(fields);
@@ -135,6 +139,23 @@ Argument constantOfType(Argument value, std::string_view type, GraphBuilder& bui
 }
 
 } // namespace
+
+bool isBlockHeader(std::string_view line)
+{
+    return consume(line, "block") && toInteger(line.substr(0, line.find('(')));
+}
+
+bool isRow(std::string_view line)
+{
+    line = trimmed(line);
+    return line.starts_with('%') || line.starts_with("= ") || line.starts_with("return (") ||
+           line.starts_with("-> (") || isBlockHeader(line);
+}
+
+bool isElision(std::string_view line)
+{
+    return !isRow(line) && contains(line, "...");
+}
 
 std::vector<ValueGraph::Result> parseDeclarations(std::string_view text)
 {

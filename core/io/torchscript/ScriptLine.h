@@ -17,6 +17,13 @@ struct NodeLine {
     std::string_view place;
 };
 
+/// `block0(%i : int):`, without the indentation.
+[[nodiscard]] bool isBlockHeader(std::string_view line);
+/// Whether a line starts as those inside a graph do.
+[[nodiscard]] bool isRow(std::string_view line);
+/// Whether a line stands for others that were left out.
+[[nodiscard]] bool isElision(std::string_view line);
+
 [[nodiscard]] NodeLine parseNodeLine(std::string_view line);
 
 /// `%a : T, %b : T`

@@ -4,27 +4,17 @@
 #include "core/graph/Limits.h"
 #include "core/io/text/Brackets.h"
 #include "core/io/text/CutOff.h"
+#include "core/io/torchscript/ScriptDiff.h"
 #include "core/io/torchscript/ScriptLine.h"
 
 namespace fxlens {
 namespace {
 
 using Kind = Argument::Kind;
+using script::isRow;
 
 constexpr std::string_view Header = "graph(";
 constexpr std::size_t npos = std::string_view::npos;
-
-bool isBlockHeader(std::string_view line)
-{
-    return consume(line, "block") && toInteger(line.substr(0, line.find('(')));
-}
-
-bool isRow(std::string_view line)
-{
-    line = trimmed(line);
-    return line.starts_with('%') || line.starts_with("= ") || line.starts_with("return (") ||
-           line.starts_with("-> (") || isBlockHeader(line);
-}
 
 /// A node with a subgraph has the subgraph's number after its kind: `prim::TensorExprGroup_0`.
 bool isGroup(std::string_view kind)
@@ -70,6 +60,7 @@ private:
 
     void cutOff(ValueGraph& graph)
     {
+        graph.markPartial();
         if (!std::exchange(m_cut, true))
             m_document.notices.push_back(cutOffNotice(graph.builder(), m_line));
     }
@@ -222,37 +213,86 @@ private:
     bool m_cut = false;
 };
 
+/// Up to torch 1.0 no commas part the inputs, and a brace follows them.
+bool hasBraces(const LineCursor& cursor)
+{
+    for (std::size_t distance = 0;; ++distance) {
+        const std::string_view line = cursor.peek(distance);
+        if (!contains(line, "%") || contains(line, " = ") || (distance > 0 && contains(line, Header)))
+            return false;
+        if (line.ends_with(") {"))
+            return true;
+    }
+}
+
+/// What stands before the header is a margin, then perhaps a title that the next line does not have.
+void setMarginOfRows(LineCursor& cursor, std::size_t column)
+{
+    constexpr std::size_t LongestTitle = 200;
+    const std::string_view line = cursor.text();
+    for (std::size_t end = column; column - end < LongestTitle; --end) {
+        LineCursor trial = cursor;
+        trial.setMargin(end);
+        if ((end == column || isBlank(line[end])) && isRow(trial.peek(1)))
+            return cursor.setMargin(end);
+        if (end == 0)
+            break;
+    }
+    if (!isRow(cursor.peek(1)))
+        cursor.setMargin(column);
+}
+
+Document readOne(LineCursor& cursor, std::string_view name)
+{
+    Document document;
+    ScriptParser parser(cursor, document);
+    const std::string_view line = cursor.text();
+    try {
+        parser.graph(name, line.substr(line.find(Header) + Header.size()), nullptr);
+    } catch (const Error& error) {
+        throw Error(error.what(), error.line() > 0 ? error.line() : parser.line());
+    }
+    if (document.graphs[0].nodeCount() == 0)
+        return {.notices = {cutOffAtStartNotice(parser.line())}};
+    return document;
+}
+
 } // namespace
 
 bool startsScriptGraph(LineCursor& cursor)
 {
     const std::string_view line = cursor.text();
     const std::size_t column = line.find(Header);
-    if (column == npos || (column > 0 && isWordChar(line[column - 1])))
+    if (column == npos)
         return false;
     const std::string_view rest = trimmed(line.substr(column + Header.size()));
     const std::string_view next = cursor.peek(1);
-    // `print(graph)` of FX starts with `graph():` too.
-    const bool starts =
-        rest == "):" ? contains(next, "::") && !contains(next, "users=")
-                     : rest.starts_with('%') && (rest.ends_with(',') || rest.ends_with("):") || cursor.mayBeCut());
-    if (starts)
-        cursor.setMargin(column);
-    return starts;
+    // The JIT's log has a title with no break before the header.
+    if (column > 0 && isWordChar(line[column - 1]) && (contains(line, " = ") || !contains(next, "%")))
+        return false;
+    if (rest == "):") // `print(graph)` of FX starts so too
+        return contains(next, "::") && !contains(next, "users=");
+    return rest.starts_with('%') &&
+           (rest.ends_with(',') || rest.ends_with("):") || cursor.mayBeCut() || hasBraces(cursor));
 }
 
 Document readScriptGraph(LineCursor& cursor)
 {
-    Document document;
-    ScriptParser parser(cursor, document);
-    const std::string_view line = cursor.text();
-    try {
-        parser.graph("graph", line.substr(line.find(Header) + Header.size()), nullptr);
-    } catch (const Error& error) {
-        throw Error(error.what(), error.line() > 0 ? error.line() : parser.line());
+    if (hasBraces(cursor))
+        throw Error("this is TorchScript IR with braces, as torch 1.0 and older printed it; fxlens reads that of "
+                    "torch 1.1 and later",
+                    cursor.number());
+    const std::size_t column = cursor.text().find(Header);
+    const auto sides = script::takeDiff(cursor, column);
+    if (!sides) {
+        setMarginOfRows(cursor, column);
+        return readOne(cursor, "graph");
     }
-    if (document.graphs[0].nodeCount() == 0)
-        return {.notices = {cutOffAtStartNotice(parser.line())}};
+    const ReadJob job;
+    LineCursor minus((*sides)[0], job);
+    LineCursor plus((*sides)[1], job);
+    Document document = readOne(minus, "graph.minus");
+    document.append(readOne(plus, "graph.plus"));
     return document;
 }
 

@@ -5,10 +5,11 @@
 
 namespace fxlens {
 
-/// Whether printed TorchScript IR starts on the cursor's line. If so, whatever stands before it becomes the margin.
+/// Whether printed TorchScript IR starts on the cursor's line.
 [[nodiscard]] bool startsScriptGraph(LineCursor& cursor);
 
 /// Reads that graph, and leaves the cursor after it. Blocks and fusion groups become nested graphs.
+/// A diff of two graphs gives both. What stands before each line becomes the margin.
 /// If the text is cut off, keeps the nodes that are whole and adds a notice. Throws Error for a damaged line.
 [[nodiscard]] Document readScriptGraph(LineCursor& cursor);
 

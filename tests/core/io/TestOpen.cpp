@@ -3,6 +3,7 @@
 #include "core/io/Open.h"
 #include "core/io/pt2/SymbolicText.h"
 #include "tests/core/io/Describe.h"
+#include "tests/core/io/Protobuf.h"
 
 #include <QRegularExpression>
 #include <QTemporaryDir>
@@ -57,41 +58,6 @@ QByteArray gzipped(const QByteArray& data)
            littleEndian<quint32>(data.size());
 }
 
-QByteArray varint(quint64 value)
-{
-    QByteArray bytes;
-    for (; value > 0x7F; value >>= 7)
-        bytes += static_cast<char>(value | 0x80);
-    return bytes + static_cast<char>(value);
-}
-
-/// Protobuf's wire format. The field numbers in what follows are those of onnx.proto.
-QByteArray number(quint64 field, qint64 value)
-{
-    return varint(field << 3) + varint(value);
-}
-
-QByteArray bytes(quint64 field, const QByteArray& value)
-{
-    return varint(field << 3 | 2) + varint(value.size()) + value;
-}
-
-QByteArray onnxNode(const QByteArray& type, const QByteArrayList& inputs, const QByteArrayList& outputs,
-                    const QByteArray& more = {})
-{
-    QByteArray node = bytes(4, type) + more;
-    for (const QByteArray& input : inputs)
-        node += bytes(1, input);
-    for (const QByteArray& output : outputs)
-        node += bytes(2, output);
-    return node;
-}
-
-QByteArray onnxModel(const QByteArray& graph, const QByteArray& more = {})
-{
-    return number(1, 10) + bytes(2, "pytorch") + bytes(3, "2.9.1") + bytes(7, graph) + more;
-}
-
 QByteArray sampleOnnx(qsizetype weightBytes = 8)
 {
     const QByteArray shape = bytes(1, bytes(2, "batch")) + bytes(1, number(1, 4)) + bytes(1, "");
@@ -113,7 +79,7 @@ QByteArray sampleOnnx(qsizetype weightBytes = 8)
                           bytes(3, "x") + bytes(5, bytes(1, "then_branch") + bytes(6, branch)) + metadata)) +
         bytes(1, onnxNode("Twice", {"y"}, {"z"}, bytes(7, "mine"))) + bytes(2, "main") + bytes(5, weight) +
         bytes(11, input) + bytes(12, bytes(1, "z"));
-    return onnxModel(graph, bytes(25, bytes(1, "Twice") + bytes(4, "x") + bytes(5, "o") +
+    return onnxModel(graph, bytes(25, bytes(1, "Twice") + bytes(10, "mine") + bytes(4, "x") + bytes(5, "o") +
                                           bytes(7, onnxNode("Add", {"x", "x"}, {"o"}))));
 }
 
@@ -283,10 +249,12 @@ void TestOpen::neverMisreadsCutOnnx()
             QVERIFY2(error.contains("cut off"), qPrintable(error));
             continue;
         }
-        QCOMPARE(describe(open(path).graphs[0]), whole);
+        const Document document = open(path);
+        QCOMPARE(describe(document.graphs[0]), whole);
+        QVERIFY(document.graphs[0].info.partial);
         ++opened;
     }
-    QCOMPARE(opened, 1); // protobuf cannot show a cut between the graph and the function
+    QCOMPARE(opened, 1); // between the graph and the function
 }
 
 void TestOpen::knowsOperatorSpellings()
