@@ -15,10 +15,8 @@ endif()
 
 if(FXLENS_HAS_CUDA)
     set(CMAKE_CUDA_COMPILER ${FXLENS_NVCC})
-    # Code for 8.0 also runs on 8.6 and 8.9. The driver compiles 9.0's PTX for later GPUs.
-    if(NOT CMAKE_CUDA_ARCHITECTURES)
-        set(CMAKE_CUDA_ARCHITECTURES "75-real;80-real;90")
-    endif()
+    include(${CMAKE_CURRENT_LIST_DIR}/CudaArchitectures.cmake)
+    fxlens_choose_cuda_architectures(${FXLENS_NVCC})
     set(CMAKE_CUDA_RUNTIME_LIBRARY None)
     enable_language(CUDA)
     find_package(CUDAToolkit REQUIRED)

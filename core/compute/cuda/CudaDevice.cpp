@@ -1,5 +1,6 @@
 #include "core/compute/cuda/CudaDevice.h"
 
+#include "core/compute/cuda/DriverVersion.h"
 #include "core/compute/cuda/ThrustEngine.h"
 
 #include <cuda_runtime_api.h>
@@ -10,8 +11,10 @@ namespace fxlens::compute {
 std::unique_ptr<Engine> startCudaEngine()
 {
     int driverVersion = 0;
-    if (cudaDriverGetVersion(&driverVersion) != cudaSuccess || driverVersion == 0)
-        throw EngineError("the CUDA engine cannot start: no NVIDIA driver is installed");
+    if (cudaDriverGetVersion(&driverVersion) != cudaSuccess)
+        driverVersion = 0;
+    if (const std::string problem = driverProblem(driverVersion, CUDART_VERSION); !problem.empty())
+        throw EngineError("the CUDA engine cannot start: " + problem);
     if (const cudaError_t status = cudaSetDevice(0); status != cudaSuccess)
         throw EngineError(std::string("the CUDA engine cannot start: ") + cudaGetErrorString(status));
     return makeThrustEngine();

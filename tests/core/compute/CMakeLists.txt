@@ -1,6 +1,7 @@
 fxlens_library(engine_check SOURCES EngineCheck.cpp USES fxlens_compute)
 
 fxlens_tests(fxlens_engine_check)
+add_test(NAME cuda_architectures COMMAND ${CMAKE_COMMAND} -P ${CMAKE_CURRENT_SOURCE_DIR}/CudaArchitectures.cmake)
 
 # The CUDA engine's own source, compiled by the C++ compiler for Thrust's host back end.
 find_path(FXLENS_THRUST thrust/device_vector.h PATHS /usr/local/cuda ENV CUDA_PATH PATH_SUFFIXES include/cccl include)

@@ -1,4 +1,5 @@
 #include "core/compute/AutoEngine.h"
+#include "core/compute/cuda/DriverVersion.h"
 #include "tests/core/compute/EngineCheck.h"
 
 #include <QTest>
@@ -35,6 +36,16 @@ class TestCpuEngine : public QObject
     Q_OBJECT
 
 private slots:
+    void namesTheDriverThatCudaNeeds()
+    {
+        QCOMPARE(driverProblem(12080, 13000).c_str(),
+                 "the NVIDIA driver is for CUDA 12.8; this build has CUDA 13, which needs driver 580 or later");
+        QCOMPARE(driverProblem(0, 12040).c_str(),
+                 "no NVIDIA driver is installed; this build has CUDA 12, which needs driver 525 or later");
+        QCOMPARE(driverProblem(12000, 12090).c_str(), "");
+        QCOMPARE(driverProblem(13000, 12040).c_str(), "");
+    }
+
     void agreesWithReference()
     {
         QCOMPARE(test::compareWithReference(*makeEngine(EngineChoice::Cpu), 2000).c_str(), "");
