@@ -90,6 +90,8 @@ Operator identify(Op op, std::string_view target)
     if (registered) // namespace.name[.overload], of a library that may reuse ATen's names for other things
         return {std::string(split(target.substr(target.find('.') + 1), '.').front())};
 
+    if (consume(target, "torch.linalg."))
+        return tables.aten(concat("linalg_", target));
     std::string_view bare = target;
     const bool ownedByTorch = consumeAny(bare, tables.atenPrefixes) || op == Op::CallMethod;
     if (bare.find_first_of(".:") == std::string_view::npos)

@@ -83,7 +83,7 @@ private slots:
         QCOMPARE(devices.graph()["uses_non_cpu"], true);
         QCOMPARE(devices.graph()["devices"]["sin"], "cpu");
         QCOMPARE(textOf(devices.graph()["transfers"][0]), R"({"bytes":128,"from":"cuda:0","node":"down","to":"cpu"})");
-        QCOMPARE(textOf(devices.graph()["syncs"]), R"(["down","item"])");
+        QCOMPARE(textOf(devices.graph()["syncs"]), R"(["down","up","item"])");
         QVERIFY(run({"devices", m_detour}).out.contains("model.py:8: z = y.cpu().sin().cuda()"));
     }
 

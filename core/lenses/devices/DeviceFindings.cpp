@@ -66,34 +66,54 @@ std::string_view acceleratorAmong(std::span<const NodeId> nodes, const DeviceMap
     return found == nodes.end() ? "" : devices.deviceOf(*found);
 }
 
-void addTransfersAndSyncs(const Graph& graph, const Operators& operators, const DevicesResult& result,
-                          FindingList& list)
+std::string_view reasonFor(SyncCause cause)
 {
-    std::vector<NodeId> copies;
+    switch (cause) {
+    case SyncCause::Copy:
+        return ", to copy a tensor.";
+    case SyncCause::HostData:
+        return ", to copy values or indices from the CPU.";
+    case SyncCause::Read:
+        return ", to read a value.";
+    case SyncCause::Size:
+        return ", because a size depends on the data.";
+    case SyncCause::Check:
+        return ", because the operator looks at values on the CPU.";
+    case SyncCause::Branch:
+        return ", to learn what to run next.";
+    case SyncCause::Request:
+        break;
+    }
+    return ".";
+}
+
+void addTransfersAndSyncs(const DevicesResult& result, std::span<const Sync> syncs, FindingList& list)
+{
+    const auto waits = [](const Sync& sync) {
+        return concat("makes the host wait for ", sync.device.empty() ? "the device" : sync.device);
+    };
     for (const Transfer& transfer : result.transfers) {
-        copies.push_back(transfer.node);
         const std::string size = transfer.bytes ? formatBytes(static_cast<double>(*transfer.bytes)) : "a tensor";
-        if (std::binary_search(result.syncs.begin(), result.syncs.end(), transfer.node)) {
-            const bool reads = operators[transfer.node].has(Trait::ReadsValues);
-            list.add("host-sync", Severity::Warning, {transfer.node},
-                     concat("makes the host wait for ", transfer.from, ", to ", reads ? "read " : "copy ", size,
-                            reads ? " into Python." : " to the CPU."));
-        } else {
+        const auto sync = std::ranges::lower_bound(syncs, transfer.node, {}, &Sync::node);
+        if (sync == syncs.end() || sync->node != transfer.node) {
             list.add("transfer", Severity::Note, {transfer.node},
                      transfer.from.empty()
                          ? concat("copies ", size, " to ", transfer.to, ", unless it is there already.")
                          : concat("copies ", size, " from ", transfer.from, " to ", transfer.to, "."),
                      transfer.source);
+        } else if (transfer.to != "cpu") {
+            list.add("host-sync", Severity::Warning, {transfer.node},
+                     concat(waits(*sync), ", to copy ", size, " from the CPU."), transfer.source);
+        } else {
+            const bool reads = sync->cause == SyncCause::Read;
+            list.add("host-sync", Severity::Warning, {transfer.node},
+                     concat(waits(*sync), reads ? ", to read " : ", to copy ", size,
+                            reads ? " into Python." : " to the CPU."));
         }
     }
-    for (const NodeId node : result.syncs) {
-        if (std::binary_search(copies.begin(), copies.end(), node))
-            continue;
-        list.add("host-sync", Severity::Warning, {node},
-                 concat("makes the host wait for ", acceleratorAmong(graph.inputs(node), result.devices),
-                        operators[node].has(Trait::ReadsValues)
-                            ? ", to get its answer."
-                            : ", because the size of its result depends on the data."));
+    for (const Sync& sync : syncs) {
+        if (!std::ranges::binary_search(result.transfers, sync.node, {}, &Transfer::node))
+            list.add("host-sync", Severity::Warning, {sync.node}, concat(waits(sync), reasonFor(sync.cause)));
     }
 }
 
@@ -153,11 +173,12 @@ std::string_view howToGetDevices(const Graph& graph)
 
 } // namespace
 
-std::vector<Finding> deviceFindings(const Graph& graph, const Operators& operators, const DevicesResult& result)
+std::vector<Finding> deviceFindings(const Graph& graph, const Operators& operators, const DevicesResult& result,
+                                    std::span<const Sync> syncs)
 {
     const DeviceMap& devices = result.devices;
     FindingList list(graph);
-    addTransfersAndSyncs(graph, operators, result, list);
+    addTransfersAndSyncs(result, syncs, list);
     if (devices.usesNonCpu())
         addCpuWork(graph, operators, devices, list);
     for (const NodeId node : result.mixedInputs) {

@@ -9,6 +9,7 @@ namespace fxlens {
 ///
 /// It is what the file prints, or else what follows for certain from the arguments that name a device and from
 /// PyTorch's own operators keeping the device of their inputs. All else stays unknown.
+/// A device without an index is the program's current one. It gets an index where the graph shows which that is.
 class DeviceMap
 {
 public:
@@ -30,12 +31,14 @@ public:
 
 private:
     compute::Index indexOf(std::string_view device);
+    void placeCurrentDevices(const Graph& graph, const Operators& operators);
     compute::Index printedDevice(const Graph& graph, NodeId node);
     compute::Index namedDevice(const Graph& graph, NodeId node, const Operator& op);
     [[nodiscard]] compute::Index inheritedDevice(const Graph& graph, NodeId node, const Operator& op) const;
 
     std::vector<std::string> m_names;
-    std::map<std::string, compute::Index, std::less<>> m_indexBySpelling;
+    std::map<std::string, compute::Index, std::less<>> m_indexByName;
+    std::map<compute::Index, compute::Index> m_current; ///< From a device without an index to what it turned out to be.
     Column<NodeId, compute::Index> m_indices;
     bool m_printed = false;
 };

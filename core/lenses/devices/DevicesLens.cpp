@@ -118,14 +118,16 @@ Report runDevicesLens(const LensInput& input)
     result->nodeCounts = std::move(use.nodeCounts);
 
     Column<NodeId, bool> transfers(graph.nodeCount(), false);
+    std::vector<Sync> syncs;
     if (devices.usesNonCpu()) {
+        syncs = findSyncs(input.document, input.graphIndex, operators, devices);
+        for (const Sync& sync : syncs)
+            result->syncs.push_back(sync.node);
         for (const NodeId node : graph.nodes()) {
             if (auto transfer = transferAt(graph, node, operators[node], devices)) {
                 result->transfers.push_back(std::move(*transfer));
                 transfers[node] = true;
             }
-            if (syncsAt(graph, node, operators[node], devices))
-                result->syncs.push_back(node);
         }
     }
     for (const compute::Index crossing : use.crossingEdges) {
@@ -135,7 +137,7 @@ Report runDevicesLens(const LensInput& input)
             result->mixedInputs.push_back(user);
     }
 
-    return {summaryOf(devices), deviceFindings(graph, operators, *result), marksFor(graph, *result), result};
+    return {summaryOf(devices), deviceFindings(graph, operators, *result, syncs), marksFor(graph, *result), result};
 }
 
 } // namespace fxlens

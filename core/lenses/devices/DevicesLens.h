@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/lenses/Lenses.h"
+#include "core/lenses/devices/Syncs.h"
 #include "core/lenses/devices/Transfers.h"
 
 namespace fxlens {

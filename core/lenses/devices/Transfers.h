@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/graph/Call.h"
 #include "core/lenses/devices/DeviceMap.h"
 
 namespace fxlens {
@@ -17,7 +18,7 @@ struct Transfer {
 [[nodiscard]] std::optional<Transfer> transferAt(const Graph& graph, NodeId node, const Operator& op,
                                                  const DeviceMap& devices);
 
-/// Whether the host must wait at `node` until an accelerator has finished its work.
-[[nodiscard]] bool syncsAt(const Graph& graph, NodeId node, const Operator& op, const DeviceMap& devices);
+/// The data that a conversion or a copy takes.
+[[nodiscard]] Argument copiedArgument(const Call& call);
 
 } // namespace fxlens

@@ -44,37 +44,26 @@ private slots:
         QVERIFY(qt(run.report.findings.back().message).contains("include_device=True"));
     }
 
-    void syncs_data()
+    void currentDevice_data()
     {
-        QTest::addColumn<QString>("call");
-        QTest::addColumn<bool>("syncs");
-        QTest::newRow("item") << "x.item()" << true;
-        QTest::newRow("item on the CPU") << "host.item()" << false;
-        QTest::newRow("download") << "x.cpu()" << true;
-        QTest::newRow("download without blocking") << "x.to('cpu', non_blocking = True)" << false;
-        QTest::newRow("upload") << "host.cuda()" << false;
-        QTest::newRow("copy into the host") << "torch.ops.aten.copy_.default(host, x)" << true;
-        QTest::newRow("nonzero") << "torch.ops.aten.nonzero.default(x)" << true;
-        QTest::newRow("another library's nonzero") << "torch.ops.mine.nonzero.default(x)" << false;
-        QTest::newRow("mask") << "x[mask]" << true;
-        QTest::newRow("mask in ATen") << "torch.ops.aten.index.Tensor(x, [None, mask])" << true;
-        QTest::newRow("integer indices") << "torch.ops.aten.index.Tensor(x, [ids])" << false;
-        QTest::newRow("where as nonzero") << "torch.where(mask)" << true;
-        QTest::newRow("where as a choice") << "torch.where(mask, x, x)" << false;
-        QTest::newRow("one_hot of unknown width") << "torch.nn.functional.one_hot(ids)" << true;
-        QTest::newRow("one_hot of given width") << "torch.nn.functional.one_hot(ids, 5)" << false;
-        QTest::newRow("repeats in a tensor") << "x.repeat_interleave(ids)" << true;
-        QTest::newRow("repeats in a number") << "x.repeat_interleave(2)" << false;
+        QTest::addColumn<QString>("statements");
+        QTest::addColumn<QString>("device");
+        const auto add = [](const char* name, const QString& statements, const char* device) {
+            QTest::newRow(name) << "y = torch.ones(2, device = 'cuda')\n    " + statements << device;
+        };
+        add("the only GPU", "a = x.to('cuda:1')", "cuda:1");
+        add("the GPU that it meets", "a = x.to('cuda:1')\n    b = x.to('cuda:2')\n    c = y + b", "cuda:2");
+        add("the GPU that is printed", "a = x.to('cuda:1')\n    b: \"f32[2][1]cuda:3\" = x.cuda()", "cuda:3");
+        add("one of two", "a = x.to('cuda:0')\n    b = x.to('cuda:1')", "cuda");
+        add("copied to the only other", "a = y.to('cuda:1')", "cuda");
     }
 
-    void syncs()
+    void currentDevice()
     {
-        QFETCH(QString, call);
-        const Run run(
-            "devices",
-            function(R"(x: "f32[4][1]cuda:0", mask: "b8[4][1]cuda:0", ids: "i64[4][1]cuda:0", host: "f32[4][1]cpu")",
-                     "y = " + call));
-        QTEST(!run.result().syncs.empty(), "syncs");
+        QFETCH(QString, statements);
+        const Run run("devices", function("x", statements));
+        QTEST(qt(run.result().devices.deviceOf(run.graph.find("y"))), "device");
+        QVERIFY(run.result().mixedInputs.empty());
     }
 
     void detourThroughTheCpu()
@@ -86,7 +75,7 @@ private slots:
                              .arg(qt(run.graph.name(transfer.node)), qt(transfer.from), qt(transfer.to))
                              .arg(*transfer.bytes);
         QCOMPARE(transfers, (QStringList{"down cuda:0>cpu 128", "up cpu>cuda:0 128", "item cuda:0>cpu 4"}));
-        QCOMPARE(namesOf(run.graph, run.result().syncs), (QStringList{"down", "item"}));
+        QCOMPARE(namesOf(run.graph, run.result().syncs), (QStringList{"down", "up", "item"}));
         QCOMPARE(qt(run.report.findings.at(1).message), "'sin' runs on the CPU in the middle of work on cuda:0.");
         QCOMPARE(sourceOf(run.graph, run.report.findings[1])->line, 8);
     }
