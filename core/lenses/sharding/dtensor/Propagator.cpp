@@ -110,7 +110,9 @@ Outcome Propagator::propagate(NodeId node, const DescribeOperand& describe)
 
     const auto& [match, equation] = m_state->ruleFor(node);
     if (!match.rule.apply && !equation)
-        return {Status::NoRule, "there is no sharding rule for this operator"};
+        return {.status = Status::NoRule,
+                .reason = "there is no sharding rule for this operator",
+                .keepsReplicas = match.keepsReplicas};
     try {
         Call call(graph, node, m_state->mesh, describe, match.rule.parameters);
         call.name = match.name;
@@ -124,7 +126,9 @@ Outcome Propagator::propagate(NodeId node, const DescribeOperand& describe)
         checkResult(call);
         return std::move(call.outcome);
     } catch (const Failure& failure) {
-        return {failure.status, failure.reason};
+        return {.status = failure.status,
+                .reason = failure.reason,
+                .keepsReplicas = failure.status == Status::Unknown && match.keepsReplicas};
     }
 }
 

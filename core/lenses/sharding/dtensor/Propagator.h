@@ -45,6 +45,8 @@ struct Outcome {
     std::vector<Move> moves;   ///< In order. Inputs that stay as they are have none.
     double cost = 0;           ///< DTensor's estimate for the moves, in microseconds.
     bool tie = false;          ///< Another choice cost the same, so only the order of DTensor's list decided.
+    /// Though the status is Unknown or NoRule, replicated inputs are known to give replicated results.
+    bool keepsReplicas = false;
 
     /// Those of all moves, in order.
     [[nodiscard]] std::vector<Collective> collectives() const;

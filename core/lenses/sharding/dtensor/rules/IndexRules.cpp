@@ -216,7 +216,7 @@ Tensor indexPut(Trace& trace, const Tensor& self, const Indices& indices, const 
 void addIndexRules(Registry& registry)
 {
     registry.add("index", "self indices", indexRule);
-    registry.add("index_put _index_put_impl ", "self indices values", indexPutRule);
+    registry.add("index_put _index_put_impl", "self indices values", indexPutRule);
     registry.add("index_add index_copy", "self dim index source", indexUpdateRule);
     registry.add("index_select", "self dim index", indexSelectRule);
     registry.add("embedding", "weight indices", embeddingRule);

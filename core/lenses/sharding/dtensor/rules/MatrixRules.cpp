@@ -86,6 +86,24 @@ void biasedProductRule(Call& call)
     call.returns(multiply(call, call.tensor("mat1"), call.tensor("mat2"), &bias, call.inPlace));
 }
 
+/// The experts of a mixture, each on its own run of rows. `offs` says where those end.
+void groupedProductRule(Call& call)
+{
+    const Tensor rows = call.tensor();
+    const Tensor experts = call.tensor("mat2");
+    if (rows.dims() != 2 || experts.dims() != 3 || call.has("bias"))
+        giveUp("only rows times a stack of matrices, without a bias, is modelled");
+    Strategies ways(call, {rows, experts, call.tensor("offs")});
+    ways.add({P()}, {P(), R}).add({P()}, {R, P(), R}).add({S(1)}, {R, S(2), R}).add({P()}, {S(1), S(1), R});
+    // The kernel needs strides that are multiples of 16 bytes.
+    const auto isAligned = [&](int dim) {
+        return experts.shape[dim] * experts.elementBytes() % (16 * call.mesh.rankCount()) == 0;
+    };
+    call.returns(ways.choose({rows.shape[0], experts.shape[2]}));
+    if (!call.outcome.moves.empty() && !(isAligned(1) && isAligned(2)))
+        giveUp("the shards may not have the strides that the kernel needs");
+}
+
 void matmulRule(Call& call)
 {
     call.returns(matmul(call, call.tensor(), call.tensor("other")));
@@ -159,6 +177,7 @@ void addMatrixRules(Registry& registry)
     registry.add("mm bmm", "self mat2", productRule);
     registry.add("addmm baddbmm", "self mat1|batch1 mat2|batch2", biasedProductRule);
     registry.add("matmul linalg_matmul dot mv", "self other|vec", matmulRule);
+    registry.add("_grouped_mm grouped_mm", "self mat2 offs bias", groupedProductRule);
     registry.add("outer", "self vec2", outerRule);
     registry.add("linear", "self weight bias", linearRule);
 }

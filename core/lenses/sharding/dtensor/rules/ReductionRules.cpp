@@ -145,6 +145,23 @@ void alongRule(Call& call)
     call.returns(ways.choose());
 }
 
+/// Ranks can count their own elements only if they are told the range. Trailing defaults do not reach DTensor.
+void histogramRule(Call& call)
+{
+    const Tensor self = call.tensor();
+    Strategies ways(call, {self});
+    for (int dim = 0; dim < self.dims() && call.real("max", 0) != 0; ++dim)
+        ways.add({P()}, {S(dim)});
+    call.returns(ways.allowSmall().choose({call.integer("bins", 100)}));
+}
+
+void argsortRule(Call& call)
+{
+    const Tensor self = call.tensor();
+    const int dim = self.wrap(call.integer("dim", -1));
+    call.returns(Strategies(call, {self}).addShardsExcept({dim}).allowSmall().choose(self.shape));
+}
+
 void softmaxRule(Call& call)
 {
     const Tensor self = call.name.starts_with('_') ? call.tensor() : cast(call, call.tensor(), call.dtype());
@@ -201,6 +218,8 @@ void addReductionRules(Registry& registry)
     registry.add("argmax argmin", Usual, argumentRule);
 
     registry.add("cumsum cumprod logcumsumexp cummax cummin sort", "self dim", alongRule);
+    registry.add("histc", "self bins min max", histogramRule);
+    registry.add("argsort", "self dim", argsortRule);
     registry.add("topk", "self k dim", alongRule);
     registry.add("_softmax_backward_data _log_softmax_backward_data", "grad_output output dim", alongRule);
     registry.add("softmax log_softmax _softmax _log_softmax _safe_softmax", "self dim", softmaxRule);

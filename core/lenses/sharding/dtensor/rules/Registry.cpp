@@ -6,6 +6,13 @@ namespace fxlens::dtensor {
 
 Registry::Registry()
 {
+    static constexpr std::string_view Supported =
+#include "resources/rules/dtensor-operators.txt.inc"
+        ;
+    for (const std::string_view line : split(Supported.substr(Supported.find('\n')), '\n')) {
+        for (const std::string_view name : split(line, ' '))
+            m_supported.insert(name);
+    }
     addAttentionRules(*this);
     addConvolutionRules(*this);
     addCopyRules(*this);
@@ -60,6 +67,7 @@ Match Registry::find(Op op, std::string_view target) const
             break;
         }
     }
+    match.keepsReplicas = match.rule.apply || m_supported.contains(match.name);
     return match;
 }
 

@@ -4,6 +4,7 @@
 #include "core/lenses/sharding/dtensor/rules/Call.h"
 
 #include <unordered_map>
+#include <unordered_set>
 
 namespace fxlens::dtensor {
 
@@ -18,6 +19,7 @@ struct Match {
     Rule rule; ///< `apply` is null if there is none.
     std::string name;
     bool inPlace = false;
+    bool keepsReplicas = false; ///< DTensor can run it on replicated inputs, whether or not it has a rule here.
 };
 
 /// The built-in rules, by operator.
@@ -40,6 +42,7 @@ private:
     Registry();
 
     std::unordered_map<std::string_view, Rule> m_rules;
+    std::unordered_set<std::string_view> m_supported; ///< From resources/rules/dtensor-operators.txt.
 };
 
 void addAttentionRules(Registry& registry);
