@@ -27,6 +27,7 @@ class Recorder(TorchDispatchMode):
         super().__init__()
         self.dimensions = {mesh.get_group(index).group_name: index for index in range(mesh.ndim)}
         self.sent: list[tuple[str, int, int]] = []
+        self.gathered = 0  # the bytes that FSDP puts in
 
     def __torch_dispatch__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         if DTensor in types:
@@ -34,6 +35,8 @@ class Recorder(TorchDispatchMode):
         if "c10d" in func.namespace and (kind := KINDS.get(func.overloadpacket.__name__)):
             group = args[-1] if isinstance(args[-1], str) else args[-1].group_name
             self.sent.append((kind, self.dimensions[group], args[0].nbytes))
+        if func is torch.ops.c10d._allgather_base_.default:
+            self.gathered += args[1].nbytes
         return func(*args, **(kwargs or {}))
 
 
@@ -60,14 +63,16 @@ class ScriptTest(Case):
         defined: dict[str, Any] = {}
         exec(script, defined)
         mesh = defined["shard_model"](model, "cpu")
-        x = defined["shard_input"](mesh, "x", x)
+        x = defined["shard_input"](mesh, "x", x if mesh.ndim == 1 else x[:2])
         with torch.no_grad(), Recorder(mesh) as recorder:
             result = model(x)
 
         expected = [(each["kind"], each["mesh_dim"], each["bytes"]) for each in predicted["collectives"]]
-        self.assertEqual(recorder.sent, expected)
+        # The last mesh dimension is the model's. Along the other, FSDP gathers a block's parameters all at once.
+        self.assertEqual(recorder.sent, [each for each in expected if each[1] == mesh.ndim - 1])
+        self.assertEqual(recorder.gathered, sum(each[2] for each in expected if each[1] < mesh.ndim - 1))
         last = program.graph.output_node().args[0][0].name
-        self.assertEqual([str(each) for each in result.placements], predicted["placements"][last])
+        self.assertEqual([str(each) for each in result.placements], predicted["placements"][last][-1:])
         return [kind for kind, _, _ in expected], script
 
     def test_tensor_parallel_uses_styles(self) -> None:
@@ -83,12 +88,12 @@ class ScriptTest(Case):
     def test_data_and_tensor_parallel(self) -> None:
         kinds, script = self.agrees(LlamaBlock(), "--mesh", "dp=2,tp=2", "--preset", "dp,tp")
         self.assertEqual(kinds, ["all_reduce"] * 2)
-        self.assertNotIn("parallelize_module", script)
+        self.assertIn("parallelize_module", script)
 
     def test_fsdp_with_tensor_parallel(self) -> None:
         kinds, script = self.agrees(LlamaBlock(), "--mesh", "dp=2,tp=2", "--preset", "fsdp,tp")
         self.assertEqual((kinds.count("all_gather"), kinds.count("all_reduce")), (9, 2))
-        self.assertIn("_StridedShard(0, split_factor=2)", script)
+        self.assertIn("fully_shard(", script)
 
     def test_transposed_and_fused_weights(self) -> None:
         kinds, _ = self.agrees(Gpt2Block(), "--mesh", "tp=4", "--preset", "tp")

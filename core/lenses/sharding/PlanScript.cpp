@@ -3,8 +3,10 @@
 #include "core/base/Error.h"
 #include "core/lenses/PythonString.h"
 #include "core/lenses/sharding/ShardingLens.h"
+#include "core/lenses/sharding/dtensor/LocalShard.h"
 
 #include <algorithm>
+#include <array>
 #include <set>
 
 namespace fxlens {
@@ -12,8 +14,10 @@ namespace {
 
 using namespace sharding;
 using dtensor::Placement;
+using dtensor::Placements;
 
 constexpr std::string_view Lookup = R"py(
+
 def _find(table, *paths):
     """The value of the last pattern that matches a path, or the name that export or Dynamo gives it."""
     names = []
@@ -26,65 +30,144 @@ def _find(table, *paths):
         if any(fnmatchcase(name, pattern)%LOOSE% for name in names):
             return value
     return None
+
+
+def _paths(model):
+    """The paths of each parameter and buffer. A tied weight has several."""
+    paths_of = {}
+    for path, tensor in [*model.named_parameters(remove_duplicate=False), *model.named_buffers(remove_duplicate=False)]:
+        paths_of.setdefault(tensor, []).append(path)
+    return paths_of
 )py";
 
-constexpr std::string_view AtUse = R"py(
-class _AtUse(torch.nn.Module):
-    def __init__(self, placements):
-        super().__init__()
-        self.placements = placements
+constexpr std::string_view MoveFirst = R"py(
 
-    def forward(self, tensor):
-        return tensor.redistribute(placements=self.placements)
-)py";
+def _reduced(placements):
+    return [Replicate() if each.is_partial() else each for each in placements]
 
-constexpr std::string_view OnEdge = R"py(
+
 def _move_first(value, placements):
-    """Redistributes the first DTensor in a value."""
+    """Redistributes the first DTensor in a value. Its gradient comes back placed alike, and never partial."""
     leaves, layout = tree_flatten(value)
     for index, leaf in enumerate(leaves):
         if isinstance(leaf, DTensor):
             leaves[index] = leaf.redistribute(placements=placements)
+            if leaves[index].requires_grad:
+                leaves[index].register_hook(lambda grad: grad.redistribute(placements=_reduced(placements)))
             break
     return tree_unflatten(leaves, layout)
 )py";
 
-constexpr std::string_view ApplyStyles =
-    R"py(    styled = [module for path, module in model.named_modules() if _find(STYLES, path)]
-    for path, module in list(model.named_modules()):
-        if style := _find(STYLES, path):
+constexpr std::string_view MoveAtUse = R"py(
+
+def _move_at_use(module, name, placements):
+    """Hides a parameter behind its redistribution while its module runs."""
+
+    def before(module, _):
+        vars(module)[name] = _move_first(getattr(module, name), placements)
+
+    def after(module, *_):
+        vars(module).pop(name, None)
+
+    module.register_forward_pre_hook(before)
+    module.register_forward_hook(after, always_call=True)
+)py";
+
+constexpr std::string_view Parallelize = R"py(
+
+def _parallelize(model, mesh):
+    """Makes each parameter and buffer a DTensor. What no pattern matches is replicated."""
+    tensors = list(_paths(model).values())
+)py";
+
+constexpr std::string_view ApplyStyles = R"py(    for path, module in model.named_modules():
+        if isinstance(module, (torch.nn.Linear, torch.nn.Embedding)) and (style := _find(STYLES, path)):
             parallelize_module(module, mesh, style)
 )py";
 
-constexpr std::string_view Distribute = R"py(    paths_of = {}  # a tied weight has several
-    for path, tensor in [*model.named_parameters(remove_duplicate=False), *model.named_buffers(remove_duplicate=False)]:
+constexpr std::string_view Distribute = R"py(    for paths in tensors:
+        slots = [(model.get_submodule(path.rpartition(".")[0]), path.rpartition(".")[2]) for path in paths]
+        tensor = placed = max((getattr(*slot) for slot in slots), key=lambda each: isinstance(each, DTensor))
         if not isinstance(tensor, DTensor):
-            paths_of.setdefault(tensor, []).append(path)
-    for tensor, paths in paths_of.items():
-        placed = distribute_tensor(tensor.detach(), mesh, _find(PLACEMENTS, *paths))
-        if isinstance(tensor, torch.nn.Parameter):
-            placed = torch.nn.Parameter(placed, tensor.requires_grad)
-        for path in paths:
-            owner, _, name = path.rpartition(".")
-            setattr(model.get_submodule(owner), name, placed)
+            placed = distribute_tensor(tensor.detach(), mesh, _find(PLACEMENTS, *paths))
+            if isinstance(tensor, torch.nn.Parameter):
+                placed = torch.nn.Parameter(placed, tensor.requires_grad)
+        for module, name in slots:  # what was tied stays so
+            setattr(module, name, placed)
 )py";
 
-constexpr std::string_view ApplyUses = R"py(            if placements := _find(AT_USE, *paths):
-                register_parametrization(model.get_submodule(owner), name, _AtUse(placements), unsafe=True)
+constexpr std::string_view ApplyUses =
+    R"py(            if (to := _find(AT_USE, *paths)) and tuple(to) != placed.placements:
+                _move_at_use(module, name, to)
 )py";
 
 constexpr std::string_view ApplyInputs = R"py(        if to := _find(MODULE_INPUTS, path):
             module.register_forward_pre_hook(lambda _, *given, to=to: _move_first(given, to), with_kwargs=True)
 )py";
 
-constexpr std::string_view ApplyOutputs = R"py(        if (to := _find(MODULE_OUTPUTS, path))%UNSTYLED%:
+constexpr std::string_view ApplyOutputs = R"py(        if to := _find(MODULE_OUTPUTS, path):
             module.register_forward_hook(lambda _, given, result, to=to: _move_first(result, to))
 )py";
 
-constexpr std::string_view ShardInput = R"py(
+constexpr std::string_view ReduceLookups =
+    R"py(        if isinstance(module, torch.nn.Embedding) and Shard(0) in module.weight.placements:
+            # DTensor can reduce the rows that it looks up in a sharded table only once.
+            module.register_forward_hook(lambda _, given, result: _move_first(result, _reduced(result.placements)))
+)py";
+
+constexpr std::string_view Blocks = R"py(
+
+def _blocks(module, paths_of, path=""):
+    """The outermost members of lists of modules, but for single layers and those that share a weight with the rest."""
+    for name, child in module.named_children():
+        prefix = f"{path}{name}."
+        is_listed = isinstance(module, (torch.nn.ModuleList, torch.nn.ModuleDict, torch.nn.Sequential))
+        is_called = type(child).forward is not torch.nn.Module.forward
+        if not (is_listed and is_called and list(child.children())):
+            yield from _blocks(child, paths_of, prefix)
+        elif all(each.startswith(prefix) for parameter in child.parameters() for each in paths_of[parameter]):
+            yield child
+
+
+def _average(parameter, mesh):
+    grad = parameter.grad.to_local() if isinstance(parameter.grad, DTensor) else parameter.grad
+    for group in mesh.get_all_groups():
+        torch.distributed.all_reduce(grad.div_(group.size()), group=group)
+)py";
+
+constexpr std::string_view SameStart =
+    R"py(    for tensor in [*model.parameters(), *model.buffers()]:  # all ranks start from rank 0's values
+        tensor.detach().copy_(distribute_tensor(tensor.detach(), mesh).to_local())
+)py";
+
+constexpr std::string_view WrapBlocks = R"py(    paths_of = _paths(model)
+    scalars = {each for each in model.parameters() if each.ndim == 0}  # which FSDP cannot take
+    for scalar in scalars:
+        scalar.data = scalar.data.to(device_type)
+        if scalar.requires_grad:
+            scalar.register_post_accumulate_grad_hook(lambda each: _average(each, data_mesh))
+    for block in [*_blocks(model, paths_of), model]:
+)py";
+
+constexpr std::string_view OwnInput = R"py(
+
 def shard_input(mesh, name, tensor):
-    """Distributes the argument of `forward` that has this name."""
-    return distribute_tensor(tensor, mesh, _find(PLACEMENTS, name))
+    """Takes this rank's own batch of the argument of `forward` that has this name."""
+    return tensor.to(mesh.device_type)
+)py";
+
+constexpr std::string_view DistributedInput = R"py(
+
+def shard_input(mesh, name, tensor):
+    """Takes this rank's own batch of the argument of `forward` that has this name, or of the labels.
+
+    Ranks that the plan gives the same batch all get that of the first of them.
+    """
+    mesh = %MESH%
+    placements = _find(PLACEMENTS, name) or [Replicate()] * mesh.ndim
+    own = [each if each == Shard(0) or each.is_partial() else Replicate() for each in placements]
+    tensor = tensor.clone(memory_format=torch.contiguous_format)
+    return DTensor.from_local(tensor, mesh, own, run_check=True).redistribute(placements=placements)
 )py";
 
 std::string filled(std::string_view text, std::string_view gap, std::string_view filling)
@@ -92,34 +175,30 @@ std::string filled(std::string_view text, std::string_view gap, std::string_view
     return std::string(text).replace(text.find(gap), gap.size(), filling);
 }
 
+std::string tupleCode(const std::vector<std::string>& items)
+{
+    return concat("(", join(items, ", "), items.size() == 1 ? ",)" : ")");
+}
+
+/// The model's mesh dimensions get DTensors, which `parallelize_module` makes where it can. The others are left to
+/// `fully_shard` or DDP, under which each rank has plain tensors of its own batch.
 class ScriptWriter
 {
 public:
     ScriptWriter(const ShardingPlan& plan, const ShardingResult* result)
         : m_plan(plan)
-        , m_result(result && result->run.isPlanned ? result : nullptr)
+        , m_result(result && result->run.isPlanned && result->run.mesh == plan.mesh ? result : nullptr)
+        , m_uses(m_result ? m_result->parallelism : parallelismOf(plan))
     {
-        std::set<std::string> styled;
-        for (const ParallelStyle& style : m_result ? std::span(m_result->styles) : std::span<const ParallelStyle>()) {
+        for (const ParallelStyle& style : m_result ? std::span(m_result->styles) : std::span<const ParallelStyle>())
             m_styles += row(style.modules, styleCode(style));
-            for (const char* ending : {".weight", ".bias", ":output"})
-                styled.insert(style.modules + ending);
-        }
         std::set<RuleId> computed;
         if (m_result) {
             for (const auto& [node, rule] : m_result->run.matches.nodes)
                 computed.insert(rule);
         }
-        for (const RuleId id : IdRange<RuleId>{0, plan.placements.size()}) {
-            const PlacementRule& rule = plan.placements[id.index];
-            const Key key = Key::of(rule.pattern);
-            if (computed.contains(id) ||
-                (key.namesModules() && (contains(key.glob, "@") || key.glob.starts_with("backward."))))
-                m_notes += concat("# Left out, since no hook reaches it: redistribute ", pythonString(rule.pattern),
-                                  " to ", listCode(rule), ".\n");
-            else if (!styled.contains(rule.pattern))
-                table(key.kind) += row(key.glob, listCode(rule));
-        }
+        for (const RuleId id : IdRange<RuleId>{0, plan.placements.size()})
+            addRule(plan.placements[id.index], computed.contains(id));
         for (const OperatorRule& rule : plan.rules)
             m_notes += concat("# Left out: give ", pythonString(rule.target), " the rule ", pythonString(rule.equation),
                               " with register_sharding.\n");
@@ -127,35 +206,66 @@ public:
 
     std::string write()
     {
-        const bool uses = !table(Key::Kind::Use).empty();
-        const bool edges = !table(Key::Kind::Input).empty() || !table(Key::Kind::Output).empty();
-        const bool loose = m_result && m_result->hasLooseNames;
-        std::string text = concat("# On every rank, call shard_model once, and shard_input on each argument. If "
-                                  "forward makes tensors of its own,\n"
-                                  "# run it under torch.distributed.tensor.experimental.implicit_replication().\n",
-                                  m_notes, imports(uses, edges), "\n");
-        if (!m_styles.empty())
-            text += concat("STYLES = [\n", m_styles, "]\n");
-        text += concat("PLACEMENTS = [", table(Key::Kind::Tensor).empty() ? "" : "\n", table(Key::Kind::Tensor), "]\n");
-        for (const auto& [kind, name] : {std::pair{Key::Kind::Use, "AT_USE"},
-                                         {Key::Kind::Input, "MODULE_INPUTS"},
-                                         {Key::Kind::Output, "MODULE_OUTPUTS"}}) {
-            if (!table(kind).empty())
-                text += concat(name, " = [\n", table(kind), "]\n");
+        std::string text =
+            "# On every rank, call shard_model once before making the optimizer, and shard_input on each argument.\n";
+        if (has(Parallelism::Model))
+            text += "# The model then takes and gives DTensors. If it makes tensors of its own, run the forward and "
+                    "the backward pass\n# under torch.distributed.tensor.experimental.implicit_replication().\n";
+        text += concat(m_notes, imports(), tables());
+        if (!isPlainDdp()) {
+            const bool loose = m_result && m_result->hasLooseNames;
+            const std::string lookup =
+                filled(Lookup, "%LOOSE%", loose ? R"( or fnmatchcase(name, pattern.replace(".", "_").lower()))" : "");
+            text += looksUp() ? lookup : lookup.substr(lookup.find("\n\ndef _paths"));
         }
-        return concat(
-            text, "\n",
-            filled(Lookup, "%LOOSE%", loose ? R"( or fnmatchcase(name, pattern.replace(".", "_").lower()))" : ""),
-            uses ? concat("\n", AtUse) : "", edges ? concat("\n", OnEdge) : "", "\n\n", shardModel(uses, edges), "\n",
-            ShardInput);
+        return concat(text, has(Parallelism::Model) ? parallelize() : "", wrapsBlocks() ? Blocks : "", shardModel(),
+                      has(Parallelism::Model) ? filled(DistributedInput, "%MESH%", submesh(Parallelism::Model))
+                                              : std::string(OwnInput));
     }
 
 private:
-    std::string& table(Key::Kind kind) { return m_tables[static_cast<std::size_t>(kind)]; }
+    [[nodiscard]] bool has(Parallelism use) const { return std::ranges::count(m_uses, use) > 0; }
+    [[nodiscard]] bool isPlainDdp() const { return !has(Parallelism::Model) && !has(Parallelism::Fsdp); }
+    [[nodiscard]] bool wrapsBlocks() const
+    {
+        return has(Parallelism::Fsdp) || (has(Parallelism::Model) && has(Parallelism::Ddp));
+    }
+    [[nodiscard]] bool looksUp() const { return has(Parallelism::Model) || !m_cuts.empty(); }
+    [[nodiscard]] const std::string& table(Key::Kind kind) const { return m_tables[static_cast<std::size_t>(kind)]; }
+    [[nodiscard]] bool gives(Key::Kind kind) const
+    {
+        return !table(kind).empty() && (kind != Key::Kind::Use || !m_result || m_result->movesAtUse);
+    }
 
     static std::string row(std::string_view glob, const std::string& value)
     {
         return concat("    (", pythonString(glob), ", ", value, "),\n");
+    }
+
+    void addRule(const PlacementRule& rule, bool isComputed)
+    {
+        const Key key = Key::of(rule.pattern);
+        const Placements all = *dtensor::parsePlacements(rule.placements);
+        if (isComputed || (key.namesModules() && (contains(key.glob, "@") || key.glob.starts_with("backward.")))) {
+            m_notes += concat("# Left out, since no hook reaches it: redistribute ", pythonString(rule.pattern), " to ",
+                              listCode(all), ".\n");
+            return;
+        }
+        Placements own;
+        int cut = 0;
+        for (std::size_t dim = 0; dim < all.size(); ++dim) {
+            if (m_uses[dim] == Parallelism::Model)
+                own.push_back(all[dim]);
+            else if (m_uses[dim] == Parallelism::Fsdp && all[dim].isSharded())
+                cut = all[dim].dim;
+        }
+        // A row that says what goes without saying is needed only to overrule an earlier one.
+        if (key.kind == Key::Kind::Tensor && (cut != 0 || !m_cuts.empty()))
+            m_cuts += row(key.glob, code(Placement::shard(cut)));
+        if (own.empty() || key.kind == Key::Kind::Batch)
+            return;
+        if (key.kind != Key::Kind::Tensor || !table(key.kind).empty() || !dtensor::isReplicated(own))
+            m_tables[static_cast<std::size_t>(key.kind)] += row(key.glob, listCode(own));
     }
 
     std::string code(const Placement& placement)
@@ -175,11 +285,11 @@ private:
                       ")");
     }
 
-    std::string listCode(const PlacementRule& rule)
+    std::string listCode(const Placements& placements)
     {
         std::vector<std::string> items;
-        for (const std::string& text : rule.placements)
-            items.push_back(code(*dtensor::parsePlacement(text)));
+        for (const Placement& placement : placements)
+            items.push_back(code(placement));
         return concat("[", join(items, ", "), "]");
     }
 
@@ -192,53 +302,121 @@ private:
                       isDefault ? "" : concat("output_layouts=", code(style.output), ", "), "use_local_output=False)");
     }
 
-    [[nodiscard]] std::string imports(bool uses, bool edges) const
+    /// The names of the mesh dimensions that are put to one use, as Python.
+    [[nodiscard]] std::vector<std::string> namesOf(std::optional<Parallelism> use) const
     {
-        return concat("from fnmatch import fnmatchcase\n\nimport torch\n"
-                      "from torch.distributed.device_mesh import init_device_mesh\n"
-                      "from torch.distributed.tensor import ",
-                      join({m_names.begin(), m_names.end()}, ", "), "\n",
-                      m_styles.empty() ? ""
-                                       : concat("from torch.distributed.tensor.parallel import ",
-                                                join({m_styleNames.begin(), m_styleNames.end()}, ", "), "\n"),
-                      m_isStrided ? "from torch.distributed.tensor.placement_types import _StridedShard\n" : "",
-                      uses ? "from torch.nn.utils.parametrize import register_parametrization\n" : "",
-                      edges ? "from torch.utils._pytree import tree_flatten, tree_unflatten\n" : "");
+        std::vector<std::string> names;
+        for (std::size_t dim = 0; dim < m_uses.size(); ++dim) {
+            if (m_uses[dim] == use.value_or(m_uses[dim]))
+                names.push_back(pythonString(dimensionName(m_plan.mesh, dim)));
+        }
+        return names;
     }
 
-    std::string shardModel(bool uses, bool edges)
+    /// DDP and FSDP each take one dimension, so several are flattened.
+    [[nodiscard]] std::string submesh(Parallelism use) const
+    {
+        const std::vector<std::string> names = namesOf(use);
+        return concat("mesh[", join(names, ", "), "]",
+                      names.size() > 1 && use != Parallelism::Model ? "._flatten()" : "");
+    }
+
+    [[nodiscard]] std::string dataMesh() const
+    {
+        if (!has(Parallelism::Ddp) || !has(Parallelism::Fsdp))
+            return submesh(has(Parallelism::Ddp) ? Parallelism::Ddp : Parallelism::Fsdp);
+        const std::vector<std::string> copies = namesOf(Parallelism::Ddp);
+        const std::vector<std::string> shards = namesOf(Parallelism::Fsdp);
+        const bool isInOrder =
+            std::ranges::find(m_uses, Parallelism::Ddp) < std::ranges::find(m_uses, Parallelism::Fsdp);
+        if (copies.size() == 1 && shards.size() == 1 && isInOrder)
+            return concat("mesh[", copies[0], ", ", shards[0], "]");
+        return concat("mesh._concatenate([", submesh(Parallelism::Ddp), ", ", submesh(Parallelism::Fsdp), "])");
+    }
+
+    [[nodiscard]] std::string imports() const
+    {
+        std::set<std::string> names = m_names;
+        if (!isPlainDdp())
+            names.insert({"DTensor", "distribute_tensor"});
+        if (has(Parallelism::Model))
+            names.insert({"Replicate", "Shard"});
+        const auto from = [](bool needed, std::string_view module, const std::set<std::string>& wanted) {
+            return needed ? concat("from torch.", module, " import ", join({wanted.begin(), wanted.end()}, ", "), "\n")
+                          : "";
+        };
+        return concat(looksUp() ? "from fnmatch import fnmatchcase\n\n" : "", isPlainDdp() ? "" : "import torch\n",
+                      from(isPlainDdp(), "distributed._composable.replicate", {"replicate"}),
+                      from(wrapsBlocks() && !has(Parallelism::Fsdp), "distributed._composable.replicate_with_fsdp",
+                           {"replicate"}),
+                      from(true, "distributed.device_mesh", {"init_device_mesh"}),
+                      from(has(Parallelism::Fsdp), "distributed.fsdp", {"fully_shard"}),
+                      from(!isPlainDdp(), "distributed.tensor", names),
+                      from(!m_styles.empty(), "distributed.tensor.parallel", m_styleNames),
+                      from(m_isStrided, "distributed.tensor.placement_types", {"_StridedShard"}),
+                      from(has(Parallelism::Model), "utils._pytree", {"tree_flatten", "tree_unflatten"}));
+    }
+
+    [[nodiscard]] std::string tables() const
+    {
+        std::string text;
+        const auto add = [&](bool needed, std::string_view name, const std::string& rows) {
+            text += needed ? concat(name, " = [", rows.empty() ? "" : "\n", rows, "]\n") : "";
+        };
+        add(!m_styles.empty(), "STYLES", m_styles);
+        add(has(Parallelism::Model), "PLACEMENTS", table(Key::Kind::Tensor));
+        add(gives(Key::Kind::Use), "AT_USE", table(Key::Kind::Use));
+        add(gives(Key::Kind::Input), "MODULE_INPUTS", table(Key::Kind::Input));
+        add(gives(Key::Kind::Output), "MODULE_OUTPUTS", table(Key::Kind::Output));
+        add(!m_cuts.empty(), "FSDP_PLACEMENTS", m_cuts);
+        return text.empty() ? text : "\n" + text;
+    }
+
+    [[nodiscard]] std::string parallelize() const
+    {
+        return concat(MoveFirst, gives(Key::Kind::Use) ? MoveAtUse : "", Parallelize,
+                      m_styles.empty() ? "" : ApplyStyles, Distribute, gives(Key::Kind::Use) ? ApplyUses : "",
+                      "    for path, module in model.named_modules():\n", gives(Key::Kind::Input) ? ApplyInputs : "",
+                      gives(Key::Kind::Output) ? ApplyOutputs : "", ReduceLookups);
+    }
+
+    [[nodiscard]] std::string shardModel() const
     {
         std::vector<std::string> sizes;
-        std::vector<std::string> names;
-        for (const MeshDimension& dimension : m_plan.mesh) {
-            names.push_back(pythonString(dimensionName(m_plan.mesh, sizes.size())));
+        for (const MeshDimension& dimension : m_plan.mesh)
             sizes.push_back(std::to_string(dimension.size));
-        }
-        const auto tuple = [](const std::vector<std::string>& items) {
-            return concat("(", join(items, ", "), items.size() == 1 ? ",)" : ")");
-        };
-        const bool skipsStyled = !m_styles.empty() && !table(Key::Kind::Output).empty();
-        const std::string_view styles =
-            m_styles.empty() ? "" : ApplyStyles.substr(skipsStyled ? 0 : ApplyStyles.find('\n') + 1);
-        return concat("def shard_model(model, device_type=\"cuda\"):\n"
-                      "    \"\"\"Distributes the model in place, and returns the mesh. What no pattern matches is "
-                      "replicated.\"\"\"\n"
-                      "    mesh = init_device_mesh(device_type, ",
-                      tuple(sizes), ", mesh_dim_names=", tuple(names), ")\n", styles,
-                      edges ? "    for path, module in model.named_modules():\n" : "",
-                      table(Key::Kind::Input).empty() ? "" : ApplyInputs,
-                      table(Key::Kind::Output).empty()
-                          ? ""
-                          : filled(ApplyOutputs, "%UNSTYLED%", skipsStyled ? " and module not in styled" : ""),
-                      Distribute, uses ? ApplyUses : "", "    return mesh\n");
+        std::string text = concat("\n\ndef shard_model(model, device_type=\"cuda\"):\n"
+                                  "    \"\"\"Distributes the model in place, and returns the mesh.\"\"\"\n"
+                                  "    mesh = init_device_mesh(device_type, ",
+                                  tupleCode(sizes), ", mesh_dim_names=", tupleCode(namesOf({})), ")\n");
+        if (isPlainDdp())
+            text +=
+                concat("    # DistributedDataParallel, without the wrapper that would rename the state_dict's keys.\n"
+                       "    replicate(model.to(device_type), device_mesh=",
+                       dataMesh(), ", find_unused_parameters=True)\n");
+        if (wrapsBlocks())
+            text += SameStart;
+        if (has(Parallelism::Model))
+            text += concat("    _parallelize(model, ", submesh(Parallelism::Model), ")\n");
+        if (wrapsBlocks())
+            text += concat("    data_mesh = ", dataMesh(), "\n", WrapBlocks, "        ",
+                           has(Parallelism::Fsdp) ? "fully_shard" : "replicate",
+                           "(block, mesh=data_mesh, ignored_params=scalars",
+                           m_cuts.empty() ? ""
+                                          : ",\n                    shard_placement_fn=lambda each: "
+                                            "_find(FSDP_PLACEMENTS, *paths_of[each])",
+                           ")\n");
+        return text + "    return mesh\n";
     }
 
     const ShardingPlan& m_plan;
     const ShardingResult* m_result;
+    std::vector<Parallelism> m_uses; ///< Of each mesh dimension.
     std::string m_notes;
     std::string m_styles;
-    std::array<std::string, 4> m_tables; ///< By Key::Kind.
-    std::set<std::string> m_names{"DTensor", "distribute_tensor"};
+    std::string m_cuts;                  ///< Rows for the dimensions that FSDP cuts, if any is not the first.
+    std::array<std::string, 4> m_tables; ///< By Key::Kind, for the model's mesh dimensions.
+    std::set<std::string> m_names;
     std::set<std::string> m_styleNames{"parallelize_module"};
     bool m_isStrided = false;
 };

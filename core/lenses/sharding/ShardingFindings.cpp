@@ -3,6 +3,7 @@
 #include "core/base/Text.h"
 #include "core/graph/Catalogue.h"
 #include "core/lenses/sharding/dtensor/LocalShard.h"
+#include "core/lenses/sharding/plan/Parallelism.h"
 
 #include <algorithm>
 #include <set>
@@ -130,12 +131,18 @@ private:
         }
     }
 
+    /// A rank's loss on its own batch is meant to be one, and DDP and FSDP reduce the gradients.
     void findPartialOutputs()
     {
+        const std::vector<bool> isBatch =
+            m_run.isPlanned ? batchDimensions(m_input.settings.sharding.plan) : std::vector<bool>();
         for (const NodeId node : m_graph.info.parent ? IdRange<NodeId>{} : m_graph.nodes()) {
             for (const Use use : m_graph.op(node) == Op::Output ? m_run.flow->operands[node] : std::span<const Use>()) {
                 const Spec& spec = m_run.specs[m_run.specOf(use)];
-                if (dtensor::isPartial(spec.placements)) {
+                bool isPartial = false;
+                for (std::size_t dim = 0; dim < spec.placements.size(); ++dim)
+                    isPartial |= spec.placements[dim].isPartial() && !(dim < isBatch.size() && isBatch[dim]);
+                if (isPartial) {
                     add("partial-output", m_advice, {}, use.node, [&] {
                         return concat(nameOf(use.node), " leaves the graph as ", join(spec.texts, " "),
                                       ": each rank has only a term of it, and nothing reduces them.");

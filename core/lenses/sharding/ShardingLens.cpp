@@ -102,6 +102,7 @@ Propagation runPlan(const LensInput& input, const ShardingPlan& plan)
                           plan.mesh.empty() ? meshOfFile(input) : plan.mesh};
     Propagation run = request.mesh.empty() ? Propagation() : propagate(request, input.graphIndex, input.cache);
     addExplicitCollectives(input, run);
+    run.complete &= !input.graph().info.partial;
     return run;
 }
 
@@ -115,6 +116,21 @@ PlanFigures judged(const LensInput& input, const Propagation& run)
     if (figures.peakComplete || figures.peakBytes > gpu->capacity)
         figures.fits = figures.peakBytes <= gpu->capacity;
     return figures;
+}
+
+bool movesAtUse(const ShardingPlan& plan, const ShardingResult& result)
+{
+    const Matches& matches = result.run.matches;
+    for (std::size_t index = 0; index < matches.uses.size(); ++index) {
+        const RuleId stored = matches.inputs[index];
+        for (std::size_t dim = 0; matches.uses[index].valid() && dim < plan.mesh.size(); ++dim) {
+            if (result.parallelism[dim] == Parallelism::Model &&
+                plan.placements[matches.uses[index].index].placements[dim] !=
+                    (stored.valid() ? plan.placements[stored.index].placements[dim] : "R"))
+                return true;
+        }
+    }
+    return false;
 }
 
 std::string summaryOf(const ShardingResult& result)
@@ -142,7 +158,9 @@ Report runShardingLens(const LensInput& input)
     result->run = runPlan(input, error.empty() && !settings.plan.mesh.empty() ? settings.plan : ShardingPlan());
     result->figures = judged(input, result->run);
     if (result->run.isPlanned) {
-        result->styles = stylesOf(settings.plan, result->run, input.cache);
+        result->parallelism = parallelismOf(settings.plan, result->run.matches, inputsOf(input.cache));
+        result->movesAtUse = movesAtUse(settings.plan, *result);
+        result->styles = stylesOf(settings.plan, *result, input.cache);
         result->hasLooseNames = std::ranges::any_of(inputsOf(input.cache), &Input::isLoose);
     }
     if (settings.pinned == settings.plan)

@@ -3,6 +3,7 @@
 #include "core/lenses/Lenses.h"
 #include "core/lenses/sharding/Holdings.h"
 #include "core/lenses/sharding/flow/Propagation.h"
+#include "core/lenses/sharding/plan/Parallelism.h"
 
 namespace fxlens {
 
@@ -53,6 +54,8 @@ struct ShardingResult final : LensResult {
     PlanFigures figures;
     std::optional<PlanFigures> pinned;
     std::vector<ParallelStyle> styles;
+    std::vector<sharding::Parallelism> parallelism; ///< Of each mesh dimension of a plan.
+    bool movesAtUse = false;    ///< A parameter is redistributed at its use along one of the model's mesh dimensions.
     bool hasLooseNames = false; ///< Patterns were matched against paths recovered from mangled names.
 
     /// How a node's first result lies, after any redistribution of it. Null unless it is, or may be, distributed.

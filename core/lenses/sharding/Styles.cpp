@@ -12,9 +12,10 @@ using dtensor::Placement;
 class StyleFinder
 {
 public:
-    StyleFinder(const ShardingPlan& plan, const Propagation& run, GraphCache& cache)
+    StyleFinder(const ShardingPlan& plan, const Propagation& run, std::size_t meshDim, GraphCache& cache)
         : m_plan(plan)
         , m_run(run)
+        , m_meshDim(meshDim)
         , m_cache(cache)
         , m_matcher(Matcher::of(cache))
         , m_inputs(inputsOf(cache))
@@ -56,7 +57,7 @@ private:
     /// What is not known counts as partial, which no style gives.
     [[nodiscard]] Placement placementOf(SpecId id) const
     {
-        return m_run.specs[id].isPlaced() ? m_run.specs[id].placements.front() : Placement::partial();
+        return m_run.specs[id].isPlaced() ? m_run.specs[id].placements[m_meshDim] : Placement::partial();
     }
 
     /// How the modules' results leave them, with the last dimension as -1.
@@ -69,8 +70,9 @@ private:
             if (!value || !value->shape)
                 return std::nullopt;
             const RuleId rule = m_run.matches.callOutputs.empty() ? RuleId() : m_run.matches.callOutputs[call];
-            Placement output = rule.valid() ? *dtensor::parsePlacement(m_plan.placements[rule.index].placements.front())
-                                            : placementOf(m_run.computed[node]);
+            Placement output = rule.valid()
+                                   ? *dtensor::parsePlacement(m_plan.placements[rule.index].placements[m_meshDim])
+                                   : placementOf(m_run.computed[node]);
             if (output.isSharded() && output.dim + 1 == std::ssize(*value->shape))
                 output.dim = -1;
             if (std::exchange(common, output).value_or(output) != output)
@@ -81,6 +83,7 @@ private:
 
     const ShardingPlan& m_plan;
     const Propagation& m_run;
+    std::size_t m_meshDim;
     GraphCache& m_cache;
     Matcher& m_matcher;
     const std::vector<Input>& m_inputs;
@@ -88,11 +91,15 @@ private:
 
 } // namespace
 
-std::vector<ParallelStyle> stylesOf(const ShardingPlan& plan, const Propagation& run, GraphCache& cache)
+std::vector<ParallelStyle> stylesOf(const ShardingPlan& plan, const ShardingResult& result, GraphCache& cache)
 {
+    const std::vector<Parallelism>& uses = result.parallelism;
+    if (std::ranges::count(uses, Parallelism::Model) != 1)
+        return {};
     std::vector<ParallelStyle> styles;
-    StyleFinder finder(plan, run, cache);
-    for (const RuleId rule : plan.mesh.size() == 1 ? run.matches.counts.ids() : IdRange<RuleId>{}) {
+    const auto meshDim = static_cast<std::size_t>(std::ranges::find(uses, Parallelism::Model) - uses.begin());
+    StyleFinder finder(plan, result.run, meshDim, cache);
+    for (const RuleId rule : result.run.matches.counts.ids()) {
         if (auto style = finder.styleFor(rule))
             styles.push_back(std::move(*style));
     }

@@ -77,6 +77,31 @@ std::optional<Placements> parsePlacements(std::span<const std::string> texts)
     return placements;
 }
 
+std::optional<Placements> parseOrderedPlacements(std::span<const std::string> texts, Sizes mesh)
+{
+    Placements placements;
+    std::vector<std::optional<std::int64_t>> places;
+    for (const std::string_view text : texts) {
+        const std::size_t open = text.ends_with(']') ? text.find('[') : text.npos;
+        const auto placement = parsePlacement(text.substr(0, open));
+        places.push_back(open == text.npos ? std::nullopt : toInteger(text.substr(open + 1, text.size() - open - 2)));
+        if (!placement ||
+            (open != text.npos && (!places.back() || !placement->isPlainShard() || texts.size() != mesh.size())))
+            return std::nullopt;
+        placements.push_back(*placement);
+    }
+    for (std::size_t index = 0; index < placements.size(); ++index) {
+        std::int64_t factor = 1;
+        for (std::size_t later = index + 1; later < placements.size(); ++later) {
+            if (places[later] && places[later] < places[index] && placements[later].shards(placements[index].dim))
+                factor *= mesh[later];
+        }
+        if (factor > 1)
+            placements[index] = Placement::strided(placements[index].dim, factor);
+    }
+    return placements;
+}
+
 std::vector<std::string> placementTexts(PlacementSpan placements)
 {
     std::vector<std::string> texts;

@@ -66,6 +66,9 @@ using PlacementSpan = std::span<const Placement>;
 [[nodiscard]] std::optional<Placement> parsePlacement(std::string_view text);
 /// Nullopt if any of them does not parse.
 [[nodiscard]] std::optional<Placements> parsePlacements(std::span<const std::string> texts);
+/// The same, but shards may be followed by their place among those that cut one tensor dimension, as in `S(0)[1]`
+/// and `S(0)[0]`. One that comes after those of later mesh dimensions, whose sizes are in `mesh`, is a strided shard.
+[[nodiscard]] std::optional<Placements> parseOrderedPlacements(std::span<const std::string> texts, Sizes mesh);
 [[nodiscard]] std::vector<std::string> placementTexts(PlacementSpan placements);
 /// With negative dimensions counted from the end. Nullopt if a tensor with `dimensions` sizes lacks one of them.
 /// Everything else in this library takes normalised placements.

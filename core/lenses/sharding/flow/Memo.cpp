@@ -92,7 +92,7 @@ SpecId Memo::annotation(ValueId value)
         return {};
     if (!m_annotations[value].valid()) {
         const std::vector<std::string>& texts = m_graph.value(value).placements;
-        const auto placements = dtensor::parsePlacements(texts);
+        const auto placements = dtensor::parseOrderedPlacements(texts, m_mesh.sizes);
         const SpecId spec = placements ? fit(intern(*placements), value) : SpecId();
         m_annotations[value] = spec.valid() && m_specs[spec].isPlaced() ? spec : intern(Spec{.texts = texts});
     }

@@ -4,9 +4,25 @@
 #include "core/lenses/sharding/flow/Walk.h"
 
 #include <algorithm>
+#include <list>
 
 namespace fxlens::sharding {
 namespace {
+
+/// What one plan made of the graphs nested in one outer graph, each at its first call.
+struct NestedWalks {
+    std::size_t root = 0;
+    ShardingPlan plan;
+    Symbols symbols;
+    std::map<std::size_t, Propagation> byGraph;
+};
+
+using KeptWalks = std::shared_ptr<std::list<NestedWalks>>;
+
+const KeptWalks& keptWalks(GraphCache& cache)
+{
+    return cache.get<KeptWalks>([] { return std::make_shared<std::list<NestedWalks>>(); });
+}
 
 /// Walks a graph and those nested in it. It recurses over their nesting, which readers bound.
 class Descent
@@ -31,15 +47,20 @@ public:
             const auto [entry, isNew] = m_walks.try_emplace({graph, key});
             if (isNew)
                 entry->second = walk(graph, inputs);
-            if (graph == m_home && !m_homeWalk)
-                m_homeWalk = &entry->second;
+            m_firsts.emplace(graph, &entry->second);
             return entry->second;
         };
         return Walk(m_request, index, cache, descend).run(passed);
     }
 
-    /// That of the home graph's first call. Null if no walk has come to it.
-    [[nodiscard]] Propagation* homeWalk() const { return m_homeWalk; }
+    /// Those of the first call of each graph that a walk has come to. No walk may follow.
+    [[nodiscard]] std::map<std::size_t, Propagation> takeFirstWalks()
+    {
+        std::map<std::size_t, Propagation> walks;
+        for (const auto& [graph, first] : m_firsts)
+            walks.emplace(graph, std::move(*first));
+        return walks;
+    }
 
 private:
     using Caches = std::map<std::size_t, GraphCache>;
@@ -49,7 +70,7 @@ private:
     GraphCache& m_homeCache;
     Caches& m_caches;
     std::map<std::pair<std::size_t, std::string>, Propagation> m_walks;
-    Propagation* m_homeWalk = nullptr;
+    std::map<std::size_t, Propagation*> m_firsts;
 };
 
 } // namespace
@@ -69,14 +90,30 @@ SpecId Propagation::specOf(Use use) const
 
 Propagation propagate(const Request& request, std::size_t index, GraphCache& cache)
 {
-    Descent descent(request, index, cache);
     std::size_t root = index;
     while (request.document.graphs[root].info.parent && !request.plan.mesh.empty())
         root = *request.document.graphs[root].info.parent;
-    Propagation result = descent.walk(root);
     if (root == index)
-        return result;
-    return descent.homeWalk() ? std::move(*descent.homeWalk()) : descent.walk(index);
+        return Descent(request, index, cache).walk(index);
+
+    constexpr std::size_t MostKept = 2; // the plan, and the pinned one
+    std::list<NestedWalks>& kept = *keptWalks(cache);
+    auto walks = std::ranges::find_if(kept, [&](const NestedWalks& each) {
+        return each.root == root && each.plan == request.plan && each.symbols == request.symbols;
+    });
+    if (walks == kept.end()) {
+        Descent descent(request, index, cache);
+        descent.walk(root);
+        walks = kept.insert(kept.begin(), {root, request.plan, request.symbols, descent.takeFirstWalks()});
+        kept.resize(std::min(kept.size(), MostKept));
+    }
+    const auto found = walks->byGraph.find(index);
+    return found != walks->byGraph.end() ? found->second : Descent(request, index, cache).walk(index);
+}
+
+void shareNestedWalks(GraphCache& earlier, GraphCache& next)
+{
+    next.provide(std::make_shared<const KeptWalks>(keptWalks(earlier)));
 }
 
 } // namespace fxlens::sharding

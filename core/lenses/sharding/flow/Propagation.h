@@ -102,4 +102,8 @@ struct Request {
 /// takes its inputs from its caller. Linear time, and equal calls are worked out once for all plans on one mesh.
 [[nodiscard]] Propagation propagate(const Request& request, std::size_t index, GraphCache& cache);
 
+/// Lets `next`, which is for another graph of the same document, have what `earlier` found for nested graphs. An outer
+/// graph is then walked once for all of them.
+void shareNestedWalks(GraphCache& earlier, GraphCache& next);
+
 } // namespace fxlens::sharding

@@ -3,29 +3,13 @@
 #include "core/base/Text.h"
 #include "core/graph/CollectiveCall.h"
 #include "core/lenses/sharding/dtensor/LocalShard.h"
+#include "core/lenses/sharding/plan/Parallelism.h"
 
 #include <algorithm>
 
 namespace fxlens::sharding {
 
-namespace {
-
 using Role = Flow::Role;
-
-/// True if the file describes a node's results only where `getitem` picks them.
-bool isPrintedTuple(const Graph& graph, const Flow& flow, NodeId node)
-{
-    return graph.outputs(node).empty() && flow.roles[node] != Role::Redistribute &&
-           std::ranges::any_of(graph.users(node), [&](NodeId user) { return flow.roles[user] == Role::Item; });
-}
-
-/// The first result as the file describes it, and not as it follows from an operand.
-ValueId describedValue(const Graph& graph, const Flow& flow, NodeId node)
-{
-    return !graph.outputs(node).empty() || isPrintedTuple(graph, flow, node) ? flow.valueOf({node}) : ValueId();
-}
-
-} // namespace
 
 Walk::Walk(const Request& request, std::size_t index, GraphCache& cache, Descend descend)
     : m_request(request)
@@ -37,6 +21,7 @@ Walk::Walk(const Request& request, std::size_t index, GraphCache& cache, Descend
     , m_flow(*m_result.flow)
     , m_knowsMesh(m_result.knowsMesh())
     , m_replicated(m_memo.intern(dtensor::Placements(request.mesh.size())))
+    , m_isBatch(batchDimensions(request.plan))
     , m_isConstant(m_graph.nodeCount(), false)
 {
     m_result.computed.resize(m_graph.nodeCount());
@@ -59,9 +44,23 @@ Propagation Walk::run(std::span<const Spec> passed)
 SpecId Walk::annotation(ValueId value)
 {
     const SpecId given = m_memo.annotation(value);
+    // What a shard order comes to depends on the mesh's sizes.
+    if (given.valid() && !m_knowsMesh && contains(join(m_graph.value(value).placements, ""), "["))
+        return m_memo.intern(Spec{.texts = m_graph.value(value).placements});
     if (!given.valid() || spec(given).texts.size() == m_request.mesh.size())
         return given;
     return m_result.isPlanned ? SpecId() : m_memo.intern(Spec{.texts = spec(given).texts});
+}
+
+bool Walk::isPrintedTuple(NodeId node) const
+{
+    return m_graph.outputs(node).empty() && m_flow.roles[node] != Role::Redistribute &&
+           std::ranges::any_of(m_graph.users(node), [&](NodeId user) { return m_flow.roles[user] == Role::Item; });
+}
+
+ValueId Walk::describedValue(NodeId node) const
+{
+    return !m_graph.outputs(node).empty() || isPrintedTuple(node) ? m_flow.valueOf({node}) : ValueId();
 }
 
 bool Walk::operandsAreReplicated() const
@@ -112,7 +111,7 @@ void Walk::visit(NodeId node)
     }
 
     // Without a plan the file is right. If propagation disagrees with it, so may the moves that led there.
-    const SpecId given = m_result.isPlanned ? SpecId() : annotation(describedValue(m_graph, m_flow, node));
+    const SpecId given = m_result.isPlanned ? SpecId() : annotation(describedValue(node));
     if (given.valid() && spec(given).texts != spec(result).texts) {
         m_result.transfers.resize(before[0]);
         m_result.collectives.resize(before[1]);
@@ -162,7 +161,11 @@ SpecId Walk::call(NodeId node)
     if (takes(Spec::LocalId))
         return giveUp(Problem::Kind::Unknown, node, "it mixes a rank's own tensor with a distributed one");
 
-    const Memo::Answer& answer = m_memo.call(node, m_operands);
+    const Memo::Answer& shared = m_memo.call(node, m_operands);
+    if (shared.outcome.keepsReplicas && value.valid() && m_graph.value(value).shape && operandsAreReplicated())
+        return sameForAll(node, m_replicated);
+    const auto own = suitsOwnBatches(shared.outcome) ? std::nullopt : std::optional(onOwnBatches(node));
+    const Memo::Answer& answer = own ? *own : shared;
     switch (answer.outcome.status) {
     case dtensor::Status::Known:
         break;
@@ -232,7 +235,7 @@ SpecId Walk::nested(NodeId node)
         m_result.problems.push_back({result.problems.front().kind, node, result.problems.front().reason});
     for (const RuleId rule : result.matches.counts.ids())
         m_result.matches.counts[rule] = std::max(m_result.matches.counts[rule], result.matches.counts[rule]);
-    m_result.complete &= result.complete;
+    m_result.complete &= result.complete && !inner.info.partial;
 
     std::vector<SpecId> items;
     inner.forEachLeaf(output, [&](Argument leaf) {
@@ -248,7 +251,7 @@ SpecId Walk::stated(NodeId node)
 {
     const Role role = m_flow.roles[node];
     const Use source = m_flow.operands[node][0];
-    SpecId target = role == Role::FullTensor ? m_replicated : annotation(describedValue(m_graph, m_flow, node));
+    SpecId target = role == Role::FullTensor ? m_replicated : annotation(describedValue(node));
     if (!target.valid()) {
         dtensor::Placements listed;
         m_graph.forEachLeaf(node, [&](Argument leaf) {
@@ -276,8 +279,7 @@ SpecId Walk::sameForAll(NodeId node, SpecId result)
         const SpecId given = m_result.isPlanned ? SpecId() : annotation(value);
         items.push_back(given.valid() ? given : result);
     }
-    if (items.size() > 1 ||
-        (!items.empty() && (isPrintedTuple(m_graph, m_flow, node) || m_flow.roles[node] == Role::Nested)))
+    if (items.size() > 1 || (!items.empty() && (isPrintedTuple(node) || m_flow.roles[node] == Role::Nested)))
         setTuple(node, items);
     return result;
 }

@@ -4,7 +4,8 @@
 
 namespace fxlens::sharding {
 
-/// One pass of a plan over one graph. WalkRules.cpp has the parts that apply the plan's patterns.
+/// One pass of a plan over one graph. WalkRules.cpp has the parts that apply the plan's patterns, and
+/// WalkBatches.cpp those for ranks that run batches of their own.
 class Walk
 {
 public:
@@ -29,6 +30,10 @@ private:
     /// The file's placements, if they are on this mesh. Otherwise invalid.
     [[nodiscard]] SpecId annotation(ValueId value);
     [[nodiscard]] bool operandsAreReplicated() const;
+    /// True if the file describes a node's results only where `getitem` picks them.
+    [[nodiscard]] bool isPrintedTuple(NodeId node) const;
+    /// The first result as the file describes it, and not as it follows from an operand.
+    [[nodiscard]] ValueId describedValue(NodeId node) const;
 
     void visit(NodeId node);
     SpecId call(NodeId node);
@@ -39,6 +44,10 @@ private:
     void setTuple(NodeId node, const std::vector<SpecId>& items);
     SpecId giveUp(Problem::Kind kind, NodeId node, std::string reason);
     void record(Transfer transfer);
+
+    [[nodiscard]] bool suitsOwnBatches(const dtensor::Outcome& outcome) const;
+    [[nodiscard]] dtensor::Placement ownPlacement(NodeId node, ValueId result, std::size_t meshDim) const;
+    Memo::Answer onOwnBatches(NodeId node);
 
     void resolveRules();
     void placeInputs(std::span<const Spec> passed);
@@ -56,6 +65,7 @@ private:
     const Flow& m_flow;
     bool m_knowsMesh;
     SpecId m_replicated;
+    std::vector<bool> m_isBatch; ///< For each mesh dimension of a plan: see `batchDimensions`.
 
     Column<NodeId, bool> m_isConstant; ///< It depends on no input, so every rank computes all of it without DTensor.
     std::vector<SpecId> m_operands;    ///< Of the node being visited.

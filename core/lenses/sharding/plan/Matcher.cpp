@@ -52,6 +52,10 @@ Matches Matcher::match(std::span<const PlacementRule> rules)
             matches.nodes[named] = id;
             ++matches.counts[id];
         }
+        if (key.kind == Key::Kind::Batch) {
+            ++matches.counts[id];
+            continue;
+        }
         if (!key.namesModules()) {
             for (const std::uint32_t input : findInputs(key.glob)) {
                 (key.kind == Key::Kind::Use ? matches.uses : matches.inputs)[input] = id;

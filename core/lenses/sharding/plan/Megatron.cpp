@@ -44,6 +44,11 @@ Part partOf(std::string_view module)
     return Part::None;
 }
 
+std::string_view parentOf(std::string_view module)
+{
+    return module.substr(0, contains(module, ".") ? module.rfind('.') : 0);
+}
+
 class Planner
 {
 public:
@@ -53,6 +58,7 @@ public:
         , m_calls(moduleCallsOf(cache))
         , m_ranks(ranks)
         , m_sequence(sequence)
+        , m_openedBy(m_graph.nodeCount(), nullptr)
     {
         m_plan.inputs.resize(m_inputs.size());
         m_plan.callInputs.resize(m_calls.size());
@@ -71,12 +77,22 @@ public:
                 weights.push_back(&input);
         }
         std::ranges::stable_sort(weights, {}, &Input::applied);
-        for (const Input* weight : weights)
-            place(*weight);
+        auto next = weights.begin();
+        for (const NodeId node : m_graph.nodes()) {
+            for (const NodeId from : m_graph.inputs(node))
+                m_openedBy[node] = m_openedBy[node] ? m_openedBy[node] : m_openedBy[from];
+            for (; next != weights.end() && (*next)->applied == node; ++next)
+                place(**next);
+        }
         for (std::size_t index = 0; index < m_inputs.size(); ++index) {
             const Input& input = m_inputs[index];
             if (input.path.ends_with(".bias") && m_columns.contains(input.module()))
                 m_plan.inputs[index] = Placement::shard(0);
+            const Part part = partOf(input.module());
+            if (input.role == Input::Role::Parameter && m_plan.inputs[index].isReplicate() && isMatrix(input.node) &&
+                input.layer != Input::Layer::Embedding && part != Part::Head && part != Part::Vocabulary &&
+                !contains(afterLast(input.path, '.'), "bias") && !m_graph.users(input.node).empty())
+                m_plan.leftWhole.push_back(&input);
         }
         return std::move(m_plan);
     }
@@ -86,6 +102,13 @@ private:
     {
         const Value* value = node.valid() ? m_graph.output(node) : nullptr;
         return value && value->shape ? value->shape->size() : 0;
+    }
+
+    /// Also a stack of them, as experts have.
+    [[nodiscard]] bool isMatrix(NodeId node) const
+    {
+        const auto isLong = [](const Extent& size) { return size != Extent(1); };
+        return dimensionsOf(node) >= 2 && std::ranges::count_if(*m_graph.output(node)->shape, isLong) >= 2;
     }
 
     /// How activations lie between the pairs of layers. Only batch, sequence and features have a sequence to shard.
@@ -104,7 +127,10 @@ private:
     void place(const Input& weight)
     {
         const std::string_view module = weight.module();
-        const Part part = partOf(module);
+        const Input* column = m_openedBy[weight.applied];
+        Part part = partOf(module);
+        if (column && (part == Part::None || part == Part::Head) && parentOf(column->module()) == parentOf(module))
+            part = Part::Row;
         const std::vector<std::size_t>& calls = m_callsOf[module];
         if (part == Part::Norm && m_sequence) {
             for (const std::size_t call : calls) {
@@ -119,8 +145,8 @@ private:
         const int outputs = weight.layer == Input::Layer::TransposedLinear ? 1 : 0;
         const bool gathers = part == Part::Fused || (part == Part::Head && canSplitRows(weight));
         const bool byColumn = !isTable && (part == Part::Column || gathers);
-        const bool byRow = isTable ? part == Part::Vocabulary && canSplitRows(weight) : part == Part::Row && m_inPair;
-        m_inPair = byColumn;
+        const bool byRow = isTable ? part == Part::Vocabulary && canSplitRows(weight) : part == Part::Row && column;
+        m_openedBy[weight.applied] = byColumn && part != Part::Head ? &weight : nullptr;
         if (!byColumn && !byRow)
             return;
         m_plan.inputs[static_cast<std::size_t>(&weight - m_inputs.data())] =
@@ -139,8 +165,7 @@ private:
     /// which must stay sharded.
     [[nodiscard]] std::size_t outermostTaker(std::size_t call)
     {
-        const std::string_view path = m_calls[call].path;
-        const std::string_view parent = path.substr(0, contains(path, ".") ? path.rfind('.') : 0);
+        const std::string_view parent = parentOf(m_calls[call].path);
         if (parent.empty() || isDigit(parent.back()))
             return call;
         const std::vector<std::size_t>& outer = m_callsOf[parent];
@@ -153,9 +178,9 @@ private:
     const std::vector<ModuleCall>& m_calls;
     std::int64_t m_ranks;
     bool m_sequence;
+    Column<NodeId, const Input*> m_openedBy; ///< The column layer that a result comes from, if no other lies between.
     std::unordered_map<std::string_view, std::vector<std::size_t>> m_callsOf;
     std::unordered_set<std::string_view> m_columns;
-    bool m_inPair = false; ///< The last matrix was cut by columns.
     Megatron m_plan;
 };
 

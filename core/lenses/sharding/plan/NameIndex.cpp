@@ -9,8 +9,13 @@ namespace fxlens::sharding {
 
 void NameIndex::add(std::uint32_t item, std::string_view name, bool loose)
 {
-    if (!name.empty())
-        (loose ? m_loose[folded(name)] : m_exact[std::string(name)]).push_back(item);
+    if (name.empty())
+        return;
+    Names& names = loose ? m_loose : m_exact;
+    const auto [entry, isNew] = names.items.try_emplace(loose ? folded(name) : std::string(name));
+    entry->second.push_back(item);
+    if (isNew)
+        names.all.push_back(&*entry);
 }
 
 std::vector<std::uint32_t> NameIndex::find(std::string_view glob)
@@ -40,9 +45,38 @@ std::vector<std::uint32_t> NameIndex::find(std::string_view glob)
     return found;
 }
 
-void NameIndex::collect(const Items& names, const std::string& glob, std::vector<std::uint32_t>& found)
+const NameIndex::Names::Entries& NameIndex::Names::candidates(std::string_view glob)
 {
-    if (const auto same = names.find(glob); same != names.end())
+    constexpr std::size_t FewSearches = 100;
+    if (++searches < FewSearches)
+        return all;
+    for (std::size_t index = 0; searches == FewSearches && index < all.size(); ++index) {
+        const std::string_view name = all[index]->first;
+        for (std::size_t at = 0; at + 3 <= name.size(); ++at) {
+            Entries& entries = byTrigram[name.substr(at, 3)];
+            if (entries.empty() || entries.back() != all[index])
+                entries.push_back(all[index]);
+        }
+    }
+    static const Entries none;
+    const Entries* fewest = &all;
+    const std::size_t open = glob.find('[');
+    const std::size_t close = glob.rfind(']');
+    for (std::size_t at = 0; at + 3 <= glob.size(); ++at) {
+        const std::string_view trigram = glob.substr(at, 3);
+        if (trigram.find_first_of("*?") != trigram.npos || (at + 3 > open && at <= close))
+            continue;
+        const auto found = byTrigram.find(trigram);
+        if (found == byTrigram.end())
+            return none;
+        fewest = found->second.size() < fewest->size() ? &found->second : fewest;
+    }
+    return *fewest;
+}
+
+void NameIndex::collect(Names& names, const std::string& glob, std::vector<std::uint32_t>& found)
+{
+    if (const auto same = names.items.find(glob); same != names.items.end())
         found.insert(found.end(), same->second.begin(), same->second.end());
     const std::size_t first = glob.find_first_of("*?[");
     if (first == glob.npos)
@@ -51,7 +85,8 @@ void NameIndex::collect(const Items& names, const std::string& glob, std::vector
     const std::string_view start = std::string_view(glob).substr(0, first);
     const std::string_view end = std::string_view(glob).substr(glob.find_last_of("*?[]") + 1);
     const bool onlyEnds = glob[first] == '*' && start.size() + 1 + end.size() == glob.size();
-    for (const auto& [name, items] : names) {
+    for (const auto* entry : names.candidates(glob)) {
+        const auto& [name, items] = *entry;
         if (name.size() >= start.size() + end.size() && name.ends_with(end) && name.starts_with(start) &&
             (onlyEnds || fnmatch(glob.c_str(), name.c_str(), FNM_NOESCAPE) == 0))
             found.insert(found.end(), items.begin(), items.end());

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <string>
+#include <string_view>
 #include <unordered_map>
 #include <vector>
 
@@ -14,17 +15,30 @@ class NameIndex
 {
 public:
     /// A `loose` name was recovered from a mangled one, so it does not tell `.` from `_`, nor capitals.
+    /// Add all before the first `find`.
     void add(std::uint32_t item, std::string_view name, bool loose);
-    /// In rising order. Constant time for a plain name or a known glob, and otherwise linear in the names.
+    /// In rising order. Constant time for a plain name or a known glob. Among many globs, each costs only the names
+    /// that share its rarest three characters.
     [[nodiscard]] std::vector<std::uint32_t> find(std::string_view glob);
 
 private:
     using Items = std::unordered_map<std::string, std::vector<std::uint32_t>>;
 
-    static void collect(const Items& names, const std::string& glob, std::vector<std::uint32_t>& found);
+    struct Names {
+        using Entries = std::vector<const Items::value_type*>;
 
-    Items m_exact;
-    Items m_loose;
+        Items items;
+        std::size_t searches = 0;
+        Entries all;
+        std::unordered_map<std::string_view, Entries> byTrigram; ///< Made once there have been many searches.
+
+        [[nodiscard]] const Entries& candidates(std::string_view glob);
+    };
+
+    static void collect(Names& names, const std::string& glob, std::vector<std::uint32_t>& found);
+
+    Names m_exact;
+    Names m_loose;
     Items m_found;
 };
 

@@ -10,7 +10,7 @@ namespace fxlens::sharding {
 namespace {
 
 /// In the order of Key::Kind.
-constexpr std::array<std::string_view, 4> Suffixes{"", ":use", ":input", ":output"};
+constexpr std::array<std::string_view, 5> Suffixes{"", ":use", ":input", ":output", ":batch"};
 
 /// For each dimension of `to`, the one of `from` that it stands for.
 std::vector<std::optional<std::size_t>> counterparts(std::span<const MeshDimension> from,
@@ -69,6 +69,8 @@ std::string ruleError(const PlacementRule& rule, std::size_t meshDimensions)
         return "a pattern is empty";
     if (rule.pattern.size() > LongestPattern)
         return about(concat("is longer than ", withCommas(LongestPattern), " bytes"));
+    if (Key::of(rule.pattern).kind == Key::Kind::Batch && rule.pattern != BatchPattern)
+        return about(concat("must be written ", BatchPattern));
     if (rule.placements.size() != meshDimensions)
         return about(concat("has ", counted(rule.placements.size(), "placement"), ", but the mesh has ",
                             counted(meshDimensions, "dimension")));

@@ -13,6 +13,7 @@ struct Key {
         Use,    ///< `:use`: what an input becomes before anything reads it.
         Input,  ///< `:input`: the first tensor that a module takes.
         Output, ///< `:output`: the result of a module.
+        Batch,  ///< BatchPattern.
     };
 
     std::string_view glob;
@@ -22,6 +23,9 @@ struct Key {
     [[nodiscard]] std::string pattern() const;
     [[nodiscard]] bool namesModules() const { return kind == Kind::Input || kind == Kind::Output; }
 };
+
+/// The pattern that is `S(0)` on the mesh dimensions along which each rank runs a batch of its own, under DDP or FSDP.
+constexpr std::string_view BatchPattern = "*:batch";
 
 /// A plan may have this many patterns and operator rules.
 constexpr std::size_t MostRules = 20'000;

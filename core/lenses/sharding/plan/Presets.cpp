@@ -1,10 +1,13 @@
 #include "core/lenses/sharding/plan/Presets.h"
 
 #include "core/base/Error.h"
+#include "core/base/Text.h"
 #include "core/lenses/sharding/plan/Matcher.h"
 #include "core/lenses/sharding/plan/Megatron.h"
+#include "core/lenses/sharding/plan/Parallelism.h"
 
 #include <algorithm>
+#include <set>
 
 namespace fxlens::sharding {
 namespace {
@@ -79,6 +82,8 @@ public:
         , m_matches(Matcher::of(cache).match(plan.placements))
         , m_replicated(plan.mesh.size())
     {
+        for (const bool isBatch : batchDimensions(plan))
+            m_batch.push_back(isBatch && m_batch.size() != dimension ? Placement::shard(0) : Placement::replicate());
         for (const PlacementRule& rule : plan.placements)
             m_given.add(dtensor::parsePlacements(rule.placements).value_or(m_replicated));
         for (std::size_t index = 0; index < m_inputs.size(); ++index) {
@@ -97,16 +102,14 @@ public:
     /// False if there is no batch of more than one to shard.
     bool shardBatch()
     {
-        const Extent* batch = nullptr;
-        for (std::size_t index = 0; index < m_inputs.size(); ++index) {
-            const Extent* rows = firstSize(m_inputs[index]);
-            if (m_inputs[index].role != Input::Role::Data || !rows)
-                continue;
-            batch = batch ? batch : rows;
-            if (*rows == *batch && *batch != Extent(1))
+        m_batch[m_dimension] = Placement::shard(0);
+        const Extent* batch = findBatch();
+        const bool shards = batch && *batch != Extent(1);
+        for (std::size_t index = 0; shards && index < m_inputs.size(); ++index) {
+            const Extent* rows = firstSize(m_inputs[index].node);
+            if (m_inputs[index].role == Input::Role::Data && rows && *rows == *batch)
                 m_stored[index][m_dimension] = m_used[index][m_dimension] = Placement::shard(0);
         }
-        const bool shards = batch && *batch != Extent(1);
         for (auto* edges : {&m_entering, &m_leaving}) {
             for (Placements& edge : *edges) {
                 if (!edge.empty())
@@ -119,7 +122,7 @@ public:
     void shardParameters()
     {
         for (std::size_t index = 0; index < m_inputs.size(); ++index) {
-            const Extent* size = firstSize(m_inputs[index]);
+            const Extent* size = firstSize(m_inputs[index].node);
             const auto* rows = size ? std::get_if<std::int64_t>(size) : nullptr;
             std::int64_t shards = m_plan.mesh[m_dimension].size;
             for (std::size_t other = 0; other < m_plan.mesh.size(); ++other)
@@ -129,7 +132,8 @@ public:
         }
     }
 
-    void shardLayers(bool sequence)
+    /// Returns a sentence on the weights that stay whole, if there are any.
+    std::string shardLayers(bool sequence)
     {
         const Megatron layers = megatron(m_cache, m_plan.mesh[m_dimension].size, sequence);
         if (std::ranges::all_of(layers.inputs, &Placement::isReplicate))
@@ -148,12 +152,28 @@ public:
         };
         std::ranges::transform(layers.callInputs, m_entering.begin(), edge);
         std::ranges::transform(layers.callOutputs, m_leaving.begin(), edge);
+
+        constexpr std::size_t MostNamed = 8;
+        std::set<std::string> families;
+        for (const Input* weight : layers.leftWhole)
+            families.insert(printable(elided(familyOf(weight->path), 100)));
+        std::vector<std::string> names(families.begin(), families.end());
+        if (names.size() > MostNamed) {
+            names.resize(MostNamed);
+            names.push_back(concat("and ", std::to_string(families.size() - MostNamed), " more"));
+        }
+        return names.empty() ? ""
+                             : concat("The preset does not know how to cut these weights, so every rank has all of "
+                                      "them: ",
+                                      join(names, ", "), ".");
     }
 
     ShardingPlan finish()
     {
         ShardingPlan plan = m_plan;
         plan.placements.clear();
+        if (m_batch != m_replicated)
+            plan.placements.push_back({std::string(BatchPattern), dtensor::placementTexts(m_batch)});
         std::vector<Wish> stored;
         std::vector<Wish> used;
         for (std::size_t index = 0; index < m_inputs.size(); ++index) {
@@ -191,13 +211,46 @@ private:
     {
         const Value* value = m_graph.output(input.node);
         const bool fits = value && value->placements.size() == m_replicated.size();
-        return fits ? dtensor::parsePlacements(value->placements).value_or(m_replicated) : m_replicated;
+        return fits ? dtensor::parseOrderedPlacements(value->placements, deviceMesh(m_plan.mesh).sizes)
+                          .value_or(m_replicated)
+                    : m_replicated;
     }
 
-    [[nodiscard]] const Extent* firstSize(const Input& input) const
+    [[nodiscard]] const Extent* firstSize(NodeId node) const
     {
-        const Value* value = m_graph.output(input.node);
+        const Value* value = m_graph.output(node);
         return value && value->shape && !value->shape->empty() ? &value->shape->front() : nullptr;
+    }
+
+    /// Among the arguments' first sizes, the one that most activations start with. The order of placeholders only
+    /// breaks ties, since Dynamo's is that of first use.
+    [[nodiscard]] const Extent* findBatch() const
+    {
+        constexpr std::size_t MostCandidates = 64;
+        using Candidate = std::pair<const Extent*, std::size_t>;
+        std::vector<Candidate> votes;
+        const auto find = [&](const Extent& size) {
+            return std::ranges::find_if(votes, [&](const Candidate& each) { return *each.first == size; });
+        };
+        Column<NodeId, bool> isData(m_graph.nodeCount(), false);
+        Column<NodeId, bool> isLearnt(m_graph.nodeCount(), false);
+        for (const Input& input : m_inputs) {
+            isData[input.node] = input.role == Input::Role::Data;
+            isLearnt[input.node] = input.role == Input::Role::Parameter;
+            const Extent* size = isData[input.node] ? firstSize(input.node) : nullptr;
+            if (size && votes.size() < MostCandidates && find(*size) == votes.end())
+                votes.emplace_back(size, 0);
+        }
+        for (const NodeId node : m_graph.nodes()) {
+            for (const NodeId from : m_graph.inputs(node)) {
+                isData[node] = isData[node] || isData[from];
+                isLearnt[node] = isLearnt[node] || isLearnt[from];
+            }
+            const Extent* size = isData[node] && isLearnt[node] ? firstSize(node) : nullptr;
+            if (const auto candidate = size ? find(*size) : votes.end(); candidate != votes.end())
+                ++candidate->second;
+        }
+        return votes.empty() ? nullptr : std::ranges::max_element(votes, {}, &Candidate::second)->first;
     }
 
     /// FSDP cuts the shard that tensor parallelism leaves, although its mesh dimension comes first.
@@ -228,6 +281,7 @@ private:
     const std::vector<ModuleCall>& m_calls;
     Matches m_matches;
     Placements m_replicated;
+    Placements m_batch; ///< Those of BatchPattern.
     Column<RuleId, Placements> m_given;
     std::vector<Placements> m_stored; ///< These two are for each input,
     std::vector<Placements> m_used;
@@ -248,7 +302,7 @@ PresetResult withPreset(const ShardingPlan& plan, Preset preset, std::size_t dim
     Rewriter rewriter(plan, dimension, cache);
     PresetResult result;
     if (preset == Preset::Tensor || preset == Preset::Sequence)
-        rewriter.shardLayers(preset == Preset::Sequence);
+        result.note = rewriter.shardLayers(preset == Preset::Sequence);
     else if (!rewriter.shardBatch())
         result.note = "The graph has no batch of more than 1 to shard, so each rank runs the inputs as they are.";
     if (preset == Preset::Fsdp)

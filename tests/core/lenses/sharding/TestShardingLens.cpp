@@ -355,6 +355,107 @@ private slots:
             Error, withPresets(printed("primals_1: `f32[8]`", "return (primals_1,)"), "dp=2", {Preset::Data}));
     }
 
+    void theBatchNeedNotComeFirst()
+    {
+        const std::string text =
+            printed("l_mask_: `f32[8, 8]`, l_at_: `f32[1, 8, 8]`, p_fc_weight: `f32[8, 8]`, l_x_: `f32[4, 8, 8]`",
+                    "m: `f32[8, 8]` = @neg.default(l_mask_)\nh: `f32[4, 8, 8]` = @add.Tensor(l_at_, l_x_)\n"
+                    "a: `f32[4, 8, 8]` = @linear.default(h, p_fc_weight)\nreturn (a, m)");
+        const Run run(text, withPresets(text, "dp=2", {Preset::Data}));
+        QCOMPARE(run.at("l_mask_") + ", " + run.at("l_at_") + ", " + run.at("l_x_"), "R, R, S(0)");
+    }
+
+    void ranksKeepTheirOwnBatches()
+    {
+        const std::string text = printed("p_fc1_weight: `f32[16, 8]`, x: `f32[4, 8]`, y: `i64[4]`",
+                                         "a: `f32[4, 16]` = @linear.default(x, p_fc1_weight)\n"
+                                         "pair = @sort.default(a, 0)\nb: `f32[4, 16]` = pair[0]\n"
+                                         "loss: `f32[]` = @cross_entropy_loss.default(b, y)\n"
+                                         "e: `f32[]` = @exp.default(loss)\nreturn (e,)");
+        const Run run(text, withPresets(text, "dp=2", {Preset::Fsdp}));
+        QCOMPARE(run.collectives(), "a all_gather 256");
+        QCOMPARE(run.at("b") + ", " + run.at("e") + run.codes(), "S(0), P(avg)");
+        // A quarter of the logits is gathered along tp, and nothing along dp.
+        const Run both(text, withPresets(text, "dp=2,tp=2", {Preset::Data, Preset::Tensor}));
+        QCOMPARE(both.collectives(), "loss all_gather 64");
+        QVERIFY(Run(text, planned("dp=2", {{"[xy]", {"S(0)"}}})).collectives().contains("loss all_gather"));
+    }
+
+    void tensorParallelNamesWhatItLeavesWhole()
+    {
+        const std::string text = printed("p_attn_q_weight: `f32[8, 8]`, p_attn_mix_weight: `f32[8, 8]`, "
+                                         "p_ff_grow_weight: `f32[8, 8]`, x: `f32[4, 8]`",
+                                         "a: `f32[4, 8]` = @linear.default(x, p_attn_q_weight)\n"
+                                         "b: `f32[4, 8]` = @linear.default(a, p_attn_mix_weight)\n"
+                                         "c: `f32[4, 8]` = @linear.default(b, p_ff_grow_weight)\nreturn (c,)");
+        const Document document = openText(text, "test");
+        GraphCache cache(document.graphs[0]);
+        const PresetResult result = withPreset(planned("tp=2", {}).sharding.plan, Preset::Tensor, 0, cache);
+        const Run run(text, {.sharding = {result.plan}});
+        QCOMPARE(run.at("p_attn_q_weight") + ", " + run.at("p_attn_mix_weight"), "S(0), S(1)");
+        QVERIFY2(contains(result.note, "grow") && !contains(result.note, "attn"), result.note.c_str());
+    }
+
+    void operatorsOfExperts_data()
+    {
+        QTest::addColumn<QString>("call");
+        QTest::addColumn<QString>("given");
+        QTest::addColumn<QString>("result");
+        const auto row = [](const char* name, const char* call, const char* given, const char* result) {
+            QTest::newRow(name) << call << given << result;
+        };
+        row("counts", "`f32[4]` = @histc.default(x, 4, 0, 3)", "S(0)", "P(sum)");
+        row("counts without a range", "`f32[4]` = @histc.default(x, 4)", "S(0)", "R");
+        row("order", "`i64[4, 8]` = @argsort.default(x)", "S(0)", "S(0)");
+        row("no rule, replicated", "`f32[4, 8]` = @linalg_matrix_exp.default(x)", "R", "R");
+        row("no rule, sharded", "`f32[4, 8]` = @linalg_matrix_exp.default(x)", "S(0)", "not knownno-sharding-rule");
+        row("no strategy", "`i64[u0, 2]` = @nonzero.default(x)", "R", "not knownno-sharding-rule");
+        row("a size that depends on data", "`f32[u0, 8]` = @slice.Tensor(x, 0, 0, n)", "R", "R");
+    }
+
+    void operatorsOfExperts()
+    {
+        QFETCH(QString, call);
+        QFETCH(QString, given);
+        const Run run(printed("x: `f32[4, 8]`, n: `Sym(u0)`", "y: " + call + "\nreturn (x,)"),
+                      planned("tp=2", {{"x", {given.toStdString()}}}));
+        QTEST(run.at("y") + run.codes(), "result");
+    }
+
+    void manyGlobsFindWhatFewDo()
+    {
+        NameIndex many;
+        const auto fill = [](NameIndex& index) {
+            for (std::uint32_t item = 0; item < 300; ++item)
+                index.add(item, concat("layers.", std::to_string(item), item % 3 ? ".q.weight" : ".k.weight"),
+                          item % 2);
+        };
+        fill(many);
+        for (int layer = 0; layer < 300; ++layer)
+            QCOMPARE(many.find(concat("*.layers.", std::to_string(layer), ".*")).size(), 1U);
+        for (const char* glob : {"*.1?.[qk].weight", "*[12]5.q*", "*", "*.[!q].weight", "*.v.*", "l*s.7*t"}) {
+            NameIndex few;
+            fill(few);
+            QCOMPARE(many.find(glob), few.find(glob));
+        }
+    }
+
+    void aPartOfAGraphIsNotSaidToFit()
+    {
+        Settings settings = withPresets(Mlp, "tp=2", {Preset::Tensor});
+        settings.memory.gpu = "h100";
+        Document document = openText(Mlp, "test");
+        for (const bool partial : {false, true}) {
+            document.graphs[0].info.partial = partial;
+            GraphCache cache(document.graphs[0]);
+            const Report report =
+                runShardingLens({document, 0, settings, *compute::makeEngine(compute::EngineChoice::Cpu), cache});
+            const PlanFigures& figures = static_cast<const ShardingResult&>(*report.result).figures;
+            QCOMPARE(figures.fits, partial ? std::nullopt : std::optional(true));
+            QCOMPARE(figures.complete, !partial);
+        }
+    }
+
     void memoryShrinksToTheShards()
     {
         QCOMPARE(Run(sixLayers(), planned("tp=4", {})).result().figures.peakBytes,
