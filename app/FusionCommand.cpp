@@ -69,6 +69,8 @@ void printComparison(std::span<const FuserRow> rows)
         printRow(std::string(row.preset.empty() ? "no fusion" : row.preset), withCommas(row.totals.launches),
                  row.totals.trafficText());
     }
+    if (const std::string assumption = assumptionOf(rows); !assumption.empty())
+        printLine("  " + assumption);
     for (const FuserRow& row : rows) {
         if (!row.problem.empty())
             printLine(concat("  ", row.preset, ": ", row.problem));

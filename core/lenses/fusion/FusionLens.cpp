@@ -1,6 +1,7 @@
 #include "core/lenses/fusion/FusionLens.h"
 
 #include "core/base/Error.h"
+#include "core/lenses/devices/DeviceMap.h"
 #include "core/lenses/fusion/Planner.h"
 
 #include <algorithm>
@@ -80,6 +81,14 @@ Marks marksOf(const FusionResult& result, const Plan& plan, std::string_view com
     return marks;
 }
 
+/// If so, TorchScript's fusers assume a GPU unless they may fuse on the CPU, and Inductor assumes the CPU.
+bool namesNoDevice(const Planner& planner, const Switches& switches)
+{
+    const DeviceMap devices(planner.facts.graph, planner.facts.operators);
+    return switches.device == DeviceChoice::AsInFile &&
+           std::ranges::count(devices.names(), "meta") == std::ssize(devices.names());
+}
+
 void predict(const Planner& planner, FusionResult& result)
 {
     const FusionSettings& settings = planner.input.settings.fusion;
@@ -90,9 +99,14 @@ void predict(const Planner& planner, FusionResult& result)
         return;
     result.plan = planner.predict(switches);
     result.unfused = planner.costs.unfusedTotals();
-    if (!settings.comparedPreset.empty())
-        result.differing =
-            differingNodes(*result.plan, planner.predict(switchesOfPreset(settings, settings.comparedPreset)));
+    if (settings.comparedPreset.empty())
+        return;
+    Switches compared = switchesOfPreset(settings, settings.comparedPreset);
+    if (namesNoDevice(planner, switches)) { // both plans are for the device that the first assumes
+        const bool onCpu = result.preset == InductorPreset || switches[JitSwitch::FuseOnCpu];
+        compared.device = onCpu ? DeviceChoice::Cpu : DeviceChoice::Cuda;
+    }
+    result.differing = differingNodes(*result.plan, planner.predict(compared));
 }
 
 Json bytesJson(const Totals& totals)
@@ -110,6 +124,7 @@ Json comparisonJson(std::span<const FuserRow> rows)
         list.push_back({{"preset", row.preset.empty() ? Json() : Json(row.preset)},
                         {"kernel_count", row.totals.launches},
                         {"kernel_bytes", bytesJson(row.totals)},
+                        {"assumed_device", row.assumedDevice.empty() ? Json() : Json(row.assumedDevice)},
                         {"problem", row.problem.empty() ? Json() : Json(row.problem)}});
     }
     return list;
@@ -159,13 +174,28 @@ std::vector<FuserRow> compareFusers(const LensInput& input, const std::stop_toke
     const Planner planner(input, stop);
     if (!planner.facts.hasKnownOperators || planner.realPlan())
         return {};
+    FusionSettings settings = input.settings.fusion;
+    const Switches kept = switchesOfPreset(settings, "");
+    std::string_view assumed;
+    if (namesNoDevice(planner, kept)) {
+        assumed = kept[JitSwitch::FuseOnCpu] ? "cpu" : "cuda";
+        settings = withSwitch(settings, DeviceSwitch, assumed);
+    }
     std::vector<FuserRow> rows{{.totals = planner.costs.unfusedTotals()}};
     for (const Preset& preset : presets()) {
-        const Plan plan = planner.predict(switchesOfPreset(input.settings.fusion, preset.name));
+        const Plan plan = planner.predict(switchesOfPreset(settings, preset.name));
         const auto problem = std::ranges::find(plan.remarks, Severity::Warning, &Remark::severity);
-        rows.push_back({preset.name, plan.totals(), problem == plan.remarks.end() ? "" : problem->message});
+        rows.push_back({preset.name, plan.totals(), problem == plan.remarks.end() ? "" : problem->message, assumed});
     }
     return rows;
+}
+
+std::string assumptionOf(std::span<const FuserRow> rows)
+{
+    if (rows.empty() || rows.back().assumedDevice.empty())
+        return {};
+    return concat("The file names no device, so all rows are for ",
+                  rows.back().assumedDevice == "cpu" ? "the CPU." : "a GPU.");
 }
 
 std::vector<std::pair<std::size_t, const Kernel*>> FusionResult::fusedKernelsOf(NodeId node) const

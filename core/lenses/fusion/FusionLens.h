@@ -34,11 +34,15 @@ struct FuserRow {
     std::string_view preset; ///< Empty for no fusion.
     fusion::Totals totals;
     std::string problem; ///< Why it fuses nothing or little, if that is so.
+    std::string_view
+        assumedDevice; ///< `cuda` or `cpu` if neither the file nor a switch names one. The same for all presets.
 };
 
 /// No fusion, then each preset with the switches that `fusion::withPreset` keeps. Empty if the lens predicts nothing.
 /// Throws Error for bad settings, and Cancelled when stopped.
 [[nodiscard]] std::vector<FuserRow> compareFusers(const LensInput& input, const std::stop_token& stop = {});
+/// A sentence about the assumed device, or nothing.
+[[nodiscard]] std::string assumptionOf(std::span<const FuserRow> rows);
 [[nodiscard]] Json comparisonJson(std::span<const FuserRow> rows);
 
 } // namespace fxlens

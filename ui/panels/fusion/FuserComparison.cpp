@@ -138,8 +138,9 @@ void FuserComparison::showRows(std::vector<FuserRow> rows)
         }
     }
     const bool anyIdle = std::ranges::any_of(m_rows, [](const FuserRow& row) { return !row.problem.empty(); });
-    m_note->setText(QString("All are predictions. nvFuser's is unmeasured, and optimistic.") +
-                    (anyIdle ? " * It has a warning here: choose it to see why." : ""));
+    m_note->setText(
+        toQt(assumptionOf(m_rows) + " All are predictions. nvFuser's is unmeasured, and optimistic.").trimmed() +
+        (anyIdle ? " * It has a warning here: choose it to see why." : ""));
     m_table->setFixedHeight(m_table->header()->sizeHint().height() + RowHeight * static_cast<int>(m_rows.size()) + 2);
     m_table->setVisible(m_toggle->isChecked() && !m_rows.empty());
     markPreset();

@@ -5,6 +5,7 @@
 #include "core/lenses/fusion/jit/Fuser.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace fxlens::fusion {
 namespace {
@@ -197,6 +198,21 @@ void addRemarks(Plan& plan, const Graph& graph, const FuserOptions& options, con
         note("types-assumed", "The file gives no dtypes or shapes, so this prediction assumes that te takes them.");
 }
 
+void remarkOnTidying(Plan& plan, const NodeFacts& facts, const Program& tidied)
+{
+    std::size_t saved = 0;
+    for (const NodeId node : facts.graph.nodes()) {
+        const Removal removal = tidied.removals[node];
+        saved += facts.isOperation(node) && removal >= Removal::Constant && removal <= Removal::Idle ? 1 : 0;
+    }
+    if (saved > 0) {
+        plan.remarks.push_back(
+            {"executor-tidies", Severity::Note,
+             concat("This is the fuser's pass alone. The executor first drops ", counted(saved, "call"),
+                    " as repeated, constant or idle, so its groups may differ.")});
+    }
+}
+
 } // namespace
 
 Plan planWithJit(const Planner& planner, const Switches& switches, bool hasNvFuser, const std::stop_token& stop)
@@ -210,13 +226,16 @@ Plan planWithJit(const Planner& planner, const Switches& switches, bool hasNvFus
                                                             : JitFuser::TensorExpr,
                                switches[FuseOnCpu], switches[FuseOnGpu]};
     // For a GPU the reference is the fuser's pass alone, without what the executor does first.
-    const Program program = makeProgram(
-        planner.facts, {places.ofNodes, addedDependencies(planner.input.settings, graph, planner.input.graphIndex),
-                        places.usual == CpuPlace, options.fuser == JitFuser::Old});
+    ProgramOptions programOptions{places.ofNodes,
+                                  addedDependencies(planner.input.settings, graph, planner.input.graphIndex),
+                                  places.usual == CpuPlace, options.fuser == JitFuser::Old};
+    const Program program = makeProgram(planner.facts, programOptions);
     const Grouping grouping = runFuser(planner.facts, program, options, stop);
     Plan plan = PlanWriter(planner, program, grouping).write();
     plan.fuser = FuserNames[static_cast<std::size_t>(options.fuser)];
     addRemarks(plan, graph, options, places);
+    if (!std::exchange(programOptions.tidies, true))
+        remarkOnTidying(plan, planner.facts, makeProgram(planner.facts, programOptions));
     if (grouping.cutShort)
         plan.remarks.push_back(
             {"cut-short", Severity::Note, "The graph is so large that merges between far nodes were not all tried."});
