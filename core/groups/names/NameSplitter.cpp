@@ -25,7 +25,7 @@ bool needsNext(std::string_view word, std::string_view next)
 {
     return word.size() == 1 || isOneOf(word, {"pre", "post", "input", "final", "ln", "cross", "kv"}) ||
            isOneOf(next, {"before", "after"}) || (word == "self" && isOneOf(next, {"attn", "attention"})) ||
-           (word == "layer" && next == "norm") ||
+           (word == "layer" && next == "norm") || (word == "encoder" && next == "attn") ||
            (word == "embed" && isOneOf(next, {"tokens", "positions", "in", "out"})) || (word == "gate" && next == "up");
 }
 
@@ -126,7 +126,8 @@ bool NameSplitter::isDotBefore(std::span<const WordId> words, std::size_t at) co
         return true;
     if (isIndex(word.text)) // Containers count from 0, and `ln_1` and `ln_2` from 1.
         return before.hasChildZero || !before.hasChildOne || word.childCount > 0;
-    if (needsNext(before.text, word.text))
+    // The norm of `self_attn` stands beside it, in BART and all that took its names.
+    if (needsNext(before.text, word.text) || (before.text == "attn" && word.text == "layer" && after == "norm"))
         return false;
     if (before.childCount > 1 || before.endsName || isContainer(before.text) || (after.empty() && word.text == "dense"))
         return true;

@@ -120,6 +120,9 @@ private slots:
         QTest::addColumn<QString>("path");
         QTest::newRow("export") << "p_layer_self_attn_q_proj_weight"
                                 << "layer.self_attn.q_proj.weight";
+        QTest::newRow("norm beside attention")
+            << "p_layers_0_encoder_attn_layer_norm_weight p_layers_0_encoder_attn_q_proj_weight"
+            << "layers.0.encoder_attn_layer_norm.weight";
         QTest::newRow("names part ways") << "p_net_left_arm_bias p_net_right_bias"
                                          << "net.left_arm.bias";
         QTest::newRow("buffer") << "b_blocks_0_bn1_running_mean"
