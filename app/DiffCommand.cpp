@@ -6,6 +6,7 @@
 #include "core/diff/comparison/MergedGraph.h"
 #include "core/diff/comparison/Totals.h"
 #include "core/lenses/cycles/CyclesLens.h"
+#include "core/workspace/Renaming.h"
 #include "ui/export/Export.h"
 #include "ui/scene/QtText.h"
 
@@ -54,23 +55,40 @@ std::array<std::size_t, 2> chooseGraphs(const Options& options, const Input& a, 
     return {first, onRank(*b.document, b.document->findGraph(*options.graphB), rank)};
 }
 
-/// Two graphs that were compared.
+/// Unless a graph is asked for, captures and traces are compared by all their graphs that run.
+std::vector<GraphPair> runningGraphs(const Options& options, const Input& a, const Input& b)
+{
+    if (options.graph || options.graphB || a.workspace.view.graphIndex)
+        return {};
+    return graphsThatRun(*a.document, *b.document, chooseGraphs(options, a, b));
+}
+
+/// Two graphs that were compared. One that a file lacks is empty.
 struct Compared {
-    std::array<std::size_t, 2> indices;
+    GraphPair indices;
     const Graph& a;
     const Graph& b;
     Diff diff;
     std::vector<TotalRow> totals;
 };
 
-Compared compare(const Input& a, const Input& b, std::array<std::size_t, 2> indices)
+Compared compare(const Input& a, const Input& b, GraphPair indices)
 {
-    const Graph& first = a.document->graphs[indices[0]];
-    const Graph& second = b.document->graphs[indices[1]];
+    static const Graph Nothing;
+    const Graph& first = indices[0] ? a.document->graphs[*indices[0]] : Nothing;
+    const Graph& second = indices[1] ? b.document->graphs[*indices[1]] : Nothing;
+    if (!indices[0] || !indices[1]) {
+        Diff diff{Column<NodeId, NodeId>(first.nodeCount()), Column<NodeId, NodeId>(second.nodeCount())};
+        for (const NodeId node : first.nodes())
+            diff.removed.push_back(node);
+        for (const NodeId node : second.nodes())
+            diff.added.push_back(node);
+        return {indices, first, second, std::move(diff)};
+    }
     constexpr std::size_t WorthAThread = 1000;
     auto totals = std::async(first.nodeCount() < WorthAThread ? std::launch::deferred : std::launch::async, [&] {
-        const Totals before = totalsOf(a.forLens(indices[0]));
-        return totalRows(before, totalsOf(b.forLens(indices[1])));
+        const Totals before = totalsOf(a.forLens(*indices[0]));
+        return totalRows(before, totalsOf(b.forLens(*indices[1])));
     });
     return {indices, first, second, diffGraphs(first, second), totals.get()};
 }
@@ -85,7 +103,9 @@ Json numberJson(std::optional<double> number)
 
 void addJson(const Compared& compared, Json& object)
 {
-    object["b"] = {{"name", compared.b.info.name}, {"index", compared.indices[1]}};
+    if (!compared.indices[0])
+        object["index"] = nullptr;
+    object["b"] = compared.indices[1] ? Json{{"name", compared.b.info.name}, {"index", *compared.indices[1]}} : Json();
     object["added"] = namesJson(compared.b, compared.diff.added);
     object["removed"] = namesJson(compared.a, compared.diff.removed);
     Json changed = Json::array();
@@ -125,12 +145,23 @@ void printSome(const std::vector<Item>& items, std::string_view sign, Describe d
         printLine(concat("  ", sign, " and ", withCommas(items.size() - MostLines), " more; --json lists them all"));
 }
 
-void print(const Compared& compared, bool nested)
+std::string heading(const Compared& compared, bool nested, bool oneOfSeveral)
+{
+    const GraphInfo& a = compared.a.info;
+    const GraphInfo& b = compared.b.info;
+    if (!compared.indices[0] || !compared.indices[1])
+        return concat(graphTitle(compared.indices[0] ? a : b), ", only in ", compared.indices[0] ? "A" : "B");
+    if (nested)
+        return concat("nested graph ", b.name);
+    const auto [nameOfA, nameOfB] = namesApart(a, b);
+    return concat(nameOfA, " → ", nameOfB,
+                  oneOfSeveral && !nameOfB.ends_with(graphTitle(b)) ? " · " + graphTitle(b) : "");
+}
+
+void print(const Compared& compared, bool nested, bool oneOfSeveral)
 {
     const auto& [indices, a, b, diff, totals] = compared;
-    const auto [nameOfA, nameOfB] = namesApart(a.info, b.info);
-    printLine(
-        concat(nested ? concat("nested graph ", b.info.name) : concat(nameOfA, " → ", nameOfB), ": ", diff.summary()));
+    printLine(concat(heading(compared, nested, oneOfSeveral), ": ", diff.summary()));
     const auto describeIn = [](const Graph& graph) {
         return [&graph](NodeId node) {
             return describe(graph, node,
@@ -166,6 +197,7 @@ void draw(const Compared& compared, const Input& input, const Options& options)
     const auto layout = std::make_shared<const Layout>(merged.model, request);
     const auto application = headlessApplication();
     Annotations annotations = input.workspace.settings.annotations;
+    Renaming(input.workspace.identities, *merged.model->document).applyTo(annotations);
     options.picture.applyTo(annotations, *merged.model->document, 0);
     exportSheet(Sheet({layout, merged.report, annotations}, input.workspace.view.picture), toQt(options.output));
 }
@@ -200,24 +232,35 @@ int runDiff(const Options& options)
     applySymbols(options, a, b);
 
     std::vector<Compared> all;
-    for (const auto& indices : withNestedGraphs(*a.document, *b.document, chooseGraphs(options, a, b)))
-        all.push_back(compare(a, b, indices));
+    const std::vector<GraphPair> running = runningGraphs(options, a, b);
+    const auto [mainOfA, mainOfB] = chooseGraphs(options, a, b);
+    for (const GraphPair& pair : withNestedGraphs(*a.document, *b.document,
+                                                  running.empty() ? std::vector{GraphPair{mainOfA, mainOfB}} : running))
+        all.push_back(compare(a, b, pair));
+    const auto isNested = [&](const Compared& compared) {
+        return running.empty() ? &compared != all.data() : compared.a.info.parent || compared.b.info.parent;
+    };
+    const Compared& drawn = *std::ranges::max_element(all, {}, [&](const Compared& compared) {
+        return std::tuple(!isNested(compared), !compared.diff.empty(), compared.indices[0] && compared.indices[1]);
+    });
     if (!options.output.empty())
-        draw(all.front(), a, options);
+        draw(drawn, a, options);
 
     if (options.json) {
         Json results = resultsJson(a);
         for (Json& finding : secondFile ? resultsJson(b).value("findings", Json()) : Json::array())
             results["findings"].push_back(std::move(finding));
         for (const Compared& compared : all)
-            addJson(compared, addGraphJson(results, a, compared.indices[0]));
+            addJson(compared, compared.indices[0] ? addGraphJson(results, a, *compared.indices[0])
+                                                  : addGraphJson(results, b, *compared.indices[1]));
         printJson(std::move(results), a);
     } else {
         for (const Compared& compared : all) {
-            if (&compared == all.data() || !compared.diff.empty())
-                print(compared, &compared != all.data());
+            if (!isNested(compared) || !compared.diff.empty())
+                print(compared, isNested(compared), running.size() > 1);
         }
-        mentionOtherGraphs(options, a, b);
+        if (running.empty())
+            mentionOtherGraphs(options, a, b);
         if (!options.output.empty())
             printLine("Wrote " + options.output);
     }

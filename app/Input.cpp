@@ -3,6 +3,7 @@
 #include "app/SettingsFlags.h"
 #include "core/base/Error.h"
 #include "core/settings/StaleEdits.h"
+#include "core/workspace/Renaming.h"
 #include "ui/export/OutputFile.h"
 #include "ui/scene/QtText.h"
 
@@ -71,6 +72,8 @@ Input::Input(const Options& options)
     else if (options.needsGraph)
         throw Error(workspacePathOf(options).empty() ? "FILE is required; see fxlens --help"
                                                      : "the workspace names no graph; give a FILE and --workspace");
+    if (!document->graphs.empty())
+        workspace = followedInto(*document, std::move(workspace));
     if (options.graph)
         chosenGraph = document->findGraph(*options.graph);
     workspace.settings = withFlags(workspace.settings, options, *document, chosenGraph);
@@ -103,6 +106,8 @@ void Input::save(const Options& options)
         const GraphModel model(document, graphToDraw(), !saved.view.flat);
         saveView(model, requestedView(model, workspace.view, options), {}, saved.view);
     }
+    if (!document->graphs.empty())
+        saved.identities = identify({&saved.settings, 1}, saved.view, *document, workspace.identities);
     saveWorkspace(saved, toQt(options.save));
 }
 

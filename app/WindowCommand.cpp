@@ -2,6 +2,7 @@
 #include "app/Input.h"
 #include "app/SettingsFlags.h"
 #include "core/base/Error.h"
+#include "core/workspace/Renaming.h"
 #include "ui/canvas/Canvas.h"
 #include "ui/export/OutputFile.h"
 #include "ui/scene/QtText.h"
@@ -28,15 +29,15 @@ StartState startStateOf(const Options& options, const Workspace& workspace)
     StartState start;
     if (options.graph)
         start.graph = [name = *options.graph](const Document& document) { return document.findGraph(name); };
-    start.settings = [options, saved = workspace.settings, view = workspace.view](const Document& document) {
+    start.settings = [options, workspace](const Document& document) {
+        const Workspace saved = followedInto(document, workspace);
         const auto graph = options.graph ? std::optional(document.findGraph(*options.graph)) : std::nullopt;
-        Settings settings = withFlags(saved, options, document, graph);
-        options.picture.applyTo(settings.annotations, document, graph.value_or(restoreGraph(view, document)));
+        Settings settings = withFlags(saved.settings, options, document, graph);
+        options.picture.applyTo(settings.annotations, document, graph.value_or(restoreGraph(saved.view, document)));
         return settings;
     };
-    start.view = [options, saved = workspace.view](const GraphModel& model) {
-        return requestedView(model, saved, options);
-    };
+    if (options.focus || options.depth)
+        start.view = [options](const GraphModel& model) { return requestedView(model, {}, options); };
     if (options.focus)
         start.selection = [name = *options.focus](const GraphModel& model) {
             return std::vector{parseFocus(model, name).subject};

@@ -1,6 +1,7 @@
 #include "core/diff/Diff.h"
 
 #include "core/base/Text.h"
+#include "core/diff/Plumbing.h"
 #include "core/diff/matching/Passes.h"
 #include "core/diff/matching/Symbols.h"
 #include "core/graph/CollectiveCall.h"
@@ -103,6 +104,41 @@ std::pair<std::string, std::string> aroundDifference(std::string_view a, std::st
     return {cut(a), cut(b)};
 }
 
+Diff diffAsWritten(const Graph& a, const Graph& b, const std::stop_token& stop)
+{
+    using namespace matching;
+    const Sides sides(a, b);
+    const Pairing pairing = match(sides, stop);
+    Diff diff{pairing.partners(A), pairing.partners(B)};
+    const SymbolMap symbols(a, b, diff.inB);
+    for (const NodeId node : a.nodes()) {
+        if (!diff.inB[node].valid())
+            diff.removed.push_back(node);
+    }
+    for (const NodeId node : b.nodes()) {
+        const Pair pair{diff.inA[node], node};
+        if (!pair[A].valid()) {
+            diff.added.push_back(node);
+            continue;
+        }
+        Aspects aspects = sides.differences(pair);
+        aspects.add(Aspect::Input, pairing.rewiredInputs(pair) > 0);
+        aspects.add(Aspect::Shape, !symbols.agrees(pair[A], node));
+        if (aspects.none())
+            continue;
+        Change& change = diff.changed.emplace_back(Change{pair[A], node});
+        for (std::size_t index = 0; index < AspectCount; ++index) {
+            const auto aspect = static_cast<Aspect>(index);
+            if (aspects.has(aspect))
+                change.details.push_back(
+                    {aspect, aspectText(sides[A], pair[A], aspect), aspectText(sides[B], node, aspect)});
+        }
+    }
+    if (areOfTwoRanks(a, b))
+        addOrderChanges(a, b, diff);
+    return diff;
+}
+
 } // namespace
 
 std::string_view aspectName(Aspect aspect)
@@ -143,36 +179,27 @@ std::string Diff::summary() const
 
 Diff diffGraphs(const Graph& a, const Graph& b, const std::stop_token& stop)
 {
-    using namespace matching;
-    const Sides sides(a, b);
-    const Pairing pairing = match(sides, stop);
-    Diff diff{pairing.partners(A), pairing.partners(B)};
-    const SymbolMap symbols(a, b, diff.inB);
-    for (const NodeId node : a.nodes()) {
-        if (!diff.inB[node].valid())
-            diff.removed.push_back(node);
-    }
-    for (const NodeId node : b.nodes()) {
-        const Pair pair{diff.inA[node], node};
-        if (!pair[A].valid()) {
-            diff.added.push_back(node);
+    if (!differInPlumbing(a, b))
+        return diffAsWritten(a, b, stop);
+    const WithoutPlumbing first(a);
+    const WithoutPlumbing second(b);
+    Diff diff = diffAsWritten(first.graph, second.graph, stop);
+    const auto partners = std::exchange(diff.inB, Column<NodeId, NodeId>(a.nodeCount()));
+    diff.inA = Column<NodeId, NodeId>(b.nodeCount());
+    for (const NodeId node : partners.ids()) {
+        if (!partners[node].valid())
             continue;
-        }
-        Aspects aspects = sides.differences(pair);
-        aspects.add(Aspect::Input, pairing.rewiredInputs(pair) > 0);
-        aspects.add(Aspect::Shape, !symbols.agrees(pair[A], node));
-        if (aspects.none())
-            continue;
-        Change& change = diff.changed.emplace_back(Change{pair[A], node});
-        for (std::size_t index = 0; index < AspectCount; ++index) {
-            const auto aspect = static_cast<Aspect>(index);
-            if (aspects.has(aspect))
-                change.details.push_back(
-                    {aspect, aspectText(sides[A], pair[A], aspect), aspectText(sides[B], node, aspect)});
-        }
+        diff.inB[first.originals[node]] = second.originals[partners[node]];
+        diff.inA[second.originals[partners[node]]] = first.originals[node];
     }
-    if (areOfTwoRanks(a, b))
-        addOrderChanges(a, b, diff);
+    for (NodeId& node : diff.removed)
+        node = first.originals[node];
+    for (NodeId& node : diff.added)
+        node = second.originals[node];
+    for (Change& change : diff.changed) {
+        change.a = first.originals[change.a];
+        change.b = second.originals[change.b];
+    }
     return diff;
 }
 

@@ -40,7 +40,8 @@ struct Diff {
 };
 
 /// What only one graph says about a node is no difference. Nor has a node changed if its input only passes through
-/// nodes that were added or removed. Near-linear. Throws Cancelled when stopped.
+/// nodes that were added or removed. A `getitem` or `get_attr` that the other format does without has no partner, and
+/// is neither added nor removed. Near-linear. Throws Cancelled when stopped.
 [[nodiscard]] Diff diffGraphs(const Graph& a, const Graph& b, const std::stop_token& stop = {});
 
 } // namespace fxlens

@@ -13,7 +13,7 @@ NodeId copyNode(GraphBuilder& builder, const Graph& graph, NodeId node, std::str
 
 // Recurses over the nesting of brackets, which readers bound.
 std::vector<Argument> copyArguments(GraphBuilder& builder, const Graph& graph, std::span<const Argument> arguments,
-                                    const std::function<NodeId(NodeId)>& redirect)
+                                    const std::function<Argument(Argument)>& redirect)
 {
     std::vector<Argument> copies(arguments.begin(), arguments.end());
     for (Argument& argument : copies) {
@@ -23,7 +23,7 @@ std::vector<Argument> copyArguments(GraphBuilder& builder, const Graph& graph, s
         else if (argument.hasString())
             argument = builder.makeString(argument.kind(), graph.string(argument));
         else if (argument.node().valid())
-            argument = Argument::ofNode(redirect(argument.node()), argument.output());
+            argument = redirect(argument);
     }
     return copies;
 }

@@ -13,6 +13,6 @@ NodeId copyNode(GraphBuilder& builder, const Graph& graph, NodeId node, std::str
 /// Arguments of `graph`, for a node of `builder`. `redirect` is called on each node among them, in their order.
 [[nodiscard]] std::vector<Argument> copyArguments(GraphBuilder& builder, const Graph& graph,
                                                   std::span<const Argument> arguments,
-                                                  const std::function<NodeId(NodeId)>& redirect);
+                                                  const std::function<Argument(Argument)>& redirect);
 
 } // namespace fxlens

@@ -8,20 +8,21 @@
 namespace fxlens {
 namespace {
 
-std::string keyOf(const std::string& title, std::size_t earlier)
+std::string keyOf(const GraphInfo& info, std::size_t earlier)
 {
-    return earlier == 0 ? title : concat(title, " #", std::to_string(earlier + 1));
+    if (info.format == ComparisonFormat)
+        return concat(ComparisonFormat, ": ", graphTitle(info));
+    return earlier == 0 ? graphTitle(info) : concat(graphTitle(info), " #", std::to_string(earlier + 1));
 }
 
 /// Each graph under its key, and under the empty key that stands for all.
 std::multimap<std::string, const Graph*> graphsByKey(const Document& document)
 {
     std::multimap<std::string, const Graph*> graphs;
-    std::map<std::string, std::size_t> seen;
-    for (const Graph& graph : document.graphs) {
-        const std::string title = graphTitle(graph.info);
-        graphs.emplace(keyOf(title, seen[title]++), &graph);
-        graphs.emplace("", &graph);
+    const Graph* graph = document.graphs.data();
+    for (std::string& key : graphKeys(document)) {
+        graphs.emplace(std::move(key), graph);
+        graphs.emplace("", graph++);
     }
     return graphs;
 }
@@ -31,18 +32,33 @@ std::multimap<std::string, const Graph*> graphsByKey(const Document& document)
 std::string graphKey(const Document& document, std::size_t index)
 {
     const std::string title = graphTitle(document.graphs[index].info);
-    if (document.graphs[index].info.format == ComparisonFormat)
-        return concat(ComparisonFormat, ": ", title);
     const auto earlier = std::span(document.graphs).first(index);
-    return keyOf(title, static_cast<std::size_t>(std::count_if(earlier.begin(), earlier.end(), [&](const Graph& graph) {
+    return keyOf(document.graphs[index].info,
+                 static_cast<std::size_t>(std::count_if(earlier.begin(), earlier.end(), [&](const Graph& graph) {
                      return graphTitle(graph.info) == title;
                  })));
 }
 
-const Graph* graphWithKey(const Document& document, const std::string& key)
+std::vector<std::string> graphKeys(const Document& document)
 {
-    const auto graphs = graphsByKey(document);
-    return key.empty() || !graphs.contains(key) ? nullptr : graphs.find(key)->second;
+    std::vector<std::string> keys;
+    keys.reserve(document.graphs.size());
+    std::map<std::string, std::size_t> seen;
+    for (const Graph& graph : document.graphs)
+        keys.push_back(keyOf(graph.info, seen[graphTitle(graph.info)]++));
+    return keys;
+}
+
+bool isComparisonKey(std::string_view key)
+{
+    return consume(key, ComparisonFormat) && key.starts_with(": ");
+}
+
+std::vector<std::string> nodeNamesOf(const Anchor& anchor)
+{
+    if (anchor.kind == Anchor::Kind::Group)
+        return {};
+    return anchor.kind == Anchor::Kind::Node ? std::vector{anchor.name} : std::vector{anchor.name, anchor.user};
 }
 
 bool hasAnchor(const Graph& graph, const Anchor& anchor)
@@ -72,22 +88,6 @@ void highlightNodes(Annotations& annotations, const std::string& graph, const st
     std::erase_if(highlights, [](const NodeHighlight& highlight) { return highlight.nodes.empty(); });
 }
 
-void renameNodes(Annotations& annotations, const std::string& graph,
-                 const std::function<std::string(const std::string&)>& rename)
-{
-    for (Note& note : annotations.notes) {
-        if (note.graph != graph || note.anchor.kind == Anchor::Kind::Group)
-            continue;
-        note.anchor.name = rename(note.anchor.name);
-        if (note.anchor.kind == Anchor::Kind::Edge)
-            note.anchor.user = rename(note.anchor.user);
-    }
-    for (NodeHighlight& highlight : annotations.highlights) {
-        if (highlight.graph == graph)
-            std::ranges::transform(highlight.nodes, highlight.nodes.begin(), rename);
-    }
-}
-
 std::vector<Notice> staleAnnotations(const Annotations& annotations, const Document& document)
 {
     std::vector<Notice> notices;
@@ -96,7 +96,7 @@ std::vector<Notice> staleAnnotations(const Annotations& annotations, const Docum
     const auto graphs = graphsByKey(document);
     const auto isGone = [&](const std::string& key, const Anchor& anchor) {
         const auto [first, last] = graphs.equal_range(key);
-        return !key.starts_with(concat(ComparisonFormat, ": ")) &&
+        return !isComparisonKey(key) &&
                std::none_of(first, last, [&](const auto& entry) { return hasAnchor(*entry.second, anchor); });
     };
     const auto report = [&](const std::string& what) {

@@ -3,8 +3,6 @@
 #include "core/graph/Document.h"
 #include "core/settings/Annotations.h"
 
-#include <functional>
-
 namespace fxlens {
 
 namespace limits {
@@ -18,19 +16,18 @@ constexpr std::string_view ComparisonFormat = "comparison";
 /// What annotations call a graph: its title, with ` #2` and so on where earlier graphs have the same. That of a
 /// comparison starts with `comparison: `, and its notes are not stale while it is closed.
 [[nodiscard]] std::string graphKey(const Document& document, std::size_t index);
-/// Null if no graph has this key.
-[[nodiscard]] const Graph* graphWithKey(const Document& document, const std::string& key);
+/// Those of all graphs, in linear time.
+[[nodiscard]] std::vector<std::string> graphKeys(const Document& document);
+[[nodiscard]] bool isComparisonKey(std::string_view key);
 
+/// None for a group, one for a node, and two for an edge.
+[[nodiscard]] std::vector<std::string> nodeNamesOf(const Anchor& anchor);
 /// Whether a graph has the node, or the edge. A group's anchor needs the group tree, and counts as present.
 [[nodiscard]] bool hasAnchor(const Graph& graph, const Anchor& anchor);
 
 /// Takes `nodes` out of every highlight of their graph, and puts them into that of `hue`, if one is given.
 void highlightNodes(Annotations& annotations, const std::string& graph, const std::vector<std::string>& nodes,
                     std::optional<Hue> hue);
-
-/// Gives the nodes that one graph's annotations name the names that `rename` returns.
-void renameNodes(Annotations& annotations, const std::string& graph,
-                 const std::function<std::string(const std::string&)>& rename);
 
 /// A warning for each note and highlight whose nodes no graph of the document has.
 [[nodiscard]] std::vector<Notice> staleAnnotations(const Annotations& annotations, const Document& document);

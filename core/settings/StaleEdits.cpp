@@ -24,6 +24,15 @@ std::vector<Notice> staleEdits(const Settings& settings, const Document& documen
     }
     if (const std::vector<std::string> names = staleMergeNames(settings, document); !names.empty())
         report(concat("merge of ", elided(concat("'", join(names, "', '"), "'"), 200)));
+    const auto reportKeys = [&](const ShardingPlan& plan, std::string_view name) {
+        for (const PlacementRule& rule : plan.placements) {
+            if (contains(rule.pattern, GoneSuffix))
+                report(concat(name, "'s key '", rule.pattern, "'"));
+        }
+    };
+    reportKeys(settings.sharding.plan, "plan");
+    if (settings.sharding.pinned)
+        reportKeys(*settings.sharding.pinned, "pinned plan");
     for (const auto& [symbol, value] : settings.memory.symbols) {
         if (!usesSymbol(document, symbol))
             report(concat("value ", symbol, "=", std::to_string(value)));

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/io/ReadJob.h"
-#include "core/workspace/SavedView.h"
+#include "core/workspace/Identities.h"
 
 namespace fxlens {
 
@@ -23,6 +23,7 @@ struct Workspace {
     Sources sources;
     Settings settings;
     SavedView view;
+    Identities identities; ///< Of the graphs and nodes that those two name.
     bool operator==(const Workspace&) const = default;
 };
 

@@ -117,6 +117,14 @@ SavedView viewFrom(const Json& object)
     return view;
 }
 
+GraphIdentity identityFrom(const Json& object)
+{
+    using Nodes = std::map<std::string, std::string>;
+    return {text(object, "title"), required<std::size_t>(object, "index"),
+            optional<std::size_t>(object, "peers").value_or(1), text(object, "fingerprint"),
+            optional<Nodes>(object, "nodes").value_or(Nodes())};
+}
+
 Json parsed(const std::string& contents)
 {
     constexpr int DeepestNesting = 32;
@@ -164,6 +172,8 @@ Workspace readWorkspace(const std::string& path)
         Workspace workspace{sourcesFrom(file, path), settingsFrom(part(file, "settings")),
                             viewFrom(part(file, "view"))};
         workspace.settings.annotations = annotationsFrom(part(file, "annotations"));
+        for (const Json& identity : list(file, "identities"))
+            workspace.identities.push_back(identityFrom(identity));
         return workspace;
     } catch (const Error& error) {
         throw Error(error.what(), error.line(), path);

@@ -111,6 +111,15 @@ std::string workspaceText(const Workspace& workspace, const std::string& path)
     if (workspace.settings.annotations != Annotations())
         file["annotations"] = annotationsJson(workspace.settings.annotations);
     file["view"] = viewJson(workspace.view);
+    for (const GraphIdentity& identity : workspace.identities) {
+        Json object = tidied({{"title", identity.key},
+                              {"index", identity.index},
+                              {"peers", identity.peers == 1 ? Json() : Json(identity.peers)},
+                              {"fingerprint", identity.fingerprint}});
+        if (!identity.nodes.empty()) // as a range, since a search for each key would take quadratic time
+            object["nodes"] = Json::object_t(identity.nodes.begin(), identity.nodes.end());
+        file["identities"].push_back(std::move(object));
+    }
     return file.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
 }
 

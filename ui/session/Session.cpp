@@ -1,7 +1,6 @@
 #include "ui/session/Session.h"
 
 #include "core/lenses/cycles/CyclesLens.h"
-#include "core/workspace/Renaming.h"
 #include "ui/session/Comparison.h"
 
 namespace fxlens {
@@ -40,11 +39,7 @@ public:
     }
 
     /// It is const because QUndoStack hands out nothing else.
-    void follow(const Renaming& renaming) const
-    {
-        renaming.applyTo(m_before.annotations);
-        renaming.applyTo(m_after.annotations);
-    }
+    [[nodiscard]] std::array<Settings*, 2> settings() const { return {&m_before, &m_after}; }
 
 private:
     Session& m_session;
@@ -90,13 +85,34 @@ void Session::addDependency(NodeId node, NodeId needed)
     edit("Add Dependency", std::move(settings));
 }
 
-void Session::followNodes(const Renaming& renaming)
+std::vector<Settings> Session::history() const
 {
-    for (int step = 0; step < m_undoStack.count(); ++step)
-        static_cast<const EditCommand*>(m_undoStack.command(step))->follow(renaming);
-    const Annotations before = m_settings.annotations;
-    renaming.applyTo(m_settings.annotations);
-    if (m_settings.annotations != before) // a saved workspace has the old names
+    std::vector<Settings> all{ownSettings()};
+    for (int step = 0; step < m_undoStack.count(); ++step) {
+        for (const Settings* settings : static_cast<const EditCommand*>(m_undoStack.command(step))->settings()) {
+            if (*settings != all.back())
+                all.push_back(*settings);
+        }
+    }
+    return all;
+}
+
+Identities Session::identities() const
+{
+    identifyComparedNodes();
+    return identify({&ownSettings(), 1}, savedView(), *ownGraph().model->document, m_known);
+}
+
+void Session::followNodes(const std::function<void(Settings&)>& follow)
+{
+    for (int step = 0; step < m_undoStack.count(); ++step) {
+        for (Settings* settings : static_cast<const EditCommand*>(m_undoStack.command(step))->settings())
+            follow(*settings);
+    }
+    Settings& own = m_comparison ? std::const_pointer_cast<Comparison>(m_comparison)->ownSettings : m_settings;
+    const Settings before = own;
+    follow(own);
+    if (own != before) // a saved workspace has the old names
         m_undoStack.resetClean();
 }
 

@@ -11,7 +11,6 @@
 
 namespace fxlens {
 
-class Renaming;
 struct Comparison;
 struct ComparisonRequest;
 struct ReadJob;
@@ -74,6 +73,8 @@ public:
     /// are one step while they follow one another with the same description.
     void edit(const QString& description, Settings settings, Merge merge = Merge::No);
     void addDependency(NodeId node, NodeId needed);
+    /// What finds the nodes of the edits and the view again once the files have changed.
+    [[nodiscard]] Identities identities() const;
     [[nodiscard]] QUndoStack& undoStack() { return m_undoStack; }
 
     // The view.
@@ -155,8 +156,14 @@ private:
     /// Leaves any comparison, and returns the function that makes it anew.
     [[nodiscard]] std::function<void()> suspendComparison();
 
-    /// In the settings and in every step of their history.
-    void followNodes(const Renaming& renaming);
+    /// The user's settings, and those of every step that can be undone or redone.
+    [[nodiscard]] std::vector<Settings> history() const;
+    /// Has `follow` rename the nodes in all of those.
+    void followNodes(const std::function<void(Settings&)>& follow);
+    /// Adds the nodes that the notes of the open comparison name to `m_known`.
+    void identifyComparedNodes() const;
+    /// Moves those notes to their nodes in a comparison that was made anew.
+    void followComparedNodes(const Document& merged);
     void applySettings(const Settings& settings);
     void updateLayout();
     void updateScene();
@@ -174,6 +181,7 @@ private:
     std::shared_ptr<const Comparison> m_comparison;
 
     Settings m_settings;
+    mutable Identities m_known; ///< Of nodes that are gone, and as a cache of the others.
     ViewState m_view;
     std::vector<Entry> m_selected;
     std::optional<std::size_t> m_selectedNote;

@@ -4,6 +4,8 @@
 // on the wrong node. The session's own graph, view and settings wait in the Comparison.
 #include "core/diff/comparison/Counterpart.h"
 #include "core/io/Open.h"
+#include "core/settings/AnnotationEdits.h"
+#include "core/workspace/Renaming.h"
 #include "ui/session/Comparison.h"
 #include "ui/session/Session.h"
 
@@ -25,30 +27,97 @@ Loaded loadMerged(const MergedGraph& merged, bool flat, compute::EngineChoice en
     return loaded;
 }
 
+/// A joint graph does not run, and is the same with and without checkpointing. So where the open graph is such a one,
+/// the first graphs that run and differ take its place.
+std::array<std::size_t, 2> graphsToShow(const Document& other, std::size_t counterpart, const GraphModel& own,
+                                        const std::stop_token& stop)
+{
+    const std::array asked{counterpart, own.index};
+    if (own.graph.info.stage != "joint" || own.graph.info.parent)
+        return asked;
+    for (const auto& [a, b] : graphsThatRun(other, *own.document, asked)) {
+        const Graph* graph = b ? &own.document->graphs[*b] : nullptr;
+        if (a && graph && graph->info.compileId == own.graph.info.compileId &&
+            !diffGraphs(other.graphs[*a], *graph, stop).empty())
+            return {*a, *b};
+    }
+    return asked;
+}
+
 Comparison compareWith(const Loaded& own, const Settings& settings, const ComparisonRequest& request, bool flat,
                        const ReadJob& job)
 {
     const GraphModel& model = *own.model;
     const auto document =
         request.paths.empty() ? model.document : std::make_shared<const Document>(openFiles(request.paths, job));
-    const std::size_t index = request.graph && *request.graph < document->graphs.size()
+    const std::size_t other = request.graph && *request.graph < document->graphs.size()
                                   ? *request.graph
                                   : counterpartOf(*model.document, model.index, *document);
-    std::array<const Graph*, 2> graphs{&document->graphs[index], &model.graph};
+    const auto [index, ownIndex] =
+        request.graph ? std::array{other, model.index} : graphsToShow(*document, other, model, job.stop);
+    std::array<const Graph*, 2> graphs{&document->graphs[index], &model.document->graphs[ownIndex]};
     std::array<Totals, 2> totals = own.analyser->withInput(settings, [&](const LensInput& input) {
         GraphCache cache(*graphs[0]);
-        return std::array{totalsOf({*document, index, settings, input.engine, cache}), totalsOf(input)};
+        GraphCache ownCache(*graphs[1]);
+        return std::array{totalsOf({*document, index, settings, input.engine, cache}),
+                          totalsOf({*model.document, ownIndex, settings, input.engine,
+                                    ownIndex == model.index ? input.cache : ownCache})};
     });
     if (request.swapped) {
         std::swap(graphs[0], graphs[1]);
         std::swap(totals[0], totals[1]);
     }
     const auto [a, b] = graphs;
-    return {request, namesApart(a->info, b->info), totalRows(totals[0], totals[1]),
+    std::array<std::string, 2> names = namesApart(a->info, b->info);
+    for (std::size_t side = 0; side < names.size() && ownIndex != model.index; ++side) {
+        if (const std::string title = graphTitle(graphs[side]->info); !names[side].ends_with(title))
+            names[side] += " · " + title;
+    }
+    return {request, names, totalRows(totals[0], totals[1]),
             MergedGraph(*a, *b, diffGraphs(*a, *b, job.stop), !flat, job.stop)};
 }
 
+/// A merged graph is not one of the open document's, so its identity is kept among those of the lost graphs.
+Identities takeIdentity(Identities& known, const Document& merged)
+{
+    const auto found = std::ranges::find(known, graphKey(merged, 0), &GraphIdentity::key);
+    if (found == known.end())
+        return {};
+    Identities taken{std::move(*found)};
+    known.erase(found);
+    taken.front().isLost = false;
+    taken.front().index = 0;
+    return taken;
+}
+
+void putIdentity(Identities& known, const Identities& taken)
+{
+    for (const GraphIdentity& identity : taken)
+        known.emplace_back(identity).isLost = true;
+}
+
 } // namespace
+
+void Session::identifyComparedNodes() const
+{
+    if (!m_comparison)
+        return;
+    const Document& merged = *m_comparison->merged.model->document;
+    std::vector<Settings> all = history();
+    for (Settings& settings : all)
+        settings = {.annotations = settings.annotations};
+    Identities taken = takeIdentity(m_known, merged);
+    static_cast<void>(identify(all, {}, merged, taken));
+    putIdentity(m_known, taken);
+}
+
+void Session::followComparedNodes(const Document& merged)
+{
+    identifyComparedNodes();
+    const Renaming renaming(takeIdentity(m_known, merged), merged);
+    putIdentity(m_known, renaming.lost());
+    followNodes([&](Settings& settings) { renaming.applyTo(settings.annotations); });
+}
 
 Loaded Session::ownGraph() const
 {
@@ -76,6 +145,7 @@ void Session::compare(const ComparisonRequest& request)
         return [this, comparison, loaded = loadMerged(comparison->merged, flat, engine, stop)] {
             if (!m_comparison)
                 emit aboutToCompare();
+            followComparedNodes(*comparison->merged.model->document);
             comparison->own = ownGraph();
             comparison->ownSettings = ownSettings();
             comparison->ownLens = ownLens();
@@ -91,6 +161,7 @@ void Session::compare(const ComparisonRequest& request)
 
 void Session::leaveComparison()
 {
+    identifyComparedNodes();
     const std::shared_ptr<const Comparison> comparison = std::exchange(m_comparison, nullptr);
     if (!comparison)
         return;

@@ -16,17 +16,17 @@ const Notice* findCutOff(const Document& document)
     return found == document.notices.end() ? nullptr : &*found;
 }
 
-/// `start`, with the parts that it lacks taken from saved settings and a saved view.
-StartState completed(StartState start, const Settings& settings, const SavedView& view)
+/// `start`, with the parts that it lacks taken from a workspace, which the reading may still bring up to date.
+StartState completed(StartState start, const std::shared_ptr<const Workspace>& saved)
 {
     if (!start.graph)
-        start.graph = [view](const Document& document) { return restoreGraph(view, document); };
+        start.graph = [saved](const Document& document) { return restoreGraph(saved->view, document); };
     if (!start.settings)
-        start.settings = [settings](const Document&) { return settings; };
+        start.settings = [saved](const Document&) { return saved->settings; };
     if (!start.view)
-        start.view = [view](const GraphModel& model) { return restoreView(view, model); };
+        start.view = [saved](const GraphModel& model) { return restoreView(saved->view, model); };
     if (!start.selection)
-        start.selection = [view](const GraphModel& model) { return restoreSelection(view, model); };
+        start.selection = [saved](const GraphModel& model) { return restoreSelection(saved->view, model); };
     return start;
 }
 
@@ -69,14 +69,18 @@ void Session::open(const Workspace& workspace, const StartState& start, const st
 {
     if (m_mayDiscard && !m_mayDiscard())
         return;
-    const auto read = [sources = workspace.sources](const ReadJob& job) {
-        return std::make_shared<const Document>(fxlens::openSources(sources, job));
+    const auto followed = std::make_shared<Workspace>(workspace);
+    const auto read = [followed](const ReadJob& job) {
+        auto document = std::make_shared<const Document>(fxlens::openSources(followed->sources, job));
+        *followed = followedInto(*document, std::move(*followed), job.stop);
+        return document;
     };
-    const auto use = [this, paths = workspace.sources.paths, view = workspace.view, opened](Loaded loaded) {
+    const auto use = [this, paths = workspace.sources.paths, view = workspace.view, followed, opened](Loaded loaded) {
         leaveComparison();
         m_paths = std::find(paths.begin(), paths.end(), "-") == paths.end() ? paths : std::vector<std::string>();
         m_undoStack.clear();
         m_settings = loaded.analysis->settings;
+        m_known = followed->identities;
         m_flat = view.flat;
         m_layoutEngine = view.layout;
         m_foldsKernels = view.foldsKernels;
@@ -88,7 +92,7 @@ void Session::open(const Workspace& workspace, const StartState& start, const st
         if (opened)
             opened();
     };
-    load(read, completed(start, workspace.settings, workspace.view), workspace.view.flat, use);
+    load(read, completed(start, followed), workspace.view.flat, use);
 }
 
 void Session::watchFiles()
@@ -120,7 +124,7 @@ SavedView Session::savedView() const
 
 StartState Session::currentState() const
 {
-    return completed({}, ownSettings(), savedView());
+    return completed({}, std::make_shared<const Workspace>(Workspace{{}, ownSettings(), savedView()}));
 }
 
 void Session::reload()
@@ -134,22 +138,30 @@ void Session::readAgain(bool onlyIfWhole)
         return;
     const bool wasWhole = !findCutOff(*ownGraph().model->document);
     const auto renaming = std::make_shared<Renaming>();
-    const auto read = [paths = m_paths, refuseCut = onlyIfWhole && wasWhole, renaming,
-                       before = ownGraph().model->document,
-                       annotations = ownSettings().annotations](const ReadJob& job) {
+    identifyComparedNodes();
+    const auto followed = std::make_shared<Workspace>(Workspace{{}, ownSettings(), savedView(), m_known});
+    const auto steps = std::make_shared<const std::vector<Settings>>(history());
+    const auto read = [paths = m_paths, refuseCut = onlyIfWhole && wasWhole, renaming, followed, steps,
+                       before = ownGraph().model->document](const ReadJob& job) {
         try {
             auto document = std::make_shared<const Document>(fxlens::openFiles(paths, job));
             if (const Notice* cut = refuseCut ? findCutOff(*document) : nullptr)
                 throw Error("it is cut off here", cut->line, cut->file);
-            *renaming = Renaming(*before, *document, annotations, job.stop);
+            *renaming = Renaming(identify(*steps, followed->view, *before, followed->identities), *document,
+                                 before.get(), job.stop);
+            renaming->applyTo(followed->settings);
+            renaming->applyTo(followed->view);
             return document;
         } catch (const Error& error) {
             throw Error(concat("Still showing the last good version. ", error.describe()));
         }
     };
-    load(read, currentState(), m_flat, [this, renaming](Loaded loaded) {
+    load(read, completed({}, followed), m_flat, [this, renaming, steps, onlyIfWhole](Loaded loaded) {
+        if (history() != *steps) // an edit of the meantime may name a node that was not looked for
+            return readAgain(onlyIfWhole);
         const auto resume = suspendComparison();
-        followNodes(*renaming);
+        m_known = renaming->lost();
+        followNodes([&](Settings& settings) { renaming->applyTo(settings); });
         adopt(std::move(loaded), true);
         watchFiles();
         resume();
@@ -206,7 +218,7 @@ void Session::adopt(Loaded loaded, bool sameGraph)
     m_scene.reset();
     if (m_comparison || m_analysis->settings == m_settings)
         updateLayout();
-    else // the user edited while it was loading, or notes followed their nodes
+    else // the user edited while it was loading
         applySettings(m_settings);
     emit modelChanged(sameGraph);
     emit analysisChanged();

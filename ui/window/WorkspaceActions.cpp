@@ -74,7 +74,7 @@ bool WorkspaceActions::isModified() const
 Workspace WorkspaceActions::current() const
 {
     Workspace workspace{sourcesOf(*m_session.ownGraph().model->document, m_session.paths()), m_session.ownSettings(),
-                        m_session.savedView()};
+                        m_session.savedView(), m_session.identities()};
     if (m_session.comparison()) {
         workspace.view.centre = m_beforeComparison.centre;
         workspace.view.zoom = m_beforeComparison.zoom;

@@ -26,7 +26,9 @@ public:
         addNodes();
         for (const NodeId node : b.nodes())
             addFacts(b, node, m_fromB);
-        for (const NodeId node : diff.removed) {
+        for (const NodeId node : a.nodes()) {
+            if (diff.inB[node].valid())
+                continue;
             addFacts(a, node, m_fromA);
             for (const NodeId user : a.users(node))
                 m_builder.addInput(m_fromA[user], m_fromA[node]);
@@ -102,7 +104,7 @@ private:
 
     void addFacts(const Graph& graph, NodeId node, const Column<NodeId, NodeId>& merged)
     {
-        const auto redirect = [&](NodeId input) { return merged[input]; };
+        const auto redirect = [&](Argument input) { return Argument::ofNode(merged[input.node()], input.output()); };
         m_builder.setArguments(merged[node], copyArguments(m_builder, graph, graph.args(node), redirect),
                                copyArguments(m_builder, graph, graph.kwargs(node), redirect));
         for (const NodeId input : graph.inputs(node))

@@ -2,9 +2,10 @@
 
 #include "core/base/Text.h"
 #include "core/diff/matching/Symbols.h"
-#include "core/graph/Catalogue.h"
+#include "core/graph/CollectiveCall.h"
 
 #include <algorithm>
+#include <optional>
 
 namespace fxlens::matching {
 namespace {
@@ -63,6 +64,8 @@ public:
     {
         for (const Value& value : graph.values())
             m_values.add(hashesOf(value));
+        if (reading.groups)
+            m_operators.emplace(graph);
         for (const NodeId node : graph.nodes())
             m_givesArguments = m_givesArguments || !graph.args(node).empty();
     }
@@ -121,6 +124,8 @@ private:
     void setArguments(NodeId node, Profile& profile)
     {
         m_holes = 0;
+        const auto call = m_operators ? collectiveCall(m_graph, node, (*m_operators)[node]) : std::nullopt;
+        m_group = call ? m_graph.string(call->group) : "";
         for (const Argument argument : m_graph.args(node))
             addArgument(argument, profile);
         Hash& hash = profile.features[Arguments];
@@ -154,6 +159,8 @@ private:
             text = text.substr(0, text.find(" at 0x"));
         if (text == m_reading.ownDevice)
             text = text.substr(0, text.find(':'));
+        if (!m_group.empty() && text == m_group && m_reading.groups->contains(text))
+            text = m_reading.groups->find(text)->second;
         const Hash constant = argument.hasString()
                                   ? hashOf(text)
                                   : mix(static_cast<Hash>(argument.kind()), static_cast<Hash>(argument.integer()));
@@ -200,6 +207,8 @@ private:
     Column<StringId, Hash> m_operatorNames;
     Column<ValueId, std::array<Hash, 4>> m_values;
     Column<StackId, std::pair<Hash, Hash>> m_sources;
+    std::optional<Operators> m_operators;
+    std::string_view m_group; ///< The process group of the node at hand.
     std::string_view m_lastModule;
     Hash m_lastModuleHash = 0;
     bool m_givesArguments = false;

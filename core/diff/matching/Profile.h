@@ -47,6 +47,8 @@ struct Reading {
     bool stems = false;
     /// A device that is hashed without its index, since each rank has its own.
     std::string ownDevice;
+    /// Process groups that are hashed by another name, since two ranks may each have their own for one purpose.
+    std::optional<std::map<std::string, std::string, std::less<>>> groups;
 };
 
 /// Linear in the graph.

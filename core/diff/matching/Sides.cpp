@@ -2,6 +2,7 @@
 
 #include "core/base/Text.h"
 #include "core/diff/matching/Symbols.h"
+#include "core/graph/CollectiveCall.h"
 #include "core/groups/names/MangledName.h"
 
 #include <algorithm>
@@ -36,9 +37,41 @@ std::string ownDevice(const Graph& graph, const Graph& other)
     return std::string(std::max_element(counts.begin(), counts.end(), fewer)->first);
 }
 
+/// The names of the process groups that a graph uses, in order of first use.
+std::vector<std::string> groupsOf(const Graph& graph)
+{
+    const Operators operators(graph);
+    std::vector<std::string> names;
+    std::unordered_set<std::string_view> seen{""};
+    for (const NodeId node : graph.nodes()) {
+        if (const auto call = collectiveCall(graph, node, operators[node]);
+            call && seen.insert(graph.string(call->group)).second)
+            names.emplace_back(graph.string(call->group));
+    }
+    return names;
+}
+
+/// A group that the other rank neither uses nor is known to be in goes by its place among such groups, and its size.
+std::map<std::string, std::string, std::less<>> ownGroups(const Graph& graph, const Graph& other)
+{
+    const std::vector<std::string> used = groupsOf(other);
+    const std::unordered_set<std::string_view> shared(used.begin(), used.end());
+    std::map<std::string, std::string, std::less<>> names;
+    for (const std::string& name : groupsOf(graph)) {
+        const auto members = graph.info.processGroups.find(name);
+        const bool isKnown = members != graph.info.processGroups.end() && !other.info.processGroups.empty();
+        if (!shared.contains(name) && !(isKnown && std::ranges::count(members->second, other.info.rank) > 0))
+            names.emplace(name, concat("own group ", std::to_string(names.size()), " of ",
+                                       isKnown ? std::to_string(members->second.size()) : "?"));
+    }
+    return names;
+}
+
 Side makeSide(const Graph& graph, const Graph& other)
 {
     Side side{graph, {isMostlyBare(graph) || isMostlyBare(other), ownDevice(graph, other)}};
+    if (areOfTwoRanks(graph, other))
+        side.reading.groups = ownGroups(graph, other);
     side.profiles = profilesOf(graph, side.reading);
     side.operands = operandsOf(graph);
     std::vector<std::pair<NodeId, NodeId>> uses;
@@ -215,7 +248,11 @@ void Sides::addResultDifferences(Pair pair, Aspects& aspects) const
 {
     const auto inA = at(A).graph.outputs(pair[A]);
     const auto inB = at(B).graph.outputs(pair[B]);
-    aspects.add(Aspect::Shape, !inA.empty() && !inB.empty() && inA.size() != inB.size());
+    const auto saysHowMany = [](const Graph& graph, std::span<const ValueId> results) {
+        return !results.empty() && graph.value(results.back()) != Value();
+    };
+    aspects.add(Aspect::Shape,
+                inA.size() != inB.size() && saysHowMany(at(A).graph, inA) && saysHowMany(at(B).graph, inB));
     const bool onOwnDevices = at(A).profiles[pair[A]].features[Devices] == at(B).profiles[pair[B]].features[Devices];
     for (std::size_t output = 0; output < std::min(inA.size(), inB.size()); ++output) {
         const Value& a = at(A).graph.value(inA[output]);

@@ -216,9 +216,9 @@ private:
     void addArguments(GraphBuilder& builder, const Node& node, NodeId copy, const Column<NodeId, NodeId>& places) const
     {
         auto operand = node.operands.begin();
-        const auto next = [&](NodeId) { return places[*operand++]; };
+        const auto next = [&](Argument old) { return Argument::ofNode(places[*operand++], old.output()); };
         if (node.inserted) {
-            builder.setArguments(copy, std::array{Argument::ofNode(next({}))});
+            builder.setArguments(copy, std::array{next({})});
             return;
         }
         std::vector<Argument> args = copyArguments(builder, m_graph, m_graph.args(node.original), next);
@@ -229,7 +229,7 @@ private:
             args.push_back(Argument::ofInteger(1));
         builder.setArguments(copy, args, kwargs);
         while (operand != node.operands.end())
-            builder.addInput(copy, next({}));
+            builder.addInput(copy, next({}).node());
     }
 
     const Graph& m_graph;
