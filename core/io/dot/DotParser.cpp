@@ -183,6 +183,18 @@ int collectMessage(char* text)
     return 0;
 }
 
+/// cgraph's scanner stays inside a string or a comment that a text left open. This closes each kind, in lines that
+/// are comments otherwise, until the scanner sees the `=` at the end and so there is an error.
+void resetScanner()
+{
+    for (std::size_t bracket = 0; bracket < limits::TextBytes; ++bracket) { // each round closes one `<`
+        agreseterrors();
+        agmemread("// */\n// \"\n// >\n=");
+        if (agerrors() != 0)
+            return;
+    }
+}
+
 Error syntaxError(const Feed& feed)
 {
     if (feed.ranOut || feed.endsOpen)
@@ -206,8 +218,9 @@ void parseDot(LineCursor& cursor, const std::function<void(Agraph_s*)>& use)
     ids.map = countObject;
     ids.close = closeGraph;
     discipline.id = &ids;
-    progress = {};
     agseterrf(collectMessage);
+    resetScanner();
+    progress = {};
     agreseterrors();
 
     // Reading until there is no graph also empties the scanner's buffer, which the next file would inherit.

@@ -154,7 +154,7 @@ bool isRow(std::string_view line)
 
 bool isElision(std::string_view line)
 {
-    return !isRow(line) && contains(line, "...");
+    return !isRow(line) && (contains(line, "...") || contains(line, "\u2026"));
 }
 
 std::vector<ValueGraph::Result> parseDeclarations(std::string_view text)

@@ -16,6 +16,37 @@ using script::isRow;
 constexpr std::string_view Header = "graph(";
 constexpr std::size_t npos = std::string_view::npos;
 
+bool isShortened(std::string_view line)
+{
+    return contains(line, "...") || contains(line, "\u2026");
+}
+
+/// `%x : Tensor,` or `%x : Tensor):`
+bool isInput(std::string_view line)
+{
+    line = trimmed(line);
+    return line.starts_with('%') && (line.ends_with(',') || line.ends_with("):")) && !contains(line, " = ");
+}
+
+/// Where the rows start, if the cursor is on the first of several that have no header. A message may quote just one.
+std::size_t findFragment(const LineCursor& cursor)
+{
+    const std::string_view line = cursor.text();
+    const std::size_t column = line.find('%');
+    if (column == npos || (column > 0 && !isBlank(line[column - 1])) || !contains(line, "::"))
+        return npos;
+    LineCursor rows = cursor;
+    rows.setMargin(column);
+    const std::string_view margin = trimmed(line.substr(0, column));
+    if (margin.ends_with('-') || margin.ends_with('+') || !(isRow(rows.peek(1)) || script::isElision(rows.peek(1))))
+        return npos;
+    try {
+        return script::parseNodeLine(line.substr(column)).results.empty() ? npos : column;
+    } catch (const Error&) {
+        return npos;
+    }
+}
+
 /// A node with a subgraph has the subgraph's number after its kind: `prim::TensorExprGroup_0`.
 bool isGroup(std::string_view kind)
 {
@@ -32,12 +63,15 @@ public:
     {
     }
 
-    /// `header` is the rest of the cursor's line after `graph(`.
-    void graph(std::string_view name, std::string_view header, ValueGraph* parent)
+    /// `header` is the rest of the cursor's line after `graph(`, or nothing if the text starts in the graph's middle.
+    void graph(std::string_view name, std::optional<std::string_view> header, ValueGraph* parent)
     {
         ValueGraph graph(m_document, infoFor(name), parent);
         std::vector<std::string_view> groups;
-        parameters(graph, header);
+        if (header)
+            parameters(graph, *header);
+        else
+            noteGap(graph, "the text of a graph starts here, in its middle");
         body(graph, "return ", groups);
         for (const std::string_view group : groups) {
             std::string_view text = trimmed(m_cursor.text());
@@ -65,6 +99,19 @@ private:
             m_document.notices.push_back(cutOffNotice(graph.builder(), m_line));
     }
 
+    void noteGap(ValueGraph& graph, const char* message)
+    {
+        graph.markPartial();
+        limits::require(m_document.notices.size(), limits::Graphs, "gaps in one graph");
+        m_document.notices.push_back({.code = "cut-off", .message = message, .line = m_cursor.number()});
+    }
+
+    void skipElision(ValueGraph& graph)
+    {
+        noteGap(graph, "a part of the graph was left out here");
+        m_cursor.advance();
+    }
+
     /// Whether another row of this graph comes within a few lines.
     [[nodiscard]] bool rowsResume() const
     {
@@ -78,7 +125,8 @@ private:
         return false;
     }
 
-    /// Parses the cursor's line. One that does not parse is a cut if the graph ends there, and an error otherwise.
+    /// Parses the cursor's line. One that does not parse is a gap if it was shortened, a cut if the graph ends there,
+    /// and an error otherwise.
     template <typename Parse>
     bool parseUnlessCut(ValueGraph& graph, Parse parse)
     {
@@ -88,6 +136,10 @@ private:
         } catch (const limits::Exceeded&) {
             throw;
         } catch (const Error&) {
+            if (isShortened(m_cursor.text())) {
+                skipElision(graph);
+                return false;
+            }
             if (rowsResume())
                 throw;
             cutOff(graph);
@@ -103,14 +155,16 @@ private:
             std::vector<ValueGraph::Result> inputs;
             if (m_cursor.atEnd())
                 return cutOff(graph);
-            const bool whole = parseUnlessCut(graph, [&] {
+            if (graph.isPartial() && !isInput(text) && isRow(text)) // the gap took the end of the inputs
+                return;
+            parseUnlessCut(graph, [&] {
                 const std::size_t end = findOutsideBrackets(text, ')');
                 closed = text.substr(end).starts_with("):");
                 if (!closed && !trimmed(text).ends_with(','))
                     throw Error("expected '):' after the inputs");
                 inputs = script::parseDeclarations(text.substr(0, end));
             });
-            if (!whole)
+            if (m_cut)
                 return;
             for (const ValueGraph::Result& input : inputs)
                 graph.addPlaceholder(input, m_line);
@@ -124,7 +178,15 @@ private:
             std::string_view text = trimmed(m_cursor.text());
             if (consume(text, ending))
                 return output(graph, text);
-            if (isRow(text)) {
+            // A gap may have taken the start or the end of a block.
+            const bool isEdgeOfBlock = text.starts_with("-> (") || script::isBlockHeader(text);
+            if (graph.isPartial() && ending == "-> " && (isEdgeOfBlock || text.starts_with("return (")))
+                return;
+            if (script::isElision(text) && !text.starts_with('#')) {
+                skipElision(graph);
+            } else if (graph.isPartial() && (isEdgeOfBlock || isInput(text))) {
+                m_cursor.advance();
+            } else if (isRow(text)) {
                 node(graph, text, groups);
             } else if (text.starts_with('#')) {
                 m_cursor.advance();
@@ -158,9 +220,12 @@ private:
     {
         script::NodeLine parts;
         const bool whole = parseUnlessCut(graph, [&] {
-            if (m_cursor.mayBeCut()) // its scope or its place may be short
+            // Its scope or its place may be short. A paste, though, seldom ends with a line break.
+            if (m_cursor.mayBeCut() && !graph.isPartial())
                 throw Error("expected a line break");
             parts = script::parseNodeLine(text);
+            if (m_cursor.mayBeCut())
+                parts.scope = parts.place = {};
         });
         if (!whole)
             return;
@@ -242,13 +307,14 @@ void setMarginOfRows(LineCursor& cursor, std::size_t column)
         cursor.setMargin(column);
 }
 
-Document readOne(LineCursor& cursor, std::string_view name)
+Document readOne(LineCursor& cursor, std::string_view name, bool hasHeader = true)
 {
     Document document;
     ScriptParser parser(cursor, document);
     const std::string_view line = cursor.text();
     try {
-        parser.graph(name, line.substr(line.find(Header) + Header.size()), nullptr);
+        parser.graph(name, hasHeader ? std::optional(line.substr(line.find(Header) + Header.size())) : std::nullopt,
+                     nullptr);
     } catch (const Error& error) {
         throw Error(error.what(), error.line() > 0 ? error.line() : parser.line());
     }
@@ -257,9 +323,7 @@ Document readOne(LineCursor& cursor, std::string_view name)
     return document;
 }
 
-} // namespace
-
-bool startsScriptGraph(LineCursor& cursor)
+bool startsHeader(const LineCursor& cursor)
 {
     const std::string_view line = cursor.text();
     const std::size_t column = line.find(Header);
@@ -272,12 +336,25 @@ bool startsScriptGraph(LineCursor& cursor)
         return false;
     if (rest == "):") // `print(graph)` of FX starts so too
         return contains(next, "::") && !contains(next, "users=");
-    return rest.starts_with('%') &&
-           (rest.ends_with(',') || rest.ends_with("):") || cursor.mayBeCut() || hasBraces(cursor));
+    if (rest.starts_with("..."))
+        return contains(next, "::");
+    return rest.starts_with('%') && (rest.ends_with(',') || rest.ends_with("):") || rest.ends_with("...") ||
+                                     cursor.mayBeCut() || hasBraces(cursor));
+}
+
+} // namespace
+
+bool startsScriptGraph(LineCursor& cursor)
+{
+    return startsHeader(cursor) || findFragment(cursor) != npos;
 }
 
 Document readScriptGraph(LineCursor& cursor)
 {
+    if (!startsHeader(cursor)) {
+        cursor.setMargin(findFragment(cursor));
+        return readOne(cursor, "fragment", false);
+    }
     if (hasBraces(cursor))
         throw Error("this is TorchScript IR with braces, as torch 1.0 and older printed it; fxlens reads that of "
                     "torch 1.1 and later",

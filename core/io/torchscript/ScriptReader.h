@@ -10,7 +10,8 @@ namespace fxlens {
 
 /// Reads that graph, and leaves the cursor after it. Blocks and fusion groups become nested graphs.
 /// A diff of two graphs gives both. What stands before each line becomes the margin.
-/// If the text is cut off, keeps the nodes that are whole and adds a notice. Throws Error for a damaged line.
+/// If the text is cut off, shortened or without its header, keeps the nodes that are whole and adds a notice. Throws
+/// Error for a damaged line.
 [[nodiscard]] Document readScriptGraph(LineCursor& cursor);
 
 } // namespace fxlens

@@ -46,6 +46,7 @@ class TestOtherFormats : public QObject
 private slots:
     void readsDotHeader_data();
     void readsDotHeader();
+    void forgetsWhatDotLeftOpen();
     void limitsDotAttributeNames();
     void keepsOnnxOverloadsAndDefaults();
     void noticesMissingOnnxFunction_data();
@@ -59,6 +60,8 @@ private slots:
     void readsScriptDiff_data();
     void readsScriptDiff();
     void cutScriptIsPartial();
+    void readsPartOfScript_data();
+    void readsPartOfScript();
 };
 
 void TestOtherFormats::readsDotHeader_data()
@@ -80,6 +83,12 @@ void TestOtherFormats::readsDotHeader()
         QCOMPARE(outline(document), QStringList{"net"});
         QCOMPARE(document.graphs[0].edgeCount(), 2U);
     }
+}
+
+void TestOtherFormats::forgetsWhatDotLeftOpen()
+{
+    for (const QByteArray rest : {"\"x", "/* x", "<<<x"})
+        QCOMPARE(outline(read("digraph a { p } " + rest + "\ndigraph b { q }\n")), (QStringList{"a", "b"}));
 }
 
 void TestOtherFormats::limitsDotAttributeNames()
@@ -230,6 +239,37 @@ void TestOtherFormats::cutScriptIsPartial()
     QVERIFY(!read(text).graphs[0].info.partial);
     for (const char* place : {"block1", "return", "with "})
         QVERIFY2(read(text.first(text.indexOf(place))).graphs[0].info.partial, place);
+}
+
+void TestOtherFormats::readsPartOfScript_data()
+{
+    QTest::addColumn<QString>("text");
+    const QString header = "graph(%x : Tensor):\n";
+    const QString rows = "  %b : Tensor = aten::sin(%a) # m.py:3:0\n  %c : Tensor = aten::mul(%a, %b)";
+    const QString end = rows + "\n  return (%c)\n";
+    QTest::newRow("the middle") << "It fails here:\n" + rows;
+    QTest::newRow("from the middle of a line") << "sor = aten::cos(%x)\n" + end;
+    QTest::newRow("quoted") << QString(prefixed("> ", end.toUtf8()));
+    QTest::newRow("from within a block") << rows + "\n  -> (%c)\n block1():\n  -> (%b)\n  return (%z)\n";
+    QTest::newRow("a gap") << header + "  ...\n" + end;
+    QTest::newRow("a gap with words") << header + "  [... 40 lines]\n" + end;
+    QTest::newRow("a shortened line") << header + "  %a : Tensor = aten::cat(%x, ...)\n" + end;
+    QTest::newRow("a gap in the inputs") << "graph(%x : Tensor,\n ...\n %a : Tensor):\n" + end;
+    QTest::newRow("a gap from the inputs on") << "graph(%x : Tensor,\n ...\n" + end;
+    QTest::newRow("no inputs") << "graph(...):\n" + end;
+    QTest::newRow("a gap ends a block") << header + "  ...\n" + rows +
+                                               "\n  = prim::If(%c)\n   block0():\n   ...\n  return (%c)\n";
+}
+
+void TestOtherFormats::readsPartOfScript()
+{
+    QFETCH(QString, text);
+    const Document document = read(text.toUtf8());
+    const Graph& graph = document.graphs.at(0);
+    QCOMPARE(describe(graph, "a"), "a = placeholder");
+    QCOMPARE(describe(graph, "c"), "c = aten::mul(a, b)");
+    QVERIFY(graph.info.partial);
+    QVERIFY(noticesOf(document).join(' ').startsWith("cut-off@"));
 }
 
 QTEST_GUILESS_MAIN(TestOtherFormats)
