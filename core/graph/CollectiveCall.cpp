@@ -15,7 +15,6 @@ struct Schema {
     std::size_t group;
     std::size_t groupSize = Absent;
     std::string_view optionKeyword; ///< The option comes second.
-    bool equalSizes = true;
     bool blocks = false;
 };
 
@@ -27,7 +26,7 @@ constexpr Schema Schemas[] = {
     {"reduce_scatter_tensor", 3, 2, "reduce_op"},
     {"reduce_scatter_tensor_coalesced", 3, 2, "reduce_op"},
     {"broadcast", 2, Absent, "src"},
-    {.name = "all_to_all_single", .group = 3, .equalSizes = false},
+    {"all_to_all_single", 3},
     {.name = "shard_dim_alltoall", .group = 3, .blocks = true},
 };
 
@@ -50,10 +49,13 @@ std::optional<CollectiveCall> collectiveCall(const Graph& graph, NodeId node, co
     CollectiveCall call{.kind = schema->name,
                         .group = graph.argument(node, "group_name", schema->group),
                         .groupSize = graph.argument(node, "group_size", schema->groupSize),
-                        .equalSizes = schema->equalSizes,
                         .blocks = schema->blocks};
     if (!schema->optionKeyword.empty())
         call.option = graph.argument(node, schema->optionKeyword, 1);
+    if (call.kind == "all_to_all_single") {
+        call.receives = graph.argument(node, "output_split_sizes", 1);
+        call.sends = graph.argument(node, "input_split_sizes", 2);
+    }
     if (const auto args = graph.args(node); contains(graph.target(node), "ops.c10d_functional.") && args.size() > 3) {
         call.group = args[args.size() - 2]; // …, tag, ranks, group_size
         call.groupSize = args.back();

@@ -9,10 +9,11 @@ struct CollectiveCall {
     std::string_view kind; ///< `all_reduce`, also for the `all_reduce_` and `_out` forms that Inductor makes.
     /// A String with the group's name, or up to torch 2.2 a List of its ranks. Anything else does not tell the group.
     Argument group;
-    Argument groupSize;     ///< None unless the operator takes it.
-    Argument option;        ///< What all members must agree on: the reduction, or the source of a broadcast. Or None.
-    bool equalSizes = true; ///< Whether all members must bring the same number of elements.
-    bool blocks = false;    ///< Whether it waits by itself, and not in a later `wait_tensor`.
+    Argument groupSize;  ///< None unless the operator takes it.
+    Argument option;     ///< What all members must agree on: the reduction, or the source of a broadcast. Or None.
+    Argument sends;      ///< The rows that an `all_to_all_single` sends to each member,
+    Argument receives;   ///< and those that it expects of each. Empty or None for equal parts.
+    bool blocks = false; ///< Whether it waits by itself, and not in a later `wait_tensor`.
 };
 
 /// Nullopt for any other node, such as a wait, a send or a receive.

@@ -31,25 +31,27 @@ void Document::append(Document other)
         notices.push_back(std::move(notice));
 }
 
-std::size_t Document::mainGraph() const
+std::size_t Document::mainGraph(std::size_t runsAgo) const
 {
-    std::size_t main = 0;
-    for (std::size_t index = 1; index < graphs.size(); ++index) {
-        if (!graphs[index].info.parent && graphs[index].nodeCount() > graphs[main].nodeCount())
+    std::optional<std::size_t> main;
+    for (std::size_t index = 0; index < graphs.size(); ++index) {
+        const Graph& graph = graphs[index];
+        if (!graph.info.parent && graph.info.standsIn(runsAgo) &&
+            (!main || graph.nodeCount() > graphs[*main].nodeCount()))
             main = index;
     }
-    return main;
+    return main.value_or(0);
 }
 
-std::size_t Document::findGraph(std::string_view nameOrIndex) const
+std::size_t Document::findGraph(std::string_view nameOrIndex, std::size_t runsAgo) const
 {
     for (std::size_t index = 0; index < graphs.size(); ++index) {
-        if (graphs[index].info.name == nameOrIndex)
+        if (graphs[index].info.name == nameOrIndex && graphs[index].info.standsIn(runsAgo))
             return index;
     }
-    for (std::size_t index = 0; index < graphs.size(); ++index) {
-        if (!nameOrIndex.empty() &&
-            (graphs[index].info.stage == nameOrIndex || graphTitle(graphs[index].info) == nameOrIndex))
+    for (std::size_t index = 0; index < graphs.size() && !nameOrIndex.empty(); ++index) {
+        const GraphInfo& info = graphs[index].info;
+        if ((info.stage == nameOrIndex && info.standsIn(runsAgo)) || graphTitle(info) == nameOrIndex)
             return index;
     }
     const std::int64_t index = toInteger(nameOrIndex).value_or(-1);
@@ -58,6 +60,14 @@ std::size_t Document::findGraph(std::string_view nameOrIndex) const
                            "; `fxlens info` lists their names and indices"));
     }
     return static_cast<std::size_t>(index);
+}
+
+std::size_t Document::runCount() const
+{
+    std::size_t most = 0;
+    for (const Graph& graph : graphs)
+        most = std::max(most, graph.info.runsAgo);
+    return most + 1;
 }
 
 bool usesSymbol(const Document& document, std::string_view symbol)
@@ -86,6 +96,10 @@ std::string graphTitle(const GraphInfo& info)
         title += " · " + info.compileId;
     if (info.rank)
         title += " · rank " + std::to_string(*info.rank);
+    if (info.abandoned)
+        title += " · abandoned";
+    if (info.runsAgo > 0)
+        title += concat(" · ", counted(info.runsAgo, "run"), " ago");
     return title;
 }
 

@@ -16,6 +16,7 @@ struct Notice {
     std::string file;            ///< The opened file that the notice is about,
     std::size_t line = 0;        ///< and its line, or 0.
     std::optional<Frame> source; ///< The model's source line, if the notice has one.
+    std::size_t runsAgo = 0;     ///< As that of the file's graphs.
 };
 
 /// The graphs read from one or more files. It never changes after reading, so threads share it freely.
@@ -25,10 +26,13 @@ struct Document {
 
     /// Moves the graphs and notices of `other` to the end of this document.
     void append(Document other);
-    /// The graph to show first: the largest that is not nested, and the first of equals.
-    [[nodiscard]] std::size_t mainGraph() const;
+    /// The graph to show first: the largest of a run that is not nested, and the first of equals.
+    [[nodiscard]] std::size_t mainGraph(std::size_t runsAgo = 0) const;
     /// The first graph with this name, else stage or title, else the one with this index. Throws Error if none is.
-    [[nodiscard]] std::size_t findGraph(std::string_view nameOrIndex) const;
+    /// A name or stage is looked for among the graphs that stand in one run.
+    [[nodiscard]] std::size_t findGraph(std::string_view nameOrIndex, std::size_t runsAgo = 0) const;
+    /// How many runs of a job it holds. One, unless files of several were opened together.
+    [[nodiscard]] std::size_t runCount() const;
 };
 
 /// Whether the size of any result, or any symbolic scalar, mentions a symbol. Linear in the distinct values.

@@ -69,6 +69,13 @@ struct GraphInfo {
     std::map<std::string, std::string> producer; ///< `torch`, `python`, `cuda` and `gpu` to their versions or names.
     std::map<std::string, std::vector<std::int64_t>> processGroups; ///< The ranks in each, in rising order.
     std::optional<RecordedRuns> runs;
+    std::int64_t attempt = 0;            ///< Dynamo may start a compilation again, and counts from 0.
+    bool abandoned = false;              ///< A later attempt took its place, so it never ran.
+    std::optional<std::int64_t> started; ///< When its trace starts, in milliseconds into the year.
+    std::size_t runsAgo = 0;             ///< How many later runs of its job were opened with it.
+
+    /// Whether it is part of that run of the job.
+    [[nodiscard]] bool standsIn(std::size_t run) const { return !abandoned && runsAgo == run; }
 };
 
 /// One graph, as columns indexed by NodeId. Nodes keep the order of the file. It may be cyclic.

@@ -50,7 +50,7 @@ Collective describe(const Graph& graph, NodeId node, const CollectiveCall& call)
     if (inputs.empty() || !inputs[0])
         return collective;
     collective.dtype = inputs[0]->dtype;
-    collective.elements = call.equalSizes ? elementsIn(inputs) : std::nullopt;
+    collective.elements = call.kind != "all_to_all_single" ? elementsIn(inputs) : std::nullopt;
     collective.type = inputs[0]->typeText();
     if (inputs.size() > 1) {
         collective.type += concat(" and ", std::to_string(inputs.size() - 1), " more",
