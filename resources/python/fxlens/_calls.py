@@ -121,7 +121,7 @@ def _has_tensor(tracer: Any) -> bool:
     code = tracer.f_code
     for name in code.co_names:
         value = tracer.f_globals.get(name)
-        if isinstance(value, types.ModuleType) and value.__name__.partition(".")[0] == "torch":
+        if issubclass(type(value), types.ModuleType) and value.__name__.partition(".")[0] == "torch":
             return True
     kinds = [type(variable).__name__ for variable in _arguments(tracer)]
     return bool(code.co_flags & inspect.CO_VARARGS) or any(

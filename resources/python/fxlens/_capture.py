@@ -4,13 +4,11 @@ from __future__ import annotations
 
 import contextlib
 import os
-from typing import Iterator
 
 from ._recording import Recording
 
 
-@contextlib.contextmanager
-def capture(path: str | os.PathLike[str]) -> Iterator[None]:
+def capture(path: str | os.PathLike[str]) -> _Capture:
     """Records every graph that `torch.compile` makes inside the `with` block, whatever its backend.
 
     The file is replaced after each compilation, so a job that hangs or is killed leaves the graphs made so far.
@@ -18,13 +16,32 @@ def capture(path: str | os.PathLike[str]) -> Iterator[None]:
     the file is `rank3.json` inside it. The file then also has the members of each process group, and the order in
     which the graphs ran.
 
+    Only the process that entered the block records, and not one that is forked inside it.
+
     A failure to record never raises. It goes to the `fxlens` logger, and into the file if that can be written.
     """
-    recording = Recording(path)
-    with contextlib.ExitStack() as cleanup:
-        cleanup.push(recording.finish)
-        with recording.guard("observe torch.compile"):
-            from ._hooks import CompileHooks  # imports Dynamo and Inductor, which takes seconds
+    return _Capture(path)
 
-            CompileHooks(recording, cleanup).install()
-        yield
+
+class _Capture(contextlib.ContextDecorator):
+    """Not a `contextmanager`, which writes to an exception that passes through, and so fails on a frozen one."""
+
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self._path = path
+        self._blocks: list[tuple[Recording, contextlib.ExitStack]] = []
+
+    def __enter__(self) -> None:
+        recording = Recording(self._path)
+        with contextlib.ExitStack() as cleanup:
+            with recording.guard("observe torch.compile"):
+                from ._hooks import CompileHooks  # imports Dynamo and Inductor, which takes seconds
+
+                CompileHooks(recording, cleanup).install()
+            self._blocks.append((recording, cleanup.pop_all()))
+
+    def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
+        recording, cleanup = self._blocks.pop()
+        try:
+            cleanup.close()
+        finally:
+            recording.finish(failed=kind is not None)

@@ -1,16 +1,14 @@
-"""Writes the graph file: strict JSON with one node to a line, replaced whole or not at all."""
+"""Writes the graph file: strict JSON with one node to a line."""
 
 from __future__ import annotations
 
-import contextlib
 import dataclasses
 import json
-import os
-import uuid
 from pathlib import Path
 from typing import Any, Iterable, Iterator, Mapping, Sequence
 
 from ._environment import producer
+from ._writing import write_file
 
 
 @dataclasses.dataclass
@@ -48,17 +46,9 @@ def write_graph_file(
     rank: int | None,
     notices: Sequence[Mapping[str, str]] = (),
     runs_end: str = "whole",
+    waits: bool = True,
 ) -> None:
-    path = Path(os.path.realpath(path))  # write through a link instead of replacing it
-    path.parent.mkdir(parents=True, exist_ok=True)
-    scratch = path.with_name(f".fxlens-{uuid.uuid4().hex}.tmp")
-    try:
-        with open(scratch, "x", encoding="utf-8", errors="replace", newline="\n") as file:
-            file.writelines(_pieces(graphs, rank, notices, runs_end))
-        os.replace(scratch, path)
-    finally:
-        with contextlib.suppress(OSError):
-            scratch.unlink()
+    write_file(path, _pieces(graphs, rank, notices, runs_end), waits)
 
 
 def _pieces(

@@ -11,6 +11,7 @@ from typing import Iterable, Iterator
 
 from ._environment import current_rank
 from ._file import GraphEntry, Runs, notice, write_graph_file
+from ._writing import is_stream
 
 # Not `warnings`, which would raise in a program that runs with -W error.
 _log = logging.getLogger("fxlens")
@@ -23,6 +24,7 @@ class Recording:
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self._path = Path(path).absolute()
         self._is_folder = os.fspath(path).endswith(("/", os.sep)) or os.path.isdir(path)
+        self._process = os.getpid()
         self._rank: int | None = None
         self._graphs: list[GraphEntry] = []
         self._notices: list[dict[str, str]] = []
@@ -43,6 +45,7 @@ class Recording:
         with self._lock:
             for graph in graphs:
                 self._graphs.remove(graph)
+                self._unsaved = True
 
     def note_run(self, runs: Runs) -> None:
         """A graph is about to run. It may hang or crash, so a first run is saved now, and any other soon."""
@@ -64,6 +67,8 @@ class Recording:
 
     def report(self, code: str, message: str) -> None:
         """Logs a problem once, and keeps it for the file."""
+        if os.getpid() != self._process:  # the thread that holds the lock may not have been forked along
+            return
         with self._lock:
             if notice(code, message) not in self._notices:
                 self._notices.append(notice(code, message))
@@ -80,22 +85,24 @@ class Recording:
             cause = error.strerror if isinstance(error, OSError) and error.strerror else repr(error)
             self.report("capture-failed", f"could not {action}: {cause}")
 
-    def flush(self) -> None:
-        with self._lock, self.guard(f"write {self._file()}"):
+    def flush(self, last: bool = False) -> None:
+        """A pipe cannot take back what it was given, so it gets only the last version."""
+        with self._lock, self.guard(f"write {self._path}"):
             if self._timer is not None:
                 self._timer.cancel()
                 self._timer = None
-            if self._unsaved and self._graphs:
-                write_graph_file(self._file(), self._graphs, self._rank, self._notices, self._runs_end)
+            if self._unsaved and self._graphs and (last or not is_stream(self._file())):
+                write_graph_file(self._file(), self._graphs, self._rank, self._notices, self._runs_end, waits=False)
                 self._unsaved = False
 
-    def finish(self, failure: object = None, *_: object) -> None:
-        """Ends the block, as a context manager's `__exit__` does."""
+    def finish(self, failed: bool) -> None:
+        if os.getpid() != self._process:  # a forked child leaves the block too
+            return
         with self._lock:
-            if self._runs_end == "unfinished" and failure is None:
+            if self._runs_end == "unfinished" and not failed:
                 self._runs_end = "whole"
                 self._unsaved |= self._run_count > 0
-            self.flush()
+            self.flush(last=True)
             self._runs_end = "cut"  # code that was compiled in the block outlives it
         if not self._graphs:
             _log.warning("fxlens: no graph was recorded inside capture(), so %s was not written", self._path)

@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 from typing import Any, Callable
 
-import torch
 from torch._dynamo.output_graph import OutputGraph
 from torch.autograd.function import BackwardCFunction
 
 from ._environment import current_rank
 from ._file import Runs
-from ._patching import wrapped
+from ._patching import around, wrapped
 from ._recording import Recording
 
 
@@ -42,16 +42,13 @@ class RunObserver:
         with self._recording.guard("observe the runs of a graph"):
             runs = self._forward_of(output) if name.startswith("__compiled_fn") else None
             if runs is not None and current_rank() is not None:
-                value = self._noting(runs, value)
+                value = around(value, functools.partial(self._on_forward, runs))
                 runs.observed = True
         return install(output, name, value)
 
-    def _noting(self, runs: Runs, compiled: Callable[..., Any]) -> Any:
-        def run(*args: Any, **kwargs: Any) -> Any:
-            self._recording.note_run(runs)
-            return compiled(*args, **kwargs)
-
-        return torch._dynamo.disable(run)
+    def _on_forward(self, runs: Runs, compiled: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+        self._recording.note_run(runs)
+        return compiled(*args, **kwargs)
 
     def _on_backward(self, apply: Callable[..., Any], context: Any, *args: Any) -> Any:
         function = getattr(context, "_forward_cls", None)
@@ -60,6 +57,6 @@ class RunObserver:
             if aot_id in self._backward and self._backward[aot_id].observed:
                 self._recording.note_run(self._backward[aot_id])
             elif aot_id is None:  # an early version, which does not tell its backward graphs apart
-                for runs in self._backward.values():
+                for runs in list(self._backward.values()):
                     runs.observed = False
         return apply(context, *args)
