@@ -34,9 +34,15 @@ void FindingsModel::setResults(std::shared_ptr<const GraphModel> model, std::sha
         m_rows.push_back({findLens("cycles"), finding.severity, &finding.message, {}, source, nullptr, &finding});
     }
     for (const auto* notices : {&m_analysis->notices, &m_model->document->notices}) {
-        for (const Notice& notice : *notices)
-            m_rows.push_back(
-                {nullptr, notice.severity, &notice.message, {}, notice.source ? &*notice.source : nullptr, &notice});
+        for (const Notice& notice : *notices) {
+            if (notices == &m_analysis->notices || notice.runsAgo == m_model->graph.info.runsAgo)
+                m_rows.push_back({nullptr,
+                                  notice.severity,
+                                  &notice.message,
+                                  {},
+                                  notice.source ? &*notice.source : nullptr,
+                                  &notice});
+        }
     }
     for (const Lens& lens : allLenses()) {
         for (const Finding& finding : m_analysis->reportOf(&lens)->findings)

@@ -11,6 +11,7 @@
 #include <QStylePainter>
 #include <QStyledItemDelegate>
 #include <numeric>
+#include <utility>
 
 namespace fxlens {
 namespace {
@@ -43,15 +44,17 @@ std::map<std::int64_t, std::string> listedRanks(const Session& session)
     return headings;
 }
 
-std::vector<std::string> headingsOf(const GraphInfo& info, bool severalFiles,
+std::vector<std::string> headingsOf(const GraphInfo& info, bool severalFiles, bool severalRuns,
                                     const std::map<std::int64_t, std::string>& rankHeadings)
 {
     std::vector<std::string> headings;
+    if (severalRuns)
+        headings.push_back(info.runsAgo == 0 ? "Latest run" : counted(info.runsAgo, "run") + " ago");
     if (info.rank && rankHeadings.contains(*info.rank))
         headings.push_back(rankHeadings.at(*info.rank));
     else if (info.rank)
         headings.push_back("Rank " + std::to_string(*info.rank));
-    else if (severalFiles)
+    else if (severalFiles && !severalRuns)
         headings.emplace_back(info.file);
     if (!info.compileId.empty())
         headings.push_back("Compile " + info.compileId);
@@ -115,7 +118,9 @@ void GraphPicker::askForRank()
     connect(dialog, &QInputDialog::intValueSelected, this, [this](int rank) {
         const std::vector<Graph>& graphs = m_session.model()->document->graphs;
         const GraphInfo& shown = m_session.model()->graph.info;
-        const auto ofRank = [rank](const Graph& graph) { return graph.info.rank == rank; };
+        const auto ofRank = [&](const Graph& graph) {
+            return graph.info.rank == rank && graph.info.standsIn(shown.runsAgo);
+        };
         auto found = std::find_if(graphs.begin(), graphs.end(), [&](const Graph& graph) {
             return ofRank(graph) && graph.info.name == shown.name && graph.info.compileId == shown.compileId;
         });
@@ -134,11 +139,12 @@ void GraphPicker::fill(const Document& document)
     const std::map<std::int64_t, std::string> listed = listedRanks(m_session);
     std::vector<std::vector<std::string>> headings;
     std::vector<qsizetype> nesting;
+    const bool severalFiles = graphs.front().info.file != graphs.back().info.file;
+    const bool severalRuns = document.runCount() > 1;
+    const std::size_t shownRun = m_session.model()->graph.info.runsAgo;
     for (const Graph& graph : graphs) {
         const auto parent = graph.info.parent;
-        headings.push_back(parent
-                               ? headings[*parent]
-                               : headingsOf(graph.info, graphs.front().info.file != graphs.back().info.file, listed));
+        headings.push_back(parent ? headings[*parent] : headingsOf(graph.info, severalFiles, severalRuns, listed));
         nesting.push_back(parent ? std::min<qsizetype>(nesting[*parent] + 1, 8) : 0);
     }
 
@@ -147,8 +153,18 @@ void GraphPicker::fill(const Document& document)
         return items.emplaceBack(new QStandardItem(QString(4 * depth, ' ') + text));
     };
     std::vector<std::string> above;
-    for (const std::size_t index : orderByHeading(headings)) {
+    std::vector<std::size_t> order = orderByHeading(headings);
+    std::stable_sort(order.begin(), order.end(),
+                     [&](std::size_t a, std::size_t b) { return graphs[a].info.runsAgo < graphs[b].info.runsAgo; });
+    std::optional<std::size_t> lastRun;
+    for (const std::size_t index : order) {
         const GraphInfo& info = graphs[index].info;
+        if (info.runsAgo != shownRun) { // one row leads to each other run
+            if (std::exchange(lastRun, info.runsAgo) != info.runsAgo)
+                add(0, toQt(headings[index].front()))
+                    ->setData(qulonglong{document.mainGraph(info.runsAgo)}, Qt::UserRole);
+            continue;
+        }
         if (!listed.empty() && info.rank && !listed.contains(*info.rank))
             continue;
         const std::vector<std::string>& path = headings[index];
@@ -157,7 +173,9 @@ void GraphPicker::fill(const Document& document)
             add(heading - path.begin(), displayed(*heading))->setEnabled(false);
         above = path;
         add(std::ssize(path) + nesting[index],
-            withSize(graphTitle({.name = info.name, .parent = info.parent, .stage = info.stage}), graphs[index]))
+            withSize(graphTitle(
+                         {.name = info.name, .parent = info.parent, .stage = info.stage, .abandoned = info.abandoned}),
+                     graphs[index]))
             ->setData(qulonglong{index}, Qt::UserRole);
     }
     if (!listed.empty())

@@ -89,19 +89,23 @@ std::size_t counterpartOf(const Document& document, std::size_t index, const Doc
 {
     const GraphInfo& wanted = document.graphs[index].info;
     const std::optional<std::int64_t> wantedRank = rank ? rank : wanted.rank;
-    const bool hasRank = std::any_of(other.graphs.begin(), other.graphs.end(),
-                                     [&](const Graph& graph) { return graph.info.rank == wantedRank; });
+    const std::size_t run = &other == &document ? wanted.runsAgo : 0;
+    const bool hasRank = std::any_of(other.graphs.begin(), other.graphs.end(), [&](const Graph& graph) {
+        return graph.info.rank == wantedRank && graph.info.standsIn(run);
+    });
     if (rank && !hasRank)
         throw Error(concat("no graph is on rank ", std::to_string(*rank), "; `fxlens info` lists the graphs"));
 
     // A log may hold several graphs that only their order tells apart.
-    auto earlier = std::count_if(
-        document.graphs.begin(), document.graphs.begin() + static_cast<std::ptrdiff_t>(index),
-        [&](const Graph& graph) { return graph.info.rank == wanted.rank && playsSameRole(graph.info, wanted); });
+    auto earlier = std::count_if(document.graphs.begin(), document.graphs.begin() + static_cast<std::ptrdiff_t>(index),
+                                 [&](const Graph& graph) {
+                                     return graph.info.rank == wanted.rank && graph.info.standsIn(wanted.runsAgo) &&
+                                            playsSameRole(graph.info, wanted);
+                                 });
     std::optional<std::size_t> largest;
     for (std::size_t at = 0; at < other.graphs.size(); ++at) {
         const Graph& graph = other.graphs[at];
-        if (hasRank && graph.info.rank != wantedRank)
+        if ((hasRank && graph.info.rank != wantedRank) || !graph.info.standsIn(run))
             continue;
         if (playsSameRole(graph.info, wanted) && earlier-- == 0)
             return at;

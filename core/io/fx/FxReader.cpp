@@ -50,7 +50,8 @@ GraphBuilder FxReader::startGraph(std::string_view name, std::string_view format
     builder.info() = {.name = std::string(name),
                       .format = std::string(format),
                       .compileId = std::string(m_cursor.compileId()),
-                      .stage = m_stage};
+                      .stage = m_stage,
+                      .attempt = m_cursor.attempt()};
     return builder;
 }
 

@@ -57,6 +57,17 @@ std::size_t LineCursor::number() const
 
 std::string_view LineCursor::compileId() const
 {
+    const std::string_view id = idWithAttempt();
+    return id.substr(0, id.find('_'));
+}
+
+std::int64_t LineCursor::attempt() const
+{
+    return toInteger(afterLast(idWithAttempt(), '_')).value_or(0);
+}
+
+std::string_view LineCursor::idWithAttempt() const
+{
     const auto& ids = m_stream.compileIds;
     const auto after =
         std::partition_point(ids.begin(), ids.end(), [&](const auto& id) { return id.first <= m_index; });

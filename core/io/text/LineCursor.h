@@ -23,6 +23,7 @@ public:
     /// The current line's number in the file; at the end, that of the last line.
     [[nodiscard]] std::size_t number() const;
     [[nodiscard]] std::string_view compileId() const;
+    [[nodiscard]] std::int64_t attempt() const;
     /// True on a last line that has no line break, and so may have lost its end.
     [[nodiscard]] bool mayBeCut() const { return m_stream.endsMidLine && m_index + 1 == m_stream.lines.size(); }
 
@@ -35,6 +36,7 @@ public:
     void seek(std::size_t position);
 
 private:
+    [[nodiscard]] std::string_view idWithAttempt() const;
     [[nodiscard]] std::string_view withoutMargin(std::string_view line) const;
 
     const LogStream& m_stream;

@@ -48,7 +48,7 @@ void takeCompileId(std::string_view& line, Prefix& prefix)
     if (!line.starts_with('[') || end == std::string_view::npos || line[end] != ']' ||
         !contains(line.substr(0, end), "/"))
         return;
-    prefix.compileId = line.substr(1, std::min(end, line.substr(0, end).find('_')) - 1);
+    prefix.compileId = line.substr(1, end - 1);
     line.remove_prefix(end + 1);
     consume(line, " ");
 }

@@ -20,7 +20,8 @@ struct Line {
 struct LogStream {
     std::optional<std::int64_t> rank;
     std::vector<Line> lines;
-    /// Where the compile id of the log prefix changes: an index into `lines`, and the id from there on.
+    /// Where the compile id of the log prefix changes: an index into `lines`, and the id from there on, with
+    /// its attempt: `0/1_2`.
     std::vector<std::pair<std::size_t, std::string_view>> compileIds;
     bool endsMidLine = false; ///< The file ends in this stream's last line, without a line break.
 };

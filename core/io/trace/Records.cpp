@@ -4,6 +4,7 @@
 #include "core/graph/Limits.h"
 
 #include <algorithm>
+#include <array>
 
 namespace fxlens {
 namespace {
@@ -49,7 +50,7 @@ public:
         }
         if (const std::string_view json = recordJson(line); !json.empty()) {
             closeBefore(line.data());
-            m_record = {kindOf(json), json, number};
+            m_record = {.kind = kindOf(json), .json = json, .line = number, .prefix = {line.data(), json.data()}};
             m_inRecord = m_trace.found = true;
             m_tabbed = false;
             m_passage = {{line.data() + line.size(), 0}, number};
@@ -124,6 +125,24 @@ bool holdsGraph(const Record& record)
         text.remove_prefix(line.size());
     }
     return false;
+}
+
+std::optional<std::int64_t> timeOf(const Record& record)
+{
+    constexpr std::array DaysBefore{0, 31, 60, 91, 121, 152, 182, 213, 244, 274, 305, 335};
+    constexpr std::string_view Pattern = "0000 00:00:00.000";
+    const auto stamp =
+        std::search(record.prefix.rbegin(), record.prefix.rend(), Pattern.rbegin(), Pattern.rend(),
+                    [](char found, char wanted) { return wanted == '0' ? isDigit(found) : found == wanted; });
+    if (stamp == record.prefix.rend())
+        return std::nullopt;
+    const std::string_view text(stamp.base() - Pattern.size(), stamp.base());
+    const auto field = [&](std::size_t at, std::size_t length = 2) {
+        return toInteger(text.substr(at, length)).value_or(0);
+    };
+    const std::int64_t day =
+        DaysBefore[static_cast<std::size_t>(std::clamp<std::int64_t>(field(0), 1, 12) - 1)] + field(2);
+    return (((day * 24 + field(5)) * 60 + field(8)) * 60 + field(11)) * 1000 + field(14, 3);
 }
 
 Compilation compilationOf(JsonItem record)

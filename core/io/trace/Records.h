@@ -11,6 +11,7 @@ struct Record {
     std::string_view json;
     std::size_t line = 0;
     Passage payload;
+    std::string_view prefix; ///< The log prefix, up to its bracket.
 };
 
 /// A text, sorted into the records of a trace and the passages that are no part of one.
@@ -26,6 +27,8 @@ struct Trace {
 
 /// Whether a payload is a printed graph, as opposed to holding a copy of one as `fx_graph_runnable` does.
 [[nodiscard]] bool holdsGraph(const Record& record);
+/// When it was written, in milliseconds into a leap year.
+[[nodiscard]] std::optional<std::int64_t> timeOf(const Record& record);
 [[nodiscard]] Compilation compilationOf(JsonItem record);
 
 } // namespace fxlens

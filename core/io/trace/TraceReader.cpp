@@ -4,11 +4,13 @@
 #include "core/io/Twins.h"
 #include "core/io/fx/FxReader.h"
 #include "core/io/trace/Stages.h"
+#include "core/io/trace/Superseded.h"
 #include "core/io/trace/TraceEvents.h"
 
 #include <algorithm>
 #include <atomic>
 #include <future>
+#include <utility>
 
 namespace fxlens {
 namespace {
@@ -44,7 +46,9 @@ Document unlessDamaged(const Record& record, Read read)
 
 Document described(const Record& record, Document document)
 {
-    const Compilation compilation = compilationOf(JsonTree(record.json).root());
+    const JsonTree tree(record.json);
+    const Compilation compilation = compilationOf(tree.root());
+    const JsonItem attempt = tree.root()["attempt"];
     for (Graph& graph : document.graphs) {
         if (!graph.info.parent)
             graph.info.name = record.kind;
@@ -52,6 +56,7 @@ Document described(const Record& record, Document document)
         graph.info.rank = compilation.rank;
         graph.info.compileId = compilation.id;
         graph.info.stage = stageOfRecord(record.kind);
+        graph.info.attempt = attempt ? attempt.integer() : 0;
     }
     return document;
 }
@@ -135,13 +140,20 @@ Document readTrace(const std::vector<Record>& records, const ReadJob& job, Twins
     TraceEvents events = reading.get();
     Document document{.notices = std::move(events.notices)};
     document.graphs.reserve(parts.size());
-    for (std::size_t index = 0; index < parts.size(); ++index) {
-        const Record& record = *withGraphs[index];
-        document.append(unlessDamaged(record, [&] { return described(record, std::move(parts[index])); }));
+    std::size_t part = 0;
+    std::size_t sinceStart = 0; // the first graph after Dynamo last started on a frame
+    for (const Record& record : records) {
+        if (part < parts.size() && &record == withGraphs[part])
+            document.append(unlessDamaged(record, [&] { return described(record, std::move(parts[part++])); }));
+        if (record.kind == "dynamo_start" || &record == &records.back())
+            markAbandonedAttempts(
+                std::span(document.graphs).subspan(std::exchange(sinceStart, document.graphs.size())));
     }
     limits::require(document.graphs.size(), limits::Graphs, "graphs");
-    if (!events.torchVersion.empty()) {
-        for (Graph& graph : document.graphs)
+    const std::optional<std::int64_t> started = records.empty() ? std::nullopt : timeOf(records.front());
+    for (Graph& graph : document.graphs) {
+        graph.info.started = started;
+        if (!events.torchVersion.empty())
             graph.info.producer.emplace("torch", events.torchVersion);
     }
     std::stable_sort(document.notices.begin(), document.notices.end(),

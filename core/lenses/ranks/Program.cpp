@@ -3,6 +3,7 @@
 #include "core/base/Text.h"
 #include "core/graph/CollectiveCall.h"
 
+#include <algorithm>
 #include <numeric>
 
 namespace fxlens::ranks {
@@ -14,22 +15,51 @@ using StepKind = Program::Step::Kind;
 /// The tensors that a collective is given, each null if the file does not describe it.
 std::vector<const Value*> inputsOf(const Graph& graph, NodeId node)
 {
-    const Argument first = graph.argument(node, "input", 0);
+    const Argument first = graph.argument(node, contains(graph.target(node), "_coalesced") ? "inputs" : "input", 0);
     std::vector<const Value*> values;
+    if (!first.hasItems() && contains(graph.target(node), "_coalesced")) // another node makes its list
+        return values;
     for (const Argument input : first.hasItems() ? graph.items(first) : std::span(&first, 1))
         values.push_back(input.node().valid() ? graph.output(input.node(), input.output()) : nullptr);
     return values;
 }
 
-std::optional<std::int64_t> elementsIn(const std::vector<const Value*>& values)
+/// The elements in the parts of a tensor that have these numbers of rows, or else in `count` equal parts.
+std::vector<Collective::Count> partsOf(const Graph& graph, const Value* tensor, Argument splits, std::size_t count)
 {
-    std::int64_t total = 0;
-    for (const Value* value : values) {
-        const std::optional<std::int64_t> count = value ? value->elementCount() : std::nullopt;
-        if (!count || __builtin_add_overflow(total, *count, &total))
-            return std::nullopt;
+    const std::span<const Argument> rows = graph.items(splits);
+    std::vector<Collective::Count> parts(rows.empty() ? count : rows.size());
+    if (!tensor || !tensor->shape || tensor->shape->empty())
+        return parts;
+    Value row = *tensor;
+    row.shape->erase(row.shape->begin());
+    const Collective::Count width = row.elementCount();
+    const Collective::Count whole = splits.node().valid() ? std::nullopt : tensor->elementCount();
+    for (std::size_t index = 0; index < parts.size(); ++index) {
+        std::int64_t elements = 0;
+        if (rows.empty() && whole)
+            parts[index] = *whole / static_cast<std::int64_t>(count);
+        else if (!rows.empty() && width && rows[index].is(Kind::Integer) &&
+                 !__builtin_mul_overflow(rows[index].integer(), *width, &elements))
+            parts[index] = elements;
     }
-    return total;
+    return parts;
+}
+
+/// Members that exchange equal parts bring equal tensors, as for any other collective. Others are compared in pairs.
+void addParts(const Graph& graph, const CollectiveCall& call, const Value* input, Collective& collective)
+{
+    const std::size_t count = std::max(graph.items(call.sends).size(), graph.items(call.receives).size());
+    auto sends = partsOf(graph, input, call.sends, count);
+    auto receives = partsOf(graph, input, call.receives, count);
+    const bool unlisted = call.sends.node().valid() || call.receives.node().valid();
+    if (!unlisted && sends == receives &&
+        std::all_of(sends.begin(), sends.end(), [&](Collective::Count part) { return part && part == sends[0]; }))
+        return;
+    collective.sends = std::move(sends);
+    collective.receives = std::move(receives);
+    for (Collective::Tensor& tensor : collective.tensors)
+        tensor.elements.reset();
 }
 
 Collective describe(const Graph& graph, NodeId node, const CollectiveCall& call)
@@ -47,15 +77,19 @@ Collective describe(const Graph& graph, NodeId node, const CollectiveCall& call)
     std::vector<const Value*> inputs = inputsOf(graph, node);
     if (inputs.size() == 1 && !inputs[0] && (call.kind == "all_reduce" || call.kind == "broadcast"))
         inputs[0] = graph.output(node);
-    if (inputs.empty() || !inputs[0])
-        return collective;
-    collective.dtype = inputs[0]->dtype;
-    collective.elements = call.kind != "all_to_all_single" ? elementsIn(inputs) : std::nullopt;
-    collective.type = inputs[0]->typeText();
-    if (inputs.size() > 1) {
-        collective.type += concat(" and ", std::to_string(inputs.size() - 1), " more",
-                                  collective.elements ? ", " + counted(*collective.elements, "element") : "");
+    constexpr std::size_t MostShown = 4;
+    std::vector<std::string> types;
+    for (const Value* input : inputs) {
+        collective.tensors.push_back(input ? Collective::Tensor{input->dtype, input->elementCount()}
+                                           : Collective::Tensor());
+        if (input && types.size() < MostShown)
+            types.push_back(input->typeText());
     }
+    collective.type = join(types, ", ");
+    if (!types.empty() && inputs.size() > types.size())
+        collective.type += concat(" and ", std::to_string(inputs.size() - types.size()), " more");
+    if (call.kind == "all_to_all_single" && !inputs.empty())
+        addParts(graph, call, inputs[0], collective);
     return collective;
 }
 

@@ -68,6 +68,8 @@ public:
                 clauses.push_back(concat(subject, collectiveText(*issueOf(party).collective),
                                          whereText(m_document, issueOf(party).place())));
         }
+        if (!mismatch.detail.empty())
+            clauses.push_back(mismatch.detail);
         if (group.absent > 0) {
             clauses.push_back(concat("the group is ", counted(group.absent, "member"),
                                      " short, and nothing like it is used by ", ranksText(m_schedule, group.suspects)));
@@ -86,13 +88,29 @@ public:
             assumptions.push_back(
                 concat("the group includes ", ranksText(m_schedule, lacking->ranks),
                        group.name == WorldGroup ? ", as the default group does" : ", being short otherwise"));
-        return completed(std::move(finding), std::move(assumptions));
+        const bool certain = mismatch.cause == Mismatch::Cause::Kind ||
+                             (!missing && group.name == WorldGroup && areInStep(finding.parties));
+        finding = completed(std::move(finding), std::move(assumptions));
+        if (certain)
+            finding.severity = Severity::Error;
+        return finding;
     }
 
 private:
     [[nodiscard]] const Issue& issueOf(const Party& party) const
     {
         return m_schedule.ranks[party.ranks.front()].issues[party.issue];
+    }
+
+    /// Whether they meet in the same run of the same compilation, so that the assumed order does not pair them.
+    [[nodiscard]] bool areInStep(const std::vector<Party>& parties) const
+    {
+        const Issue& first = issueOf(parties.front());
+        return std::all_of(parties.begin(), parties.end(), [&](const Party& party) {
+            return party.issue != NoIndex && issueOf(party).run == first.run &&
+                   m_document.graphs[issueOf(party).graph].info.compileId ==
+                       m_document.graphs[first.graph].info.compileId;
+        });
     }
 
     [[nodiscard]] std::string groupText(Index group) const

@@ -72,9 +72,9 @@ Json findingJson(const Document& document, const Schedule& schedule, const RankF
 
 } // namespace
 
-std::shared_ptr<const RankReport> checkRanks(const Document& document, compute::Engine& engine)
+std::shared_ptr<const RankReport> checkRanks(const Document& document, compute::Engine& engine, std::size_t runsAgo)
 {
-    const auto report = std::make_shared<RankReport>(RankReport{scheduleOf(document)});
+    const auto report = std::make_shared<RankReport>(RankReport{scheduleOf(document, runsAgo)});
     const Schedule& schedule = report->schedule;
     if (schedule.ranks.empty())
         return nullptr;

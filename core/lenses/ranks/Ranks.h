@@ -7,7 +7,7 @@
 
 namespace fxlens::ranks {
 
-/// Something wrong between ranks, or a note on what could not be checked.
+/// Something wrong between ranks, or a warning of what could not be checked.
 struct RankFinding {
     /// Ranks that do the same thing.
     struct Party {
@@ -17,9 +17,9 @@ struct RankFinding {
     };
 
     std::string code;
-    Severity severity = Severity::Note;
+    Severity severity = Severity::Warning;
     std::string message;
-    std::size_t assumptionAt = std::string::npos; ///< Where the message turns to what makes it only a warning.
+    std::size_t assumptionAt = std::string::npos; ///< Where the message turns to what was assumed.
     std::vector<Party> parties; ///< Of a deadlock, each rank on the cycle with the collective that it waits for.
     std::vector<Place> places;  ///< The one to look at comes first.
     std::vector<Hop> cycle;
@@ -34,8 +34,9 @@ struct RankReport {
     std::vector<RankFinding> findings;
 };
 
-/// Null unless the document has graphs of several ranks.
-[[nodiscard]] std::shared_ptr<const RankReport> checkRanks(const Document& document, compute::Engine& engine);
+/// Null unless that run of the job has graphs of several ranks.
+[[nodiscard]] std::shared_ptr<const RankReport> checkRanks(const Document& document, compute::Engine& engine,
+                                                           std::size_t runsAgo = 0);
 
 /// Adds the findings to the top-level ones of `--json` output, and the classes beside them.
 void writeJson(const Document& document, const RankReport& report, nlohmann::ordered_json& results);

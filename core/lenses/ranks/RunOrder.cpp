@@ -70,7 +70,7 @@ void addGraph(const Document& document, std::size_t index, Rank& rank)
     const Level level = levelOf(info);
     Graphs& peers = compilation.stages[directionOf(document.graphs[index])][level];
     const GraphInfo* peer = peers.empty() ? nullptr : &document.graphs[peers.front()].info;
-    if (peer && level == Dynamo && !info.compileId.empty()) { // Dynamo threw an attempt away
+    if (peer && level == Dynamo && !info.compileId.empty()) { // the job, or Dynamo, started again
         rank.tracedTwice |= peer->file != info.file;
         compilation.stages = {};
     } else if (peer && (peer->stage != info.stage || (level == PostGrad && peer->name != info.name))) {
@@ -216,11 +216,11 @@ RankRuns assumedRuns(const Rank& rank, const std::vector<std::vector<std::size_t
 
 } // namespace
 
-std::vector<RankRuns> findRuns(const Document& document, Programs& programs)
+std::vector<RankRuns> findRuns(const Document& document, std::size_t runsAgo, Programs& programs)
 {
     std::map<std::int64_t, Rank> ranks;
     for (std::size_t index = 0; index < document.graphs.size(); ++index) {
-        if (const GraphInfo& info = document.graphs[index].info; info.rank && !info.parent)
+        if (const GraphInfo& info = document.graphs[index].info; info.rank && !info.parent && info.standsIn(runsAgo))
             addGraph(document, index, ranks[*info.rank]);
     }
     if (ranks.size() < 2)

@@ -17,6 +17,6 @@ struct RankRuns {
 /// One stage stands for each compilation: the last that every rank has. Without a record of the runs, forward graphs
 /// run once each in the order of the file, and then their backward graphs in reverse. Recompilations follow as further
 /// such steps, in which a rank that did not recompile runs again what it has.
-[[nodiscard]] std::vector<RankRuns> findRuns(const Document& document, Programs& programs);
+[[nodiscard]] std::vector<RankRuns> findRuns(const Document& document, std::size_t runsAgo, Programs& programs);
 
 } // namespace fxlens::ranks

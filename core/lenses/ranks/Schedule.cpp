@@ -93,10 +93,10 @@ private:
 
 } // namespace
 
-Schedule scheduleOf(const Document& document)
+Schedule scheduleOf(const Document& document, std::size_t runsAgo)
 {
     Schedule schedule;
-    for (RankRuns& runs : findRuns(document, schedule.programs))
+    for (RankRuns& runs : findRuns(document, runsAgo, schedule.programs))
         schedule.ranks.push_back({std::move(runs)});
     if (schedule.ranks.empty())
         return schedule;

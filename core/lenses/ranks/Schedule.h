@@ -81,6 +81,6 @@ struct Schedule {
 constexpr std::size_t MostSteps = 16'000'000;
 
 /// It has no ranks unless the document has several. Linear in the distinct graphs and in the steps.
-[[nodiscard]] Schedule scheduleOf(const Document& document);
+[[nodiscard]] Schedule scheduleOf(const Document& document, std::size_t runsAgo = 0);
 
 } // namespace fxlens::ranks

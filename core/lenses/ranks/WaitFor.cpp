@@ -1,6 +1,7 @@
 #include "core/lenses/ranks/WaitFor.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace fxlens::ranks {
 namespace {
@@ -28,28 +29,6 @@ struct Digraph {
         return {vertexCount, pairs};
     }
 };
-
-std::optional<Mismatch> firstMismatch(const Schedule& schedule, Index index)
-{
-    const Group& group = schedule.groups[index];
-    Mismatch first{index, group.absent > 0 ? 0 : group.length};
-    std::vector<const Collective*> fullest(group.length); // what is unknown agrees with anything
-    for (const Group::Member member : group.members) {
-        const Rank& rank = schedule.ranks[member.rank];
-        const std::span<const Index> issues = schedule.issuesOf(member);
-        if (!rank.openEnded && issues.size() < first.position)
-            first = {index, static_cast<Index>(issues.size())};
-        for (Index position = 0; position < issues.size() && position <= first.position; ++position) {
-            const Collective* own = rank.issues[issues[position]].collective;
-            const Collective*& other = fullest[position];
-            if (const auto cause = other && other != own ? difference(*other, *own) : std::nullopt)
-                first = {index, position, *cause};
-            else if (!other || (!other->elements && own->elements) || other->dtype.empty())
-                other = own;
-        }
-    }
-    return first.position < group.length ? std::optional(first) : std::nullopt;
-}
 
 /// A vertex for the end of each collective, and an edge to it from whatever must come first.
 class OrderGraph
@@ -203,19 +182,6 @@ std::vector<Deadlock> findDeadlocks(const Digraph& waits, const std::vector<Inde
 }
 
 } // namespace
-
-std::optional<Mismatch::Cause> difference(const Collective& a, const Collective& b)
-{
-    if (a.kind != b.kind)
-        return Mismatch::Cause::Kind;
-    if (!a.dtype.empty() && !b.dtype.empty() && a.dtype != b.dtype)
-        return Mismatch::Cause::Dtype;
-    if (a.elements && b.elements && a.elements != b.elements)
-        return Mismatch::Cause::Size;
-    if (!a.option.empty() && !b.option.empty() && a.option != b.option)
-        return Mismatch::Cause::Option;
-    return std::nullopt;
-}
 
 Verdict judge(const Schedule& schedule, compute::Engine& engine)
 {

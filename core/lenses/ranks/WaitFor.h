@@ -1,17 +1,9 @@
 #pragma once
 
 #include "core/compute/Engine.h"
-#include "core/lenses/ranks/Schedule.h"
+#include "core/lenses/ranks/Mismatch.h"
 
 namespace fxlens::ranks {
-
-/// The first collective of a group on which its members disagree. Later ones are out of step, and mean nothing.
-struct Mismatch {
-    enum class Cause : std::uint8_t { Missing, Kind, Dtype, Size, Option };
-    Index group = 0;
-    Index position = 0;
-    Cause cause = Cause::Missing;
-};
 
 /// A rank on a cycle. The next one has not issued the collective at `position` of `group`, which this one has.
 struct Hop {
@@ -31,9 +23,6 @@ struct Verdict {
     std::vector<Deadlock> deadlocks;
     std::vector<Index> blockedAt; ///< For each rank, the wait from which it never returns, or NoIndex.
 };
-
-/// Why two collectives cannot be one, as far as both are known.
-[[nodiscard]] std::optional<Mismatch::Cause> difference(const Collective& a, const Collective& b);
 
 /// Joins the ranks into one graph of who waits for whom, and finds its cycles. Linear in the steps.
 ///

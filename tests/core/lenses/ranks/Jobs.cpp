@@ -29,10 +29,7 @@ std::string graphText(std::string_view words)
             const std::string_view kind = word.substr(0, word.find('@'));
             const std::vector<std::string_view> parts = split(afterLast(word, '@'), ':');
             inputs += concat(", in_", name, ": \"", parts.size() > 1 ? parts[1] : "f32[4]", "\"");
-            const std::string_view middle = kind == "all_gather"          ? "2"
-                                            : kind == "all_to_all_single" ? "[1], [1]"
-                                            : kind == "max"               ? "'max'"
-                                                                          : "'sum'";
+            const std::string_view middle = kind == "all_gather" ? "2" : kind == "max" ? "'max'" : "'sum'";
             const std::string_view target = kind == "all_gather" ? "all_gather_into_tensor"
                                             : kind == "max"      ? "all_reduce"
                                                                  : kind;

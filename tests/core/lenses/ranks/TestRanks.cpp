@@ -71,6 +71,14 @@ std::string nested(int rank, std::string_view op, std::string_view size)
                   R"("args": [{"node": "x"}, "sum", "0"]}]}]})", "\n");
 }
 
+/// `INPUTS / CALL`: a rank's only graph, which has one collective on the default group.
+std::string withCall(int rank, const QString& words)
+{
+    return concat("[rank", std::to_string(rank), "]:def forward(self, ", words.section(" / ", 0, 0).toStdString(),
+                  "):\n[rank", std::to_string(rank), "]:    c = torch.ops._c10d_functional.",
+                  words.section(" / ", 1).toStdString(), ", '0')\n[rank", std::to_string(rank), "]:    return (c,)\n");
+}
+
 } // namespace
 
 class TestRanks : public QObject
@@ -83,6 +91,7 @@ private slots:
         QTest::addColumn<QString>("job");
         QTest::addColumn<QString>("start"); // of the only finding
         const QString mismatch = "warning collective-mismatch: Collective ";
+        const QString certain = "error collective-mismatch: Collective 1 of group '0' differs in ";
         QTest::newRow("healthy") << "all_reduce@0 all_gather@0 | relu all_reduce@0 all_gather@0"
                                  << "";
         QTest::newRow("mesh") << "all_reduce@1 all_gather@3 | all_reduce@2 all_gather@3 | all_reduce@1 all_gather@4 | "
@@ -101,8 +110,6 @@ private slots:
                                        << "";
         QTest::newRow("same elements") << "all_reduce@0:f32[2,4] | all_reduce_@0:f32[8]"
                                        << "";
-        QTest::newRow("uneven all-to-all") << "all_to_all_single@0:f32[2] | all_to_all_single@0:f32[8]"
-                                           << "";
         QTest::newRow("deadlock")
             << "all_reduce@1 all_reduce@2 | relu all_reduce@2 all_reduce@1"
             << "warning deadlock: Deadlock of ranks 0–1: rank 0 waits for all_reduce on group '1' (model.py:1), which "
@@ -110,15 +117,14 @@ private slots:
                "1 has not issued; rank 1 waits for all_reduce on group '2' (model.py:2), which rank 0 has not issued. "
                "This "
                "assumes that ranks that use one name are in one group, and that each graph ran once";
-        QTest::newRow("kind")
-            << "all_reduce@0 all_gather@0 | all_gather@0 all_reduce@0"
-            << mismatch +
-                   "1 of group '0' differs in kind: rank 0 issues all_reduce(sum) of f32[4] (model.py:1); rank 1 "
-                   "issues all_gather_into_tensor of f32[4] (model.py:1).";
-        QTest::newRow("size") << "all_reduce@0:f32[s0] | all_reduce@0 | all_reduce@0:f32[5]"
-                              << mismatch + "1 of group '0' differs in size";
-        QTest::newRow("dtype") << "all_reduce@0 | all_reduce@0:f16[4]" << mismatch + "1 of group '0' differs in dtype";
-        QTest::newRow("reduction") << "all_reduce@0 | max@0" << mismatch + "1 of group '0' differs in its reduction";
+        QTest::newRow("kind") << "all_reduce@0 all_gather@0 | all_gather@0 all_reduce@0"
+                              << certain + "kind: rank 0 issues all_reduce(sum) of f32[4] (model.py:1); rank 1 "
+                                           "issues all_gather_into_tensor of f32[4] (model.py:1).";
+        QTest::newRow("size") << "all_reduce@0:f32[s0] | all_reduce@0 | all_reduce@0:f32[5]" << certain + "size";
+        QTest::newRow("dtype") << "all_reduce@0 | all_reduce@0:f16[4]" << certain + "dtype";
+        QTest::newRow("reduction") << "all_reduce@0 | max@0" << certain + "its reduction";
+        QTest::newRow("size in a group whose members are assumed")
+            << "all_reduce@1 | all_reduce@1:f32[5]" << mismatch + "1 of group '1' differs in size";
         QTest::newRow("missing") << "all_reduce@1 all_reduce@1 | all_reduce@1"
                                  << mismatch + "2 of group '1' is missing on some ranks: rank 0 issues all_reduce(sum) "
                                                "of f32[4] (model.py:2); rank 1 issues no more.";
@@ -136,9 +142,9 @@ private slots:
                           "(model.py:1); the group is 1 member short";
         QTest::newRow("one name for two groups")
             << "all_gather@1 | all_gather@1 | all_gather@1:f32[2] | all_gather@1:f32[2]"
-            << "note ranks-unchecked: More ranks use the name '1'";
+            << "warning ranks-unchecked: More ranks use the name '1'";
         QTest::newRow("send") << "isend@0 | irecv@0"
-                              << "note ranks-unchecked: Sends";
+                              << "warning ranks-unchecked: Sends";
     }
 
     void verdictsOfLogs()
@@ -148,6 +154,51 @@ private slots:
         const Checked checked(traceOf(job));
         QCOMPARE(checked.findings().left(start.isEmpty() ? -1 : start.size()), start);
         QCOMPARE(checked.report->findings.size(), start.isEmpty() ? 0U : 1U);
+    }
+
+    void comparesTensorsAndParts_data()
+    {
+        QTest::addColumn<QStringList>("job");
+        QTest::addColumn<QString>("part"); // of the only finding
+        const auto row = [](const char* name, const QStringList& job, const char* part) {
+            QTest::newRow(name) << job << part;
+        };
+        const auto list = [](const char* a, const char* b, const char* tensors = "a, b") {
+            return QString(R"(a: "%1", b: "%2" / all_reduce_coalesced.default([%3], 'sum')").arg(a, b, tensors);
+        };
+        row("same list", {list("f32[2]", "f32[4]"), list("f32[2]", "f32[2, 2]")}, "");
+        row("swapped", {list("f32[2]", "f32[4]"), list("f32[4]", "f32[2]")}, "tensor 1 differs");
+        row("later dtype", {list("f32[2]", "f32[4]"), list("f32[2]", "f16[4]")}, "differs in dtype");
+        row("same total", {list("f32[2]", "f32[4]"), list("f32[6]", "f32[4]", "a")}, "different numbers of tensors");
+        row("symbolic", {list("f32[s0]", "f32[4]"), list("f32[2]", "f32[s0]"), list("f32[2]", "f32[5]")}, "tensor 2");
+
+        const auto exchange = [](const char* type, const char* receives, const char* sends) {
+            return QString(R"(a: "%1", n: "Sym(u0)" / all_to_all_single.default(a, [%2], [%3])").arg(type, receives, sends);
+        };
+        const QString even = exchange("f32[4]", "2, 2", "2, 2");
+        row("uneven", {exchange("f32[5]", "2, 2", "2, 3"), exchange("f32[6]", "3, 4", "2, 4")}, "");
+        row("even beside uneven", {even, exchange("f32[9]", "2, 7", "2, 7")}, "");
+        row("expects more", {even, exchange("f32[9]", "3, 7", "2, 7")},
+            "rank 0 sends 2 elements to rank 1, which expects 3");
+        row("even but unequal", {even, exchange("f32[8]", "4, 4", "4, 4")}, "differs in size");
+        row("no splits", {exchange("f32[4]", "", ""), exchange("f32[8]", "", "")}, "differs in size");
+        row("wider rows", {exchange("f32[5, 2]", "2, 2", "2, 3"), exchange("f32[6, 3]", "3, 4", "2, 4")},
+            "sends 6 elements");
+        row("twins that are not symmetric", {exchange("f32[3]", "1, 2", "1, 2"), exchange("f32[3]", "1, 2", "1, 2")},
+            "sends 2");
+        row("decided at run time", {exchange("f32[4]", "n, n", "n, n"), exchange("f32[8]", "n, n", "n, n")}, "");
+    }
+
+    void comparesTensorsAndParts()
+    {
+        QFETCH(QStringList, job);
+        QFETCH(QString, part);
+        std::string log;
+        for (int rank = 0; rank < job.size(); ++rank)
+            log += withCall(rank, job[rank]);
+        const Checked checked(log);
+        QVERIFY2(checked.findings().contains(part), qPrintable(checked.findings()));
+        QCOMPARE(checked.report->findings.size(), part.isEmpty() ? 0U : 1U);
     }
 
     void oneRankIsNoJob() { QVERIFY(!Checked(record(3, "all_reduce@0")).report); }
@@ -207,7 +258,7 @@ private slots:
             record(0, "all_gather@0", "dynamo_output_graph") + record(1, "relu", "dynamo_output_graph"), "new"));
         QVERIFY(Checked(std::move(document))
                     .findings()
-                    .startsWith("note ranks-unchecked: Rank 0 has the same compilation"));
+                    .startsWith("warning ranks-unchecked: Rank 0 has the same compilation"));
     }
 
     void nestedGraphs()
@@ -216,9 +267,8 @@ private slots:
                     .findings()
                     .contains("in size"));
         const Checked branch(nested(0, "invoke_subgraph", "4") + nested(1, "cond", "5"));
-        QCOMPARE(
-            branch.findings(),
-            "note ranks-unchecked: A branch or loop decides whether c runs, so its rank is not checked from there on.");
+        QCOMPARE(branch.findings(), "warning ranks-unchecked: A branch or loop decides whether c runs, so its rank is "
+                                    "not checked from there on.");
     }
 
     void capturesAreCertain()

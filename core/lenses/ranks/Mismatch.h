@@ -1,0 +1,19 @@
+#pragma once
+
+#include "core/lenses/ranks/Schedule.h"
+
+namespace fxlens::ranks {
+
+/// The first collective of a group on which its members disagree. Later ones are out of step, and mean nothing.
+struct Mismatch {
+    enum class Cause : std::uint8_t { Missing, Kind, Dtype, Size, Option };
+    Index group = 0;
+    Index position = 0;
+    Cause cause = Cause::Missing;
+    std::string detail; ///< Which tensor, or which part of one, if the types do not show it.
+};
+
+/// What a file does not say agrees with anything. Linear in the group's issues and in their distinct split sizes.
+[[nodiscard]] std::optional<Mismatch> firstMismatch(const Schedule& schedule, Index group);
+
+} // namespace fxlens::ranks
