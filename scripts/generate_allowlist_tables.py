@@ -1,16 +1,9 @@
-"""Write resources/rules/allowlist-VERSION.txt from the installed PyTorch.
+"""Write the installed PyTorch's table in resources/rules/allowlist-*.txt, which allowlist_tables.py describes.
 
 Usage: python scripts/generate_allowlist_tables.py
 
-Run it once under torch 2.1, which has `allowed_functions`, and once under 2.14, which has `trace_rules`.
-Both need NumPy. Each line of the table is one of:
-
-    version VERSION ALLOWED DISALLOWED    the verdicts that allow_in_graph and disallow_in_graph lead to
-    rule NUMBER VERDICT FLAGS REASON      numbered from 0; FLAGS is - or letters, see `flags_of`
-    prefix NUMBER [PREFIX]                the rule for names outside the table; the longest prefix wins
-    in [NAMESPACE]                        starts a namespace; they come in order
-    NUMBER NAME...                        objects that this rule decides, each under its preferred name
-    = NAME=PREFERRED...                   further names of objects; a PREFERRED that ends in a dot ends in NAME
+Run it under torch 2.1, which has `allowed_functions`, and under each version from 2.3 on, which have `trace_rules`.
+It needs NumPy.
 """
 
 from __future__ import annotations
@@ -21,16 +14,15 @@ import importlib.util
 import inspect
 import keyword
 import sys
-import textwrap
 import types
 import warnings
 import weakref
-from collections import defaultdict
 from pathlib import Path
-from typing import Any, Iterator, NamedTuple
+from typing import Any, Iterator
 
 import torch
 import torch._dynamo
+from allowlist_tables import Rule, Table, read_tables, table_text
 
 RULES = Path(__file__).resolve().parent.parent / "resources" / "rules"
 
@@ -82,12 +74,6 @@ TORCH = [
 # Modules of torch that `import` cannot reach, or that leave no trace in sys.modules.
 ATTRIBUTES = ["torch._VF", "torch._C._dynamo.eval_frame", "torch.optim.adam", "torch.optim.sgd"]
 OPERATORS = ["aten", "prims", "higher_order", "_c10d_functional", "c10d_functional", "quantized"]
-
-
-class Rule(NamedTuple):
-    verdict: str
-    flags: str
-    reason: str
 
 
 class AllowedFunctions:
@@ -161,7 +147,7 @@ class AllowedFunctions:
 
 
 class TraceRules:
-    """Dynamo's rules in torch 2.14."""
+    """Dynamo's rules from torch 2.3 on."""
 
     allowed, disallowed = "in-graph", "skipped"
 
@@ -169,7 +155,8 @@ class TraceRules:
         self._tables = importlib.import_module("torch._dynamo.trace_rules")
         variables = importlib.import_module("torch._dynamo.variables.torch")
         self._in_graph = variables.TorchInGraphFunctionVariable
-        self._rewritten = [*variables.constant_fold_functions, *self._in_graph._get_handlers()]
+        self._rewritten = [*variables.constant_fold_functions, *getattr(self._in_graph, "_get_handlers", dict)()]
+        self._allows_weakly = "weakref" in inspect.getsource(torch._dynamo.allow_in_graph)
 
     def judge(self, value: Any) -> tuple[str, str]:
         if not callable(value):
@@ -179,7 +166,7 @@ class TraceRules:
             return "numpy", "a NumPy function, which Dynamo maps to torch"
         if variable is None and isinstance(value, torch._ops.HigherOrderOperator):
             return "higher-order", "a higher-order operator, whose functions Dynamo must see"
-        variable = variable or self._tables.lookup(value)
+        variable = variable or self._lookup(value)
         name = getattr(variable, "__name__", "")
         if variable is self._in_graph:
             return "in-graph", self._why_in_graph(value)
@@ -194,6 +181,12 @@ class TraceRules:
         if name in ("UserFunctionVariable", "FunctorchHigherOrderVariable"):
             return "inlined", self._why_by_file(value, "inlined")
         return "special", f"handled by Dynamo's {name}" if name else "an object that trace_rules cannot look up"
+
+    def _lookup(self, value: Any) -> Any:
+        try:
+            return self._tables.lookup(value)
+        except AttributeError:  # torch 2.6 asks every callable for its name
+            return None
 
     def _why_in_graph(self, value: Any) -> str:
         if is_operator(value):
@@ -217,13 +210,13 @@ class TraceRules:
         return "Python code outside the skipped modules"
 
     def can_disallow(self, value: Any) -> bool:
-        return self._in_graph in (self._tables.lookup_callable(value), self._tables.lookup(value))
+        return self._in_graph in (self._tables.lookup_callable(value), self._lookup(value))
 
     def can_allow(self, value: Any) -> bool:
         try:
-            weakref.ref(value)  # allow_in_graph keeps one
+            weakref.ref(value)
         except TypeError:
-            return False
+            return not self._allows_weakly
         return True
 
     def is_rewritten(self, value: Any) -> bool:
@@ -231,8 +224,9 @@ class TraceRules:
 
     def prefixes(self) -> Iterator[tuple[str, Rule]]:
         yield "", Rule("inlined", "-", "Python code outside the skipped modules")
-        inlined = sorted(self._tables.MOD_INLINELIST | self._tables.LEGACY_MOD_INLINELIST)
-        skipped = [name for name in sorted(self._tables.MOD_SKIPLIST) if not name.startswith(tuple(inlined))]
+        inlined = sorted({*self._tables.MOD_INLINELIST, *self._tables.LEGACY_MOD_INLINELIST})
+        skiplist = getattr(self._tables, "MOD_SKIPLIST", ["torch"])
+        skipped = [name for name in sorted(skiplist) if not name.startswith(tuple(inlined))]
         libraries = [*self._tables.THIRDPARTY_SKIPLIST, *(each.__name__ for each in self._tables.BUILTIN_SKIPLIST)]
         for name in inlined:
             yield name + ".", Rule("inlined", "-", "defined in a module whose functions are inlined")
@@ -314,7 +308,8 @@ def operator_members(space: str) -> Iterator[tuple[str, Any]]:
 
 def named_objects(dynamo: AllowedFunctions | TraceRules) -> dict[str, Any]:
     for path in (*LIBRARY, *TORCH):
-        importlib.import_module(path)
+        with contextlib.suppress(ModuleNotFoundError):  # not every version has each
+            importlib.import_module(path)
     modules = {
         path: module
         for path, module in sys.modules.copy().items()
@@ -365,13 +360,7 @@ def preference(name: str, value: Any) -> tuple[Any, ...]:
     return not is_reachable(name, value), is_foreign, is_private(name), name.count("."), is_renamed, name
 
 
-def wrapped(head: str, words: list[str]) -> list[str]:
-    words = sorted(words, key=lambda word: word.partition("=")[0])
-    lines = textwrap.wrap(" ".join(words), 116, break_long_words=False)
-    return [f"{head} {line}" for line in lines]
-
-
-def table_lines(version: str, dynamo: AllowedFunctions | TraceRules) -> list[str]:
+def installed_table(dynamo: AllowedFunctions | TraceRules) -> Table:
     attributes = named_objects(dynamo)
     # What can be disallowed must have a name that a script can spell.
     reachable = {id(value) for name, value in attributes.items() if is_reachable(name, value)}
@@ -384,39 +373,28 @@ def table_lines(version: str, dynamo: AllowedFunctions | TraceRules) -> list[str
     for name in sorted(objects, key=lambda name: preference(name, objects[name])):
         preferred.setdefault(id(objects[name]), name)
 
-    decided = {}
+    names: dict[str, Rule | str] = {name: preferred[id(value)] for name, value in objects.items()}
     for name in preferred.values():
         verdict, reason = dynamo.judge(objects[name])
-        decided[name] = Rule(verdict, flags_of(objects[name], dynamo), reason)
-    prefixes = dict(dynamo.prefixes())
-    numbers = {rule: number for number, rule in enumerate(sorted({*decided.values(), *prefixes.values()}))}
-
-    spaces: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
-    for name, value in objects.items():
-        space, _, last = name.rpartition(".")
-        if name in decided:
-            spaces[space][str(numbers[decided[name]])].append(last)
-        else:
-            other = preferred[id(value)]
-            spaces[space]["="].append(f"{last}={other[: -len(last)] if other.endswith('.' + last) else other}")
-
-    lines = [f"# Written by scripts/{Path(__file__).name} from torch {torch.__version__.partition('+')[0]}."]
-    lines.append(f"version {version} {dynamo.allowed} {dynamo.disallowed}")
-    lines += [f"rule {number} {' '.join(rule)}" for rule, number in numbers.items()]
-    lines += [f"prefix {numbers[rule]} {prefix}".rstrip() for prefix, rule in sorted(prefixes.items())]
-    for space, rows in sorted(spaces.items()):
-        lines.append(f"in {space}".rstrip())
-        for head, words in sorted(rows.items()):
-            lines += wrapped(head, words)
-    return lines
+        names[name] = Rule(verdict, flags_of(objects[name], dynamo), reason)
+    head = [
+        f"# Written by scripts/{Path(__file__).name} from torch {torch.__version__.partition('+')[0]}.",
+        f"version {'.'.join(torch.__version__.split('.')[:2])} {dynamo.allowed} {dynamo.disallowed}",
+    ]
+    return Table(head, dict(dynamo.prefixes()), names)
 
 
 def main() -> None:
     warnings.simplefilter("ignore")
-    is_old = importlib.util.find_spec("torch._dynamo.allowed_functions") is not None
-    version = ".".join(torch.__version__.split(".")[:2])
-    lines = table_lines(version, AllowedFunctions() if is_old else TraceRules())
-    (RULES / f"allowlist-{version}.txt").write_text("\n".join(lines) + "\n", encoding="ascii")
+    if importlib.util.find_spec("torch._dynamo.allowed_functions"):
+        (RULES / "allowlist-2.1.txt").write_text(table_text(installed_table(AllowedFunctions())), encoding="ascii")
+        return
+    installed = installed_table(TraceRules())
+    newest, between = RULES / "allowlist-2.14.txt", RULES / "allowlist-between.txt"
+    by_version = {each.version(): each for each in (*read_tables(newest.read_text() + between.read_text()), installed)}
+    tables = sorted(by_version.values(), key=Table.version, reverse=True)
+    newest.write_text(table_text(tables[0]), encoding="ascii")
+    between.write_text("".join(map(table_text, tables[1:], tables)), encoding="ascii")
 
 
 if __name__ == "__main__":

@@ -22,8 +22,8 @@ std::string_view producerOf(const Graph& graph)
 /// The verdict that holds for the nodes of a target, which for a method is not always that of its name.
 std::string_view nodeVerdict(const CallTarget& target, const Verdict& verdict, const Allowlist& allowlist)
 {
-    if (target.op == Op::CallModule) // Dynamo 2.1 puts the modules of torch.nn in the graph, and 2.14 traces them
-        return allowlist.rules().version() == "2.1" ? "allowed" : "inlined";
+    if (target.op == Op::CallModule)
+        return allowlist.rules().keepsModulesWhole() ? allowlist.rules().allowedVerdict() : "inlined";
     if (!contains(verdict.name, ".")) // a bare word that is no builtin could be anything
         return {};
     return target.op == Op::CallMethod ? allowlist.rules().allowedVerdict() : verdict.verdict;

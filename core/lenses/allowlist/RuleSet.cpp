@@ -2,7 +2,9 @@
 
 #include "core/lenses/allowlist/PythonNames.h"
 
+#include <algorithm>
 #include <charconv>
+#include <mutex>
 #include <tuple>
 
 namespace fxlens {
@@ -15,6 +17,9 @@ constexpr char OldTable[] =
     ;
 constexpr char NewTable[] =
 #include "resources/rules/allowlist-2.14.txt.inc"
+    ;
+constexpr char TablesBetween[] =
+#include "resources/rules/allowlist-between.txt.inc"
     ;
 
 /// Drops the text up to and including the next `separator`, and returns it without that.
@@ -52,20 +57,57 @@ bool comesBefore(const Spelling& a, const Spelling& b)
     return std::tie(a.space, a.name) < std::tie(b.space, b.name);
 }
 
+/// `2.14.1` as 2014.
+std::int64_t releaseOf(std::string_view version)
+{
+    const std::int64_t major = leadingNumber(take(version, '.'));
+    return major * 1000 + leadingNumber(version);
+}
+
+std::int64_t releaseOfTable(std::string_view table)
+{
+    constexpr std::string_view Mark = "\nversion ";
+    return releaseOf(table.substr(table.find(Mark) + Mark.size()));
+}
+
+/// The newest table, and then the differences that lead from it to each older one.
+std::vector<std::string_view> chainOfTables()
+{
+    std::vector<std::string_view> tables{{NewTable, sizeof NewTable - 1}};
+    for (std::string_view rest(TablesBetween, sizeof TablesBetween - 1); !rest.empty();) {
+        tables.push_back(rest.substr(0, std::min(rest.find("\n#"), rest.size() - 1) + 1));
+        rest.remove_prefix(tables.back().size());
+    }
+    return tables;
+}
+
+const RuleSet& ruleSetOf(std::span<const std::string_view> tables)
+{
+    static std::mutex mutex;
+    static std::map<const char*, RuleSet> ruleSets;
+    const std::scoped_lock lock(mutex);
+    return ruleSets.try_emplace(tables.back().data(), tables).first->second;
+}
+
 } // namespace
+
+struct RuleSet::Entry {
+    Spelling spelling;
+    std::uint32_t rule;
+    std::string_view aliasOf;
+    bool removed;
+
+    bool operator<(const Entry& other) const { return comesBefore(spelling, other.spelling); }
+};
 
 std::string Spelling::fullName() const
 {
     return concat(space, space.empty() ? "" : ".", name);
 }
 
-RuleSet::RuleSet(std::string_view table)
+std::vector<RuleSet::Entry> RuleSet::read(std::string_view table)
 {
-    struct Entry {
-        Spelling spelling;
-        std::uint32_t rule;
-        std::string_view aliasOf;
-    };
+    const auto firstRule = static_cast<std::uint32_t>(m_rules.size());
     std::vector<Entry> entries;
     std::string_view space;
     std::ptrdiff_t spaceStart = 0;
@@ -79,8 +121,10 @@ RuleSet::RuleSet(std::string_view table)
         } else if (head == "rule") {
             m_rules.push_back(ruleFrom(line));
         } else if (head == "prefix") {
-            const std::uint32_t rule = leadingNumber(take(line));
-            m_prefixes.emplace_back(line, rule);
+            if (const std::string_view rule = take(line); rule == "-")
+                m_prefixes.erase(line);
+            else
+                m_prefixes[line] = firstRule + leadingNumber(rule);
         } else if (head == "in") {
             space = line;
             spaceStart = std::ssize(entries);
@@ -89,11 +133,24 @@ RuleSet::RuleSet(std::string_view table)
             while (!line.empty()) {
                 std::string_view word = take(line);
                 const std::string_view name = take(word, '=');
-                entries.push_back({{space, name}, leadingNumber(head), word});
+                entries.push_back({{space, name}, firstRule + leadingNumber(head), word, head == "-"});
             }
             std::inplace_merge(entries.begin() + spaceStart, entries.begin() + lineStart, entries.end(),
                                [](const Entry& a, const Entry& b) { return a.spelling.name < b.spelling.name; });
         }
+    }
+    return entries;
+}
+
+RuleSet::RuleSet(std::span<const std::string_view> tables)
+{
+    std::vector<Entry> entries = read(tables.front());
+    for (const std::string_view table : tables.subspan(1)) {
+        const std::vector<Entry> changes = read(table);
+        std::vector<Entry> changed;
+        std::set_union(changes.begin(), changes.end(), entries.begin(), entries.end(), std::back_inserter(changed));
+        std::erase_if(changed, [](const Entry& entry) { return entry.removed; });
+        entries = std::move(changed);
     }
 
     for (Entry& entry : entries) {
@@ -106,6 +163,11 @@ RuleSet::RuleSet(std::string_view table)
         if (!other.empty())
             m_spellings[index].callable = find(concat(other, other.ends_with('.') ? m_spellings[index].name : ""));
     }
+}
+
+bool RuleSet::keepsModulesWhole() const
+{
+    return releaseOf(m_version) <= releaseOf("2.4");
 }
 
 CallableId RuleSet::find(std::string_view name) const
@@ -146,21 +208,19 @@ RuleChoice chooseRules(std::string_view target, std::string_view producer)
     std::string_view parts = trimmed(version);
     consume(parts, "v");
     const bool isVersion = !parts.empty() && isDigit(parts.front());
-    const std::uint32_t major = leadingNumber(take(parts, '.'));
-    const std::pair release(major, leadingNumber(parts));
+    const std::int64_t release = isVersion ? releaseOf(parts) : INT64_MAX;
 
-    RuleChoice choice;
-    if (isVersion && release <= std::pair(2U, 7U)) {
-        static const RuleSet old({OldTable, sizeof OldTable - 1});
-        choice.rules = &old;
-    } else {
-        static const RuleSet newest({NewTable, sizeof NewTable - 1});
-        choice.rules = &newest;
-    }
+    static const std::vector<std::string_view> chain = chainOfTables();
+    const std::string_view old(OldTable, sizeof OldTable - 1);
+    const auto nearest = std::min_element(chain.begin(), chain.end(), [&](std::string_view a, std::string_view b) {
+        return std::abs(releaseOfTable(a) - release) < std::abs(releaseOfTable(b) - release);
+    });
+    const bool isOld = release < releaseOfTable(chain.back()); // it has `allowed_functions`
+    RuleChoice choice{&ruleSetOf(isOld ? std::span(&old, 1) : std::span(chain.data(), &*nearest + 1))};
     const std::string_view chosen = choice.rules->version();
-    if (!version.empty() && concat(std::to_string(release.first), ".", std::to_string(release.second)) != chosen) {
+    if (!version.empty() && release != releaseOf(chosen)) {
         choice.note = concat("torch ", printable(elided(version, 40)), " has no rule set of its own, so the ",
-                             isVersion ? "nearer" : "newest", " one is used, that of ", chosen);
+                             isVersion ? "nearest" : "newest", " one is used, that of ", chosen);
     }
     return choice;
 }

@@ -2,6 +2,7 @@
 
 #include "core/base/Id.h"
 
+#include <map>
 #include <span>
 #include <string>
 #include <string_view>
@@ -35,11 +36,13 @@ struct Spelling {
 class RuleSet
 {
 public:
-    /// Reads a table of scripts/generate_allowlist_tables.py, which must outlive the rule set.
-    explicit RuleSet(std::string_view table);
+    /// Reads a table of scripts/allowlist_tables.py, and then tables of differences. They must outlive the rule set.
+    explicit RuleSet(std::span<const std::string_view> tables);
 
-    /// `2.1` or `2.14`
+    /// `2.14`
     [[nodiscard]] std::string_view version() const { return m_version; }
+    /// Whether a module of torch.nn is one node, as it is up to torch 2.4. Later versions trace through it.
+    [[nodiscard]] bool keepsModulesWhole() const;
     /// The verdicts that `allow_in_graph` and `disallow_in_graph` lead to.
     [[nodiscard]] std::string_view allowedVerdict() const { return m_allowedVerdict; }
     [[nodiscard]] std::string_view disallowedVerdict() const { return m_disallowedVerdict; }
@@ -66,11 +69,16 @@ private:
         std::uint32_t rule = 0;
     };
 
+    struct Entry;
+
+    /// Takes in a table's version, rules and prefixes, and returns its names in order.
+    [[nodiscard]] std::vector<Entry> read(std::string_view table);
+
     std::string_view m_version;
     std::string_view m_allowedVerdict;
     std::string_view m_disallowedVerdict;
     std::vector<Rule> m_rules;
-    std::vector<std::pair<std::string_view, std::uint32_t>> m_prefixes;
+    std::map<std::string_view, std::uint32_t> m_prefixes;
     std::vector<Spelling> m_spellings;
     Column<CallableId, Callable> m_callables;
 };

@@ -130,12 +130,21 @@ private slots:
         QTest::newRow("target wins") << "2.14.1"
                                      << "2.1.2"
                                      << "2.14" << false;
-        QTest::newRow("nearer to old") << "2.4.0a0"
-                                       << ""
-                                       << "2.1" << true;
+        QTest::newRow("before trace_rules") << "2.2.2"
+                                            << ""
+                                            << "2.1" << true;
+        QTest::newRow("nightly") << "2.4.0a0"
+                                 << ""
+                                 << "2.4" << false;
         QTest::newRow("2.10 is not 2.1") << "2.10"
                                          << ""
-                                         << "2.14" << true;
+                                         << "2.10" << false;
+        QTest::newRow("neighbour") << "2.11"
+                                   << ""
+                                   << "2.10" << true;
+        QTest::newRow("future") << "3.0"
+                                << ""
+                                << "2.14" << true;
         QTest::newRow("no version") << ""
                                     << "nightly"
                                     << "2.14" << true;
@@ -152,11 +161,23 @@ private slots:
 
     void findsEveryNameOfATable()
     {
-        for (const char* version : {"2.1", "2.14"}) {
+        for (const char* version : {"2.1", "2.3", "2.7", "2.14"}) {
             const RuleSet& rules = *chooseRules(version).rules;
             for (const Spelling& spelling : rules.spellings())
                 QVERIFY2(spelling.callable.valid() && rules.find(spelling.fullName()) == spelling.callable,
                          spelling.fullName().c_str());
+        }
+    }
+
+    void versionsBetweenHaveTheirOwnRules()
+    {
+        for (const char* version : {"2.3", "2.4", "2.5", "2.6", "2.7"}) {
+            const Allowlist allowlist(*chooseRules(version).rules, {});
+            QCOMPARE(qt(allowlist.rules().version()), version);
+            QCOMPARE(qt(allowlist.verdict("torch.matmul").verdict), "in-graph");
+            QCOMPARE(qt(allowlist.verdict("torch.save").verdict), "skipped");
+            QCOMPARE(qt(allowlist.verdict("torch.unheard_of").verdict), version == qt("2.7") ? "inlined" : "skipped");
+            QCOMPARE(allowlist.rules().find("torch.rms_norm").valid(), version != qt("2.3"));
         }
     }
 
