@@ -70,7 +70,8 @@ def table_text(table: Table, before: Table | None = None) -> str:
     prefixes = _changes(before.prefixes if before else {}, table.prefixes)
     names = _changes(before.names if before else {}, table.names)
     rules = sorted({rule for rule in (*prefixes.values(), *names.values()) if isinstance(rule, Rule)})
-    numbers = {None: "-", **{rule: str(number) for number, rule in enumerate(rules)}}
+    numbers: dict[Rule | None, str] = {rule: str(number) for number, rule in enumerate(rules)}
+    numbers[None] = "-"
 
     spaces: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
     for name, entry in names.items():

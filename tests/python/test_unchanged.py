@@ -70,7 +70,7 @@ class CompilationTest(Case):
         graphs = []
 
         def backend(module, inputs):
-            graphs.append([node.name for node in module.graph.nodes if node.op.startswith("call")])
+            graphs.append([getattr(node.target, "__name__", node.op) for node in module.graph.nodes])
             return torch._dynamo.lookup_backend("aot_eager")(module, inputs)
 
         weight = torch.eye(2, requires_grad=True)

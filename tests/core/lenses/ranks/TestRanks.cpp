@@ -164,7 +164,7 @@ private slots:
             QTest::newRow(name) << job << part;
         };
         const auto list = [](const char* a, const char* b, const char* tensors = "a, b") {
-            return QString(R"(a: "%1", b: "%2" / all_reduce_coalesced.default([%3], 'sum')").arg(a, b, tensors);
+            return QString("a: \"%1\", b: \"%2\" / all_reduce_coalesced.default([%3], 'sum'").arg(a, b, tensors);
         };
         row("same list", {list("f32[2]", "f32[4]"), list("f32[2]", "f32[2, 2]")}, "");
         row("swapped", {list("f32[2]", "f32[4]"), list("f32[4]", "f32[2]")}, "tensor 1 differs");
@@ -173,7 +173,8 @@ private slots:
         row("symbolic", {list("f32[s0]", "f32[4]"), list("f32[2]", "f32[s0]"), list("f32[2]", "f32[5]")}, "tensor 2");
 
         const auto exchange = [](const char* type, const char* receives, const char* sends) {
-            return QString(R"(a: "%1", n: "Sym(u0)" / all_to_all_single.default(a, [%2], [%3])").arg(type, receives, sends);
+            return QString("a: \"%1\", n: \"Sym(u0)\" / all_to_all_single.default(a, [%2], [%3]")
+                .arg(type, receives, sends);
         };
         const QString even = exchange("f32[4]", "2, 2", "2, 2");
         row("uneven", {exchange("f32[5]", "2, 2", "2, 3"), exchange("f32[6]", "3, 4", "2, 4")}, "");
