@@ -58,6 +58,15 @@ void keepSignature(Pairing& pairing)
         pairing.link({inA[at], inB[at]});
 }
 
+/// Two outputs stand for each other, however much of what they return has changed.
+void keepOutput(Pairing& pairing)
+{
+    const Sides& sides = pairing.sides();
+    const Pair last{NodeId(sides[A].graph.nodeCount() - 1), NodeId(sides[B].graph.nodeCount() - 1)};
+    if (pairing.isOpen(last) && sides[A].graph.op(last[A]) == Op::Output && sides[B].graph.op(last[B]) == Op::Output)
+        pairing.link(last);
+}
+
 } // namespace
 
 Pairing match(const Sides& sides, const std::stop_token& stop)
@@ -74,6 +83,7 @@ Pairing match(const Sides& sides, const std::stop_token& stop)
             best = std::move(inOrder);
     }
     keepSignature(best);
+    keepOutput(best);
     return best;
 }
 

@@ -77,6 +77,16 @@ private slots:
         QCOMPARE(run({"diff", plain, capture("eager.json", {"0/0 dynamo linear"})}).status, 0);
     }
 
+    void otherSavedValuesChangeTheOutput()
+    {
+        const QByteArray body =
+            "def forward(self, x):\n  a = x.sin()\n  b = a.cos()\n  c = b.neg()\n  d = c.exp()\n  e = d.abs()\n";
+        const Outcome outcome = run({"diff", write("many.txt", body + "  return (e, a, b, c, d)\n"),
+                                     write("few.txt", body + "  return (e, x)\n"), "--json"});
+        QCOMPARE(textOf(outcome.graph()["removed"]), "[]");
+        QCOMPARE(outcome.graph()["changed"][0]["b"], "output");
+    }
+
     void ranksMayHaveGroupsOfTheirOwn_data()
     {
         QTest::addColumn<QStringList>("groups"); // two of rank 0, and two of rank 2
