@@ -1,5 +1,6 @@
 #pragma once
 
+#include "app/Outputs.h"
 #include "app/PictureFlags.h"
 #include "core/compute/Engine.h"
 
@@ -61,7 +62,9 @@ struct Options {
     std::optional<std::string> graphB; ///< Of two that are compared. `graph` and `rank` pick the first.
     std::optional<std::int64_t> rank;
     std::optional<std::int64_t> rankB;
-    std::string diffFrom; ///< The file that the window compares with.
+    std::string diffFrom; ///< The file that FILE is compared with.
+
+    Outputs* outputs = nullptr; ///< Takes every file that a command writes.
 };
 
 /// Each returns the exit status, 0 or 1, or throws Error.

@@ -2,10 +2,8 @@
 #include "core/base/Error.h"
 #include "core/io/dot/DotWriter.h"
 #include "core/io/json/JsonWriter.h"
-#include "ui/export/OutputFile.h"
 #include "ui/scene/QtText.h"
 
-#include <QIODevice>
 #include <nlohmann/json.hpp>
 
 namespace fxlens {
@@ -35,13 +33,14 @@ int runConvert(const Options& options)
     Input input(options);
     if (input.chosenGraph)
         keepOnly(*input.document, *std::exchange(input.chosenGraph, std::nullopt));
-    replaceFile(path, [&](QIODevice& file) {
-        const auto write = [&](std::string_view text) { file.write(text.data(), std::ssize(text)); };
-        if (json)
-            return writeGraphFile(*input.document, write);
-        for (const Graph& graph : input.document->graphs)
-            write(writeDot(graph));
-    });
+    const FileKind kind = json ? FileKind::GraphFile : FileKind::Dot;
+    options.outputs->add(destinationOf(options.output, kind, options, input.workspace.sources),
+                         [&](const OutputFile::Sink& write) {
+                             if (json)
+                                 return writeGraphFile(*input.document, write);
+                             for (const Graph& graph : input.document->graphs)
+                                 write(writeDot(graph));
+                         });
 
     if (!options.json) {
         printLine(concat("Wrote ", counted(input.document->graphs.size(), "graph"), " to ", options.output));

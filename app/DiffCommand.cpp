@@ -8,7 +8,6 @@
 #include "core/lenses/cycles/CyclesLens.h"
 #include "core/workspace/Renaming.h"
 #include "ui/export/Export.h"
-#include "ui/scene/QtText.h"
 
 #include <QGuiApplication>
 #include <future>
@@ -20,6 +19,7 @@ namespace {
 /// The options for reading one of the files. A symbol may be in only one of them, so `applySymbols` does those.
 Options optionsFor(Options options, std::size_t file)
 {
+    options.diffFrom = options.files.size() == 2 ? options.files[1 - file] : "";
     options.files = {options.files[file]};
     options.graph.reset();
     options.symbols.clear();
@@ -184,7 +184,7 @@ void print(const Compared& compared, bool nested, bool oneOfSeveral)
     }
 }
 
-void draw(const Compared& compared, const Input& input, const Options& options)
+void draw(const Compared& compared, const Input& input, const Input& other, const Options& options)
 {
     const MergedGraph merged(compared.a, compared.b, compared.diff, !options.flat);
     GraphCache cache(merged.model->graph);
@@ -199,7 +199,11 @@ void draw(const Compared& compared, const Input& input, const Options& options)
     Annotations annotations = input.workspace.settings.annotations;
     Renaming(input.workspace.identities, *merged.model->document).applyTo(annotations);
     options.picture.applyTo(annotations, *merged.model->document, 0);
-    exportSheet(Sheet({layout, merged.report, annotations}, input.workspace.view.picture), toQt(options.output));
+    const Sheet sheet({layout, merged.report, annotations}, input.workspace.view.picture);
+    Sources both{input.workspace.sources.paths};
+    both.paths.insert(both.paths.end(), other.workspace.sources.paths.begin(), other.workspace.sources.paths.end());
+    const FileKind kind = pictureKindOf(options.output);
+    options.outputs->add(destinationOf(options.output, kind, options, both), pictureBytes(sheet, kind));
 }
 
 /// Says so if a file holds graphs besides those that were compared, lest "no differences" be taken for all of them.
@@ -221,7 +225,7 @@ int runDiff(const Options& options)
     if (options.files.size() != 2 && !(options.files.size() == 1 && picksSecond))
         throw Error("diff takes two files, or one with --graph-b or --rank-b; see fxlens diff --help");
     if (!options.output.empty())
-        static_cast<void>(exportFormatOf(toQt(options.output))); // so that a wrong name fails before the work
+        static_cast<void>(pictureKindOf(options.output)); // so that a wrong name fails before the work
 
     auto reading = std::async(options.files.front() == "-" ? std::launch::deferred : std::launch::async, [&] {
         return options.files.size() == 2 ? std::make_unique<Input>(optionsFor(options, 1)) : nullptr;
@@ -244,7 +248,7 @@ int runDiff(const Options& options)
         return std::tuple(!isNested(compared), !compared.diff.empty(), compared.indices[0] && compared.indices[1]);
     });
     if (!options.output.empty())
-        draw(drawn, a, options);
+        draw(drawn, a, b, options);
 
     if (options.json) {
         Json results = resultsJson(a);

@@ -4,7 +4,6 @@
 #include "core/lenses/Analysis.h"
 #include "core/lenses/cycles/CyclesLens.h"
 #include "ui/export/Export.h"
-#include "ui/scene/QtText.h"
 
 #include <QGuiApplication>
 #include <nlohmann/json.hpp>
@@ -164,7 +163,7 @@ int runLayout(const Options& options)
 
 int runExport(const Options& options)
 {
-    static_cast<void>(exportFormatOf(toQt(options.output))); // so that a wrong name fails before the work
+    const FileKind kind = pictureKindOf(options.output); // so that a wrong name fails before the work
     const Input input(options);
     const SavedView& view = input.workspace.view;
     const auto model = modelOf(input);
@@ -175,7 +174,8 @@ int runExport(const Options& options)
     const auto application = headlessApplication();
     const Sheet sheet({layout, report, input.workspace.settings.annotations}, view.picture,
                       restoreSelection(view, *model));
-    exportSheet(sheet, toQt(options.output));
+    options.outputs->add(destinationOf(options.output, kind, options, input.workspace.sources),
+                         pictureBytes(sheet, kind));
 
     if (options.json) {
         Json results = resultsJson(input);

@@ -169,6 +169,9 @@ void addPictureFlags(CLI::App& command, PictureFlags& picture)
         command.add_flag_function(
             concat("--", name, ",!--no-", name), [part = part](std::int64_t count) { *part = count > 0; },
             concat("Draw the ", name, ", or not"));
+    command.add_flag_function(
+        "--source,!--no-source", [&](std::int64_t count) { picture.source = count > 0; },
+        "Put the model's files, lines and code into an SVG's tooltips");
     command
         .add_option_function<double>(
             "--scale", [&](double scale) { picture.scale = scale; }, "Pixels of a PNG for each unit")

@@ -4,8 +4,6 @@
 #include "core/base/Error.h"
 #include "core/settings/StaleEdits.h"
 #include "core/workspace/Renaming.h"
-#include "ui/export/OutputFile.h"
-#include "ui/scene/QtText.h"
 
 #include <cstdio>
 #include <filesystem>
@@ -53,6 +51,19 @@ Workspace requestedWorkspace(const Options& options)
         view.picture.background = *options.dark ? PictureOptions::Background::Dark : PictureOptions::Background::Light;
     options.picture.applyTo(view.picture);
     return workspace;
+}
+
+Destination destinationOf(const std::string& path, FileKind kind, const Options& options, const Sources& sources)
+{
+    std::vector<std::string> inputs = sources.paths;
+    if (kind != FileKind::Workspace || !options.workspace.empty())
+        inputs.insert(inputs.end(), options.files.begin(), options.files.end());
+    if (kind != FileKind::Plan)
+        inputs.push_back(options.sharding.plan);
+    if (kind != FileKind::Workspace)
+        inputs.push_back(options.workspace);
+    inputs.insert(inputs.end(), {options.sharding.compare, options.namesFile, options.diffFrom});
+    return {path, kind, std::move(inputs)};
 }
 
 Input::Input(const Options& options)
@@ -108,7 +119,8 @@ void Input::save(const Options& options)
     }
     if (!document->graphs.empty())
         saved.identities = identify({&saved.settings, 1}, saved.view, *document, workspace.identities);
-    saveWorkspace(saved, toQt(options.save));
+    options.outputs->add(destinationOf(options.save, FileKind::Workspace, options, workspace.sources),
+                         workspaceText(saved, options.save));
 }
 
 std::vector<std::size_t> Input::graphs() const

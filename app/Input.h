@@ -12,6 +12,11 @@ namespace fxlens {
 /// The workspace that is given as FILE or by `--workspace`. Empty if there is none.
 [[nodiscard]] std::string workspacePathOf(const Options& options);
 
+/// A file that a command writes, with all that the command reads as its inputs. The exception is a workspace or a plan
+/// that it has started from, and writes back with the flags applied.
+[[nodiscard]] Destination destinationOf(const std::string& path, FileKind kind, const Options& options,
+                                        const Sources& sources);
+
 /// What a command works on.
 struct Input {
     /// Starts the engine, reads the files, applies the flags, prints warnings on standard error, and obeys `--save`.

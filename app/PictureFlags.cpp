@@ -32,6 +32,7 @@ void PictureFlags::applyTo(PictureOptions& picture) const
     picture.legend = legend.value_or(picture.legend);
     picture.notes = notes.value_or(picture.notes);
     picture.findings = findings.value_or(picture.findings);
+    picture.source = source.value_or(picture.source);
     picture.scale = scale ? scale : picture.scale;
 }
 

@@ -11,6 +11,7 @@ struct PictureFlags {
     std::optional<bool> legend;
     std::optional<bool> notes;
     std::optional<bool> findings;
+    std::optional<bool> source;
     std::optional<double> scale;
 
     std::optional<std::string> title;

@@ -2,8 +2,7 @@
 #include "core/base/Error.h"
 #include "core/lenses/sharding/Holdings.h"
 #include "core/lenses/sharding/ShardingLens.h"
-#include "ui/export/OutputFile.h"
-#include "ui/scene/QtText.h"
+#include "core/workspace/PlanFile.h"
 
 #include <nlohmann/json.hpp>
 
@@ -59,7 +58,8 @@ int runSharding(const Options& options)
     if (const ShardingPlan& plan = input.workspace.settings.sharding.plan; !options.sharding.savePlan.empty()) {
         if (plan.mesh.empty())
             throw Error("--save-plan: there is no plan; give --mesh or --plan");
-        savePlan(plan, toQt(options.sharding.savePlan), input.workspace.sources.paths);
+        options.outputs->add(destinationOf(options.sharding.savePlan, FileKind::Plan, options, input.workspace.sources),
+                             planText(plan));
     }
 
     Json results = resultsJson(input);

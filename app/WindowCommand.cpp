@@ -4,15 +4,16 @@
 #include "core/base/Error.h"
 #include "core/workspace/Renaming.h"
 #include "ui/canvas/Canvas.h"
-#include "ui/export/OutputFile.h"
-#include "ui/scene/QtText.h"
+#include "ui/export/Export.h"
 #include "ui/session/Comparison.h"
 #include "ui/session/Session.h"
 #include "ui/window/MainWindow.h"
 #include "ui/window/WorkspaceActions.h"
 
 #include <QApplication>
-#include <QFileInfo>
+#include <cstdio>
+#include <filesystem>
+#include <new>
 
 namespace fxlens {
 namespace {
@@ -45,8 +46,15 @@ StartState startStateOf(const Options& options, const Workspace& workspace)
     return start;
 }
 
-/// Runs until the window has nothing left to do, and saves its picture.
-void takeScreenshot(MainWindow& window, const std::string& path)
+/// Qt is not written to be unwound, and nobody is there to go on after a failure.
+[[noreturn]] void endForLackOfMemory()
+{
+    std::fputs("fxlens: there is not enough memory\n", stderr);
+    std::_Exit(2);
+}
+
+/// Runs until the window has nothing left to do, and returns its picture.
+QImage takeScreenshot(MainWindow& window)
 {
     Session& session = window.session();
     std::optional<std::string> failure;
@@ -58,7 +66,7 @@ void takeScreenshot(MainWindow& window, const std::string& path)
     if (failure)
         throw Error(*failure);
     QApplication::processEvents();
-    replaceFile(toQt(path), [&](QIODevice& file) { window.grab().save(&file, "PNG"); });
+    return window.grab().toImage();
 }
 
 } // namespace
@@ -67,10 +75,11 @@ int runWindow(const Options& options)
 {
     static_cast<void>(compute::makeEngine(options.engine)); // so that --engine cuda fails here, with its reason
     for (const std::string& file : options.files) {         // a mistyped subcommand looks like a file
-        if (file != "-" && !QFileInfo::exists(toQt(file)))
+        if (std::error_code absent; file != "-" && !std::filesystem::exists(file, absent))
             throw Error("No such file or subcommand; see fxlens --help", 0, file);
     }
     const std::string workspacePath = workspacePathOf(options);
+    const SavedFile savedFile = SavedFile::at(workspacePath); // first, so that no later change goes unnoticed
     const Workspace workspace = requestedWorkspace(options);
     const bool interactive = options.screenshot.empty();
     if (!hasDisplay() && interactive) {
@@ -79,6 +88,8 @@ int runWindow(const Options& options)
         throw Error(
             "there is no display for the window; the subcommands and --screenshot need none (see fxlens --help)");
     }
+    if (!interactive)
+        std::set_new_handler(endForLackOfMemory);
     if (!hasDisplay() || qgetenv("QT_QPA_PLATFORM") == "offscreen")
         runHeadless();
 
@@ -105,7 +116,7 @@ int runWindow(const Options& options)
     const StartState start = startStateOf(options, workspace);
     if (interactive) {
         if (!workspace.sources.empty() || !workspacePath.empty())
-            window.workspaces().open(workspace, toQt(workspacePath), start);
+            window.workspaces().open(workspace, savedFile, start);
         window.workspaces().offerRecovery();
         return QApplication::exec();
     }
@@ -115,7 +126,8 @@ int runWindow(const Options& options)
                 window.canvas().restoreCamera(*workspace.view.centre, workspace.view.zoom);
         });
     }
-    takeScreenshot(window, options.screenshot);
+    const std::string picture = pngBytes(takeScreenshot(window));
+    options.outputs->add(destinationOf(options.screenshot, FileKind::Png, options, workspace.sources), picture);
     return 0;
 }
 

@@ -74,18 +74,27 @@ std::vector<std::string> filesToRead(const std::string& folder)
     if (const auto trace = traceOfReport(folder))
         return {trace->string()};
     std::vector<std::pair<std::string, std::string>> keysAndPaths;
-    try {
-        for (fs::recursive_directory_iterator entry(folder); entry != fs::recursive_directory_iterator(); ++entry) {
-            if (const auto trace = entry->is_directory() ? traceOfReport(*entry) : std::nullopt) {
-                keysAndPaths.emplace_back(trace->string(), trace->string());
-                entry.disable_recursion_pending();
-            } else if (entry->is_regular_file() && !isCopy(*entry)) {
-                keysAndPaths.emplace_back(sortKey(*entry), entry->path().string());
+    const auto add = [&](const fs::path& file) { keysAndPaths.emplace_back(sortKey(file), file.string()); };
+    for (std::vector<fs::path> folders{folder}; !folders.empty();) {
+        const fs::path listed = std::move(folders.back());
+        folders.pop_back();
+        std::error_code error;
+        for (fs::directory_iterator entry(listed, error), end; entry != end; entry.increment(error)) {
+            std::error_code why; // a link that leads nowhere holds nothing, but one that may not be followed might
+            const fs::file_type type = entry->status(why).type();
+            if (type != fs::file_type::directory) {
+                if ((type == fs::file_type::regular || why == std::errc::permission_denied) && !isCopy(*entry))
+                    add(*entry);
+            } else if (const auto trace = traceOfReport(*entry)) {
+                add(*trace);
+            } else if (!entry->is_symlink(why)) {
+                folders.push_back(*entry);
             }
         }
-    } catch (const fs::filesystem_error& error) {
-        throw Error("cannot list it: " + error.code().message(), 0,
-                    error.path1().empty() ? folder : error.path1().string());
+        if (error && listed == folder)
+            throw Error("cannot list it: " + error.message(), 0, folder);
+        if (error)
+            add(listed);
     }
     std::sort(keysAndPaths.begin(), keysAndPaths.end(), [](const auto& a, const auto& b) {
         return a.first == b.first ? a.second < b.second : strverscmp(a.first.c_str(), b.first.c_str()) < 0;

@@ -24,6 +24,7 @@ struct PictureOptions {
     bool findings = true;
     std::optional<double> scale; ///< Pixels of a PNG for each unit. Without one it is 2, or 1 where 2 is too large.
     std::optional<Rect> area;    ///< For the View scope, the part of the drawing that the canvas shows.
+    bool source = false;         ///< Whether an SVG's tooltips have the model's files, lines and code.
 
     bool operator==(const PictureOptions&) const = default;
 };

@@ -35,7 +35,8 @@ struct Workspace {
 [[nodiscard]] std::string workspaceText(const Workspace& workspace, const std::string& path);
 
 [[nodiscard]] Document openSources(const Sources& sources, const ReadJob& job = {});
-/// Sources that give `document` again. Where it has no paths, or came on standard input, they hold its graph file.
+/// Sources that give `document` again. Where it has no paths, or came on standard input, they hold its graph file,
+/// in which no file has an absolute path.
 [[nodiscard]] Sources sourcesOf(const Document& document, const std::vector<std::string>& paths);
 
 } // namespace fxlens

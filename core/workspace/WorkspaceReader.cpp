@@ -2,6 +2,7 @@
 #include "core/io/InputFile.h"
 #include "core/lenses/fusion/Switches.h"
 #include "core/workspace/AnnotationsJson.h"
+#include "core/workspace/OutputFile.h"
 #include "core/workspace/ReadFields.h"
 #include "core/workspace/ShardingSection.h"
 #include "core/workspace/Spellings.h"
@@ -17,14 +18,16 @@ using namespace reading;
 Sources sourcesFrom(const Json& file, const std::string& workspacePath)
 {
     namespace fs = std::filesystem;
-    const fs::path folder = fs::weakly_canonical(fs::absolute(workspacePath).parent_path());
+    const fs::path folder = realPathOf(workspacePath).parent_path();
     Sources sources;
     for (const Json& source : list(file, "sources")) {
         if (source.contains("lines")) {
             sources.textName = text(source, "name");
             sources.text = join(required<std::vector<std::string>>(source, "lines"), "\n");
         } else {
-            sources.paths.push_back((folder / required<std::string>(source, "path")).lexically_normal().string());
+            const auto bytes = optional<std::vector<std::uint8_t>>(source, "path_bytes");
+            const auto path = bytes ? std::string(bytes->begin(), bytes->end()) : required<std::string>(source, "path");
+            sources.paths.push_back((folder / path).lexically_normal().string());
         }
     }
     if (!sources.paths.empty() && !sources.text.empty())
@@ -85,6 +88,7 @@ PictureOptions pictureFrom(const Json& object)
                            optional<bool>(object, "notes").value_or(true),
                            optional<bool>(object, "findings").value_or(true),
                            optional<double>(object, "scale")};
+    picture.source = optional<bool>(object, "source").value_or(false);
     if (picture.scale && *picture.scale <= 0)
         throw Error(R"("scale" must be more than 0)");
     if (const Json area = part(object, "area"); !area.empty())

@@ -1,5 +1,6 @@
 #include "core/base/Text.h"
 #include "core/workspace/AnnotationsJson.h"
+#include "core/workspace/OutputFile.h"
 #include "core/workspace/ShardingSection.h"
 #include "core/workspace/Spellings.h"
 #include "core/workspace/Workspace.h"
@@ -16,11 +17,14 @@ Json sourcesJson(const Sources& sources, const std::string& workspacePath)
 {
     namespace fs = std::filesystem;
     Json list = Json::array();
-    const fs::path folder = fs::weakly_canonical(fs::absolute(workspacePath).parent_path());
+    const fs::path folder = realPathOf(workspacePath).parent_path();
     for (const fs::path path : sources.paths) {
         // The file itself is not resolved, so that a link such as latest.log stays a link.
         const fs::path place = fs::weakly_canonical(fs::absolute(path).parent_path()) / path.filename();
-        list.push_back({{"path", place.lexically_proximate(folder).generic_string()}});
+        const std::string relative = place.lexically_proximate(folder).generic_string();
+        list.push_back({{"path", relative}});
+        if (Json::parse(Json(relative).dump(-1, ' ', false, Json::error_handler_t::replace)) != relative) // not UTF-8
+            list.back()["path_bytes"] = std::vector<std::uint8_t>(relative.begin(), relative.end());
     }
     if (sources.paths.empty() && !sources.text.empty())
         list.push_back({{"name", sources.textName}, {"lines", split(sources.text, '\n')}});
@@ -72,6 +76,7 @@ Json pictureJson(const PictureOptions& picture)
          {"legend", unlessOn(picture.legend)},
          {"notes", unlessOn(picture.notes)},
          {"findings", unlessOn(picture.findings)},
+         {"source", picture.source ? Json(true) : Json()},
          {"scale", orNull(picture.scale)},
          {"area", picture.area
                       ? Json{{"left", area.left}, {"top", area.top}, {"right", area.right}, {"bottom", area.bottom}}

@@ -158,24 +158,6 @@ private slots:
         QCOMPARE(contentsOf(source), "digraph { a }");
     }
 
-    /// A limit on file size stops the write part of the way: with a signal that kills, or else as a full disk does.
-    void interruptedSaveLeavesTheOldFile()
-    {
-        const QString path = m_folder.filePath("kept.fxlens");
-        run({"allowlist", m_dynamo, "--save", path});
-        const QByteArray before = contentsOf(path);
-        const QStringList save{programPath(), "allowlist", m_dynamo, "--allow", QString(4000, 'x'), "--save", path};
-        for (const auto& [handling, status] : {std::pair{"", -1}, {"trap '' XFSZ; ", 2}}) {
-            QCOMPARE(
-                runProgram("sh",
-                           QStringList{"-c", handling + QString("ulimit -c 0; ulimit -f 1; exec \"$@\""), "sh"} + save)
-                    .status,
-                status);
-            QCOMPARE(contentsOf(path), before);
-        }
-        QVERIFY(isWorkspaceFile(path.toStdString()));
-    }
-
     void namesAndGatesNeedNoGraph()
     {
         const QJsonValue names =

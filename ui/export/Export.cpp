@@ -2,11 +2,11 @@
 
 #include "core/base/Error.h"
 #include "ui/export/DotExport.h"
-#include "ui/export/OutputFile.h"
 #include "ui/export/SvgDevice.h"
 #include "ui/scene/Label.h"
 #include "ui/scene/QtText.h"
 
+#include <QBuffer>
 #include <QFileInfo>
 #include <QPainter>
 #include <QPdfWriter>
@@ -52,12 +52,12 @@ void writePdf(const Sheet& sheet, QIODevice& file)
 
 } // namespace
 
-ExportFormat exportFormatOf(const QString& path)
+FileKind pictureKindOf(const std::string& path)
 {
-    const qsizetype index = QStringList{"svg", "png", "pdf", "dot"}.indexOf(QFileInfo(path).suffix().toLower());
+    const qsizetype index = QStringList{"svg", "png", "pdf", "dot"}.indexOf(QFileInfo(toQt(path)).suffix().toLower());
     if (index < 0)
-        throw Error("a picture's name must end in .svg, .png, .pdf or .dot", 0, path.toStdString());
-    return static_cast<ExportFormat>(index);
+        throw Error("a picture's name must end in .svg, .png, .pdf or .dot", 0, path);
+    return std::array{FileKind::Svg, FileKind::Png, FileKind::Pdf, FileKind::Dot}[static_cast<std::size_t>(index)];
 }
 
 double pngScale(const Sheet& sheet)
@@ -114,22 +114,24 @@ std::vector<QRectF> pdfPages(const Sheet& sheet)
     return pages;
 }
 
-void exportSheet(const Sheet& sheet, const QString& path)
+std::string pngBytes(const QImage& image)
 {
-    const ExportFormat format = exportFormatOf(path);
-    replaceFile(path, [&](QIODevice& file) {
-        switch (format) {
-        case ExportFormat::Svg:
-            return writeSvg(sheet, file);
-        case ExportFormat::Png:
-            imageOf(sheet, pngScale(sheet)).save(&file, "PNG");
-            return;
-        case ExportFormat::Pdf:
-            return writePdf(sheet, file);
-        case ExportFormat::Dot:
-            file.write(QByteArray::fromStdString(sheetAsDot(sheet)));
-        }
-    });
+    QBuffer buffer;
+    if (!buffer.open(QIODevice::WriteOnly) || !image.save(&buffer, "PNG"))
+        throw Error("there is not enough memory for a PNG of this size");
+    return buffer.data().toStdString();
+}
+
+std::string pictureBytes(const Sheet& sheet, FileKind kind)
+{
+    if (kind == FileKind::Png)
+        return pngBytes(imageOf(sheet, pngScale(sheet)));
+    if (kind == FileKind::Dot)
+        return sheetAsDot(sheet);
+    QBuffer buffer;
+    buffer.open(QIODevice::WriteOnly);
+    (kind == FileKind::Pdf ? writePdf : writeSvg)(sheet, buffer);
+    return buffer.data().toStdString();
 }
 
 } // namespace fxlens

@@ -1,15 +1,14 @@
 #pragma once
 
+#include "core/workspace/FileKind.h"
 #include "ui/export/Sheet.h"
 
 #include <QImage>
 
 namespace fxlens {
 
-enum class ExportFormat : std::uint8_t { Svg, Png, Pdf, Dot };
-
-/// The format that a file name's ending asks for. Throws Error if it is none of them.
-[[nodiscard]] ExportFormat exportFormatOf(const QString& path);
+/// The kind of picture that a file name's ending asks for. Throws Error if it is none.
+[[nodiscard]] FileKind pictureKindOf(const std::string& path);
 
 /// The pixels of a PNG for each unit of the sheet. Throws Error, with the scale that fits, if it would be too large.
 [[nodiscard]] double pngScale(const Sheet& sheet);
@@ -19,7 +18,8 @@ enum class ExportFormat : std::uint8_t { Svg, Png, Pdf, Dot };
 /// The parts of the sheet that a PDF's pages show, row by row. They overlap a little, and empty ones are left out.
 [[nodiscard]] std::vector<QRectF> pdfPages(const Sheet& sheet);
 
-/// The file is replaced whole or left alone. Throws Error.
-void exportSheet(const Sheet& sheet, const QString& path);
+/// These two give the contents of a file, or throw Error.
+[[nodiscard]] std::string pngBytes(const QImage& image);
+[[nodiscard]] std::string pictureBytes(const Sheet& sheet, FileKind kind);
 
 } // namespace fxlens

@@ -197,7 +197,13 @@ void Sheet::paint(QPainter& painter, const QRectF& part, double scale, bool exac
     if (m_options.scope == Scope::View)
         painter.setClipRect(QRectF({}, shown.size() * scale));
     if (!shown.isEmpty())
-        paintScene({painter, m_scene, theme(), Camera{{area.left, area.top}, scale, shown.size() * scale}, {}, exact});
+        paintScene({painter,
+                    m_scene,
+                    theme(),
+                    Camera{{area.left, area.top}, scale, shown.size() * scale},
+                    {},
+                    exact,
+                    m_options.source});
     painter.restore();
 }
 

@@ -45,7 +45,10 @@ BoxPainter::BoxPainter(const PaintContext& context)
 void BoxPainter::paint(BoxId box)
 {
     paintWithTooltip(
-        m_painter, [this, box] { return tooltipOf(m_context.scene, box, m_layout.view.boxes[box].entry); },
+        m_painter,
+        [this, box] {
+            return tooltipOf(m_context.scene, box, m_layout.view.boxes[box].entry, m_context.tooltipsHaveSource);
+        },
         [this, box] { paintShape(box); });
 }
 

@@ -57,6 +57,7 @@ struct PaintContext {
     const Camera& camera;
     const Highlight& highlight;
     bool exact; ///< Every detail at any scale, and each link as one path: for files. Otherwise what the eye can see.
+    bool tooltipsHaveSource = false; ///< For an engine that keeps tooltips.
 
     /// Whether text is large enough to read.
     [[nodiscard]] bool showsText() const { return exact || camera.scale >= 0.4; }

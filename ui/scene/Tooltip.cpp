@@ -5,12 +5,12 @@
 namespace fxlens {
 namespace {
 
-QStringList nodeLines(const Graph& graph, NodeId node)
+QStringList nodeLines(const Graph& graph, NodeId node, bool withSource)
 {
     QStringList lines{displayed(graph.name(node)), displayed(graph.target(node))};
     if (const Value* output = graph.output(node))
         lines << displayed(concat(output->typeText(), " ", output->device)).trimmed();
-    if (const Frame* source = graph.source(node))
+    if (const Frame* source = graph.source(node); source && withSource)
         lines << displayed(concat(source->shortPlace(), "  ", source->code), 120);
     return lines;
 }
@@ -26,7 +26,7 @@ QStringList bundleLines(const Graph& graph, const Bundle& bundle)
 
 } // namespace
 
-QString tooltipOf(const Scene& scene, BoxId box, const Entry& entry)
+QString tooltipOf(const Scene& scene, BoxId box, const Entry& entry, bool withSource)
 {
     const FoldedView& view = scene.layout().view;
     const GraphModel& model = scene.model();
@@ -34,7 +34,7 @@ QString tooltipOf(const Scene& scene, BoxId box, const Entry& entry)
     if (view.boxes[box].isBundle())
         lines = bundleLines(model.graph, view.bundles[view.boxes[box].bundle]);
     else if (entry.node.valid())
-        lines = nodeLines(model.graph, entry.node);
+        lines = nodeLines(model.graph, entry.node, withSource);
     else if (entry.valid())
         lines = {displayed(entry.isStack() ? model.nameOf(entry) : model.tree.groups[entry.first].path),
                  toQt(counted(model.nodeCountOf(entry), "node")), toQt(scene.totalsOf(box))};

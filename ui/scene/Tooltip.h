@@ -5,6 +5,6 @@
 namespace fxlens {
 
 /// Lines of plain text about a box, or about the chip on it that `entry` names.
-[[nodiscard]] QString tooltipOf(const Scene& scene, BoxId box, const Entry& entry);
+[[nodiscard]] QString tooltipOf(const Scene& scene, BoxId box, const Entry& entry, bool withSource = true);
 
 } // namespace fxlens

@@ -1,9 +1,28 @@
 #include "ui/session/FileWatcher.h"
 
-#include <QDateTime>
+#include "ui/scene/QtText.h"
+
 #include <QFileInfo>
+#include <algorithm>
+#include <sys/stat.h>
+#include <utility>
 
 namespace fxlens {
+namespace {
+
+QList<qint64> stampsOf(const std::vector<std::string>& paths)
+{
+    using Status = struct stat;
+    QList<qint64> stamps;
+    for (const std::string& path : paths) {
+        Status file{};
+        stamps << stat(path.c_str(), &file) << static_cast<qint64>(file.st_ino) << file.st_size << file.st_mtim.tv_sec
+               << file.st_mtim.tv_nsec;
+    }
+    return stamps;
+}
+
+} // namespace
 
 FileWatcher::FileWatcher()
 {
@@ -16,12 +35,16 @@ FileWatcher::FileWatcher()
         if (!m_quiet.isActive())
             m_quiet.start();
     });
+    connect(&m_pollTimer, &QTimer::timeout, this, &FileWatcher::poll);
+    m_pollTimer.start(1000);
 }
 
-void FileWatcher::watch(const QStringList& paths)
+void FileWatcher::watch(std::vector<std::string> paths)
 {
-    m_paths = paths;
-    m_stamps = stamps();
+    std::ranges::sort(paths);
+    paths.erase(std::unique(paths.begin(), paths.end()), paths.end());
+    m_paths = std::move(paths);
+    m_stamps = stampsOf(m_paths);
     subscribe();
 }
 
@@ -31,14 +54,17 @@ void FileWatcher::remindLater()
     m_quiet.start();
 }
 
-QList<qint64> FileWatcher::stamps() const
+/// Off the UI thread, since a network file system can be slow. Two equal looks mean that the writer has paused.
+void FileWatcher::poll()
 {
-    QList<qint64> stamps;
-    for (const QString& path : m_paths) {
-        const QFileInfo file(path);
-        stamps << file.size() << (file.exists() ? file.lastModified().toMSecsSinceEpoch() : -1);
-    }
-    return stamps;
+    if (m_paths.empty() || m_pollJob.isRunning())
+        return;
+    m_pollJob.start([this, paths = m_paths](const std::stop_token&) {
+        return [this, stamps = stampsOf(paths)] {
+            if (std::exchange(m_polled, stamps) == stamps && stamps != m_stamps)
+                check();
+        };
+    });
 }
 
 /// A file that is replaced by renaming loses its watch, and only its folder hears of the new one.
@@ -47,8 +73,8 @@ void FileWatcher::subscribe()
     if (const QStringList old = m_watcher.files() + m_watcher.directories(); !old.isEmpty())
         m_watcher.removePaths(old);
     QStringList paths;
-    for (const QString& path : m_paths)
-        paths << path << QFileInfo(path).absolutePath();
+    for (const std::string& path : m_paths)
+        paths << toQt(path) << QFileInfo(toQt(path)).absolutePath();
     paths.removeDuplicates();
     if (!paths.isEmpty())
         m_watcher.addPaths(paths);
@@ -56,7 +82,7 @@ void FileWatcher::subscribe()
 
 void FileWatcher::check()
 {
-    if (stamps() == m_stamps)
+    if (stampsOf(m_paths) == m_stamps)
         return;
     watch(m_paths);
     emit changed();

@@ -1,11 +1,16 @@
 #pragma once
 
+#include "ui/session/Job.h"
+
 #include <QFileSystemWatcher>
 #include <QTimer>
+#include <string>
+#include <vector>
 
 namespace fxlens {
 
 /// Says when files have changed and then been left alone for a moment. It survives their being replaced or removed.
+/// It also polls, since the kernel does not hear of another host's writes to a network file system.
 class FileWatcher : public QObject
 {
     Q_OBJECT
@@ -14,7 +19,7 @@ public:
     FileWatcher();
 
     /// Replaces the watched files and folders.
-    void watch(const QStringList& paths);
+    void watch(std::vector<std::string> paths);
     /// Repeats `changed` in a moment, unless `watch` is called first.
     void remindLater();
 
@@ -23,13 +28,16 @@ signals:
 
 private:
     void check();
+    void poll();
     void subscribe();
-    [[nodiscard]] QList<qint64> stamps() const;
 
     QFileSystemWatcher m_watcher;
     QTimer m_quiet;
-    QStringList m_paths;
+    QTimer m_pollTimer;
+    Job m_pollJob;
+    std::vector<std::string> m_paths;
     QList<qint64> m_stamps;
+    QList<qint64> m_polled;
 };
 
 } // namespace fxlens

@@ -3,7 +3,6 @@
 #include "core/io/Open.h"
 #include "core/lenses/ranks/Ranks.h"
 #include "core/workspace/Renaming.h"
-#include "ui/scene/QtText.h"
 #include "ui/session/Session.h"
 
 namespace fxlens {
@@ -75,7 +74,13 @@ void Session::open(const Workspace& workspace, const StartState& start, const st
         *followed = followedInto(*document, std::move(*followed), job.stop);
         return document;
     };
-    const auto use = [this, paths = workspace.sources.paths, view = workspace.view, followed, opened](Loaded loaded) {
+    const auto use = [this, paths = workspace.sources.paths, view = workspace.view, followed, opened,
+                      discarded = ownSettings()](Loaded loaded) {
+        if (m_mayDiscard && ownSettings() != discarded) { // the user edited while it was loading
+            if (!m_mayDiscard())
+                return;
+            m_loadJob.cancel(); // a reload of the old files may have begun during the question
+        }
         leaveComparison();
         m_paths = std::find(paths.begin(), paths.end(), "-") == paths.end() ? paths : std::vector<std::string>();
         m_undoStack.clear();
@@ -97,15 +102,12 @@ void Session::open(const Workspace& workspace, const StartState& start, const st
 
 void Session::watchFiles()
 {
-    QStringList files;
-    for (const std::string& path : m_paths)
-        files.append(toQt(path));
+    std::vector<std::string> files = m_paths;
     for (const Graph& graph : m_model->document->graphs) {
         if (!m_paths.empty())
-            files.append(toQt(graph.info.file));
+            files.push_back(graph.info.file);
     }
-    files.removeDuplicates();
-    m_watcher.watch(files);
+    m_watcher.watch(std::move(files));
 }
 
 SavedView Session::savedView() const

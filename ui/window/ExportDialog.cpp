@@ -61,6 +61,7 @@ ExportDialog::ExportDialog(Canvas& canvas, PictureActions& pictures)
     , m_legend(named(new QCheckBox("&Legend"), "Legend"))
     , m_notes(named(new QCheckBox("&Notes and highlights"), "Notes"))
     , m_findings(named(new QCheckBox("F&indings"), "Findings"))
+    , m_source(named(new QCheckBox("Source code in t&ooltips"), "Source"))
     , m_format(makeChoice("Format", {"SVG", "PNG", "PDF", "DOT"}))
     , m_scale(named(new QDoubleSpinBox, "Scale"))
     , m_status(makeNote())
@@ -84,7 +85,7 @@ ExportDialog::ExportDialog(Canvas& canvas, PictureActions& pictures)
     connect(m_lens, &QComboBox::currentIndexChanged, this, [this](int index) { m_session.setLens(lensAt(index)); });
     for (QComboBox* choice : {m_scope, m_background, m_format})
         connect(choice, &QComboBox::currentIndexChanged, this, &ExportDialog::takeChoices);
-    for (QCheckBox* box : {m_legend, m_notes, m_findings})
+    for (QCheckBox* box : {m_legend, m_notes, m_findings, m_source})
         connect(box, &QCheckBox::toggled, this, &ExportDialog::takeChoices);
     connect(m_scale, &QDoubleSpinBox::valueChanged, this, &ExportDialog::takeChoices);
     connect(&m_session, &Session::sceneChanged, this, &ExportDialog::updatePreview);
@@ -121,6 +122,7 @@ QWidget* ExportDialog::makeForm()
     m_form->addRow("", m_notes);
     m_form->addRow("", m_findings);
     m_form->addRow("&Format", m_format);
+    m_form->addRow("", m_source);
     m_form->addRow("Sc&ale", m_scale);
     m_form->addRow(m_status);
     return panel;
@@ -152,6 +154,11 @@ void ExportDialog::showEvent(QShowEvent* event)
     updatePreview();
 }
 
+FileKind ExportDialog::format() const
+{
+    return pictureKindOf("." + m_format->currentText().toStdString());
+}
+
 void ExportDialog::showChoices()
 {
     const PictureOptions options = m_session.picture();
@@ -163,17 +170,20 @@ void ExportDialog::showChoices()
     m_legend->setChecked(options.legend);
     m_notes->setChecked(options.notes);
     m_findings->setChecked(options.findings);
+    m_source->setChecked(options.source);
     m_scale->setValue(options.scale.value_or(0));
     takeChoices();
 }
 
 void ExportDialog::takeChoices()
 {
-    m_form->setRowVisible(m_scale, m_format->currentIndex() == static_cast<int>(ExportFormat::Png));
+    m_form->setRowVisible(m_scale, format() == FileKind::Png);
+    m_form->setRowVisible(m_source, format() == FileKind::Svg);
     m_session.setPicture({static_cast<PictureOptions::Scope>(m_scope->currentIndex()),
                           static_cast<PictureOptions::Background>(m_background->currentIndex()), m_legend->isChecked(),
                           m_notes->isChecked(), m_findings->isChecked(),
-                          m_scale->value() > 0 ? std::optional(m_scale->value()) : std::nullopt});
+                          m_scale->value() > 0 ? std::optional(m_scale->value()) : std::nullopt, std::nullopt,
+                          m_source->isChecked()});
     updatePreview();
 }
 
@@ -202,15 +212,15 @@ void ExportDialog::describe(const Sheet& sheet)
                            withCommas(std::lround(sheet.size().height() * scale)), " pixels"));
     };
     try {
-        switch (static_cast<ExportFormat>(m_format->currentIndex())) {
-        case ExportFormat::Svg:
+        switch (format()) {
+        case FileKind::Svg:
             return showStatus(pixels(1) + ", with text and tooltips.", false);
-        case ExportFormat::Png:
+        case FileKind::Png:
             return showStatus(pixels(pngScale(sheet)) + '.', false);
-        case ExportFormat::Pdf:
+        case FileKind::Pdf:
             return showStatus(toQt(counted(pdfPages(sheet).size(), "page")) + ", with text that can be selected.",
                               false);
-        case ExportFormat::Dot:
+        default:
             return showStatus("Graphviz will lay it out anew, so it will differ from this preview.", false);
         }
     } catch (const Error& error) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/workspace/FileKind.h"
 #include "ui/export/Sheet.h"
 #include "ui/session/Job.h"
 
@@ -32,6 +33,7 @@ protected:
 private:
     [[nodiscard]] QWidget* makeForm();
     [[nodiscard]] QLayout* makeButtons();
+    [[nodiscard]] FileKind format() const;
     void showChoices();
     void takeChoices();
     void updatePreview();
@@ -51,6 +53,7 @@ private:
     QCheckBox* m_legend;
     QCheckBox* m_notes;
     QCheckBox* m_findings;
+    QCheckBox* m_source;
     QComboBox* m_format;
     QDoubleSpinBox* m_scale;
     QLabel* m_status;

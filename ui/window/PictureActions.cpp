@@ -1,7 +1,9 @@
 #include "ui/window/PictureActions.h"
 
+#include "core/workspace/OutputFile.h"
 #include "ui/canvas/Canvas.h"
 #include "ui/export/Export.h"
+#include "ui/session/OpenFiles.h"
 #include "ui/session/Session.h"
 #include "ui/window/ExportDialog.h"
 
@@ -51,8 +53,9 @@ void PictureActions::exportTo(const QString& path)
 {
     if (!checkScene())
         return;
-    start([this, makeSheet = sheetMaker(), path](const std::stop_token& stop) {
-        exportSheet(*makeSheet(stop), path);
+    start([this, makeSheet = sheetMaker(), path, inputs = inputsOf(m_canvas.session())](const std::stop_token& stop) {
+        const FileKind kind = pictureKindOf(path.toStdString());
+        writeFile({path.toStdString(), kind, inputs}, pictureBytes(*makeSheet(stop), kind));
         return [this, path] { emit done("Exported " + path); };
     });
 }

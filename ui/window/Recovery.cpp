@@ -1,11 +1,12 @@
 #include "ui/window/Recovery.h"
 
 #include "core/base/Error.h"
-#include "ui/export/OutputFile.h"
+#include "core/workspace/OutputFile.h"
 
 #include <QDir>
 #include <QStandardPaths>
 #include <QUuid>
+#include <filesystem>
 
 namespace fxlens {
 namespace {
@@ -15,16 +16,27 @@ QDir folder()
     return QStandardPaths::writableLocation(QStandardPaths::AppLocalDataLocation) + "/recovery";
 }
 
-/// Beside a copy, a symbolic link points to the workspace file that it belongs to.
-QString linkOf(const QString& file)
+/// Beside a copy, symbolic links hold the path and the version of the workspace file that it belongs to.
+constexpr const char* PathLink = ".saved";
+constexpr const char* VersionLink = ".version";
+
+void setLink(const QString& link, const std::string& text)
 {
-    return file + ".saved";
+    QFile::remove(link);
+    if (std::error_code ignored; !text.empty()) // without it, saving asks
+        std::filesystem::create_symlink(text, link.toStdString(), ignored);
+}
+
+std::string linkText(const QString& link)
+{
+    std::error_code absent;
+    return std::filesystem::read_symlink(link.toStdString(), absent).string();
 }
 
 void removeCopy(const QString& file)
 {
-    QFile::remove(file);
-    QFile::remove(linkOf(file));
+    for (const char* ending : {"", PathLink, VersionLink})
+        QFile::remove(file + ending);
 }
 
 } // namespace
@@ -40,14 +52,14 @@ Recovery::~Recovery()
     forget();
 }
 
-void Recovery::keep(const Workspace& workspace, const QString& savedPath)
+void Recovery::keep(const Workspace& workspace, const SavedFile& saved)
 {
     if (!m_lock.isLocked() && folder().mkpath("."))
         m_lock.tryLock();
-    saveWorkspace(workspace, m_file);
-    QFile::remove(linkOf(m_file));
-    if (!savedPath.isEmpty())
-        QFile::link(savedPath, linkOf(m_file));
+    const std::string path = m_file.toStdString();
+    writeFile({path, FileKind::Workspace, workspace.sources.paths}, workspaceText(workspace, path));
+    setLink(m_file + PathLink, saved.path);
+    setLink(m_file + VersionLink, saved.version);
     if (m_replaced && m_replaced->workspace.settings == workspace.settings)
         remove(*std::exchange(m_replaced, std::nullopt));
 }
@@ -64,8 +76,9 @@ std::optional<Recovery::Orphan> Recovery::findOrphan() const
         lock.setStaleLockTime(0); // only a dead owner makes it stale, however old it is
         try {
             if (lock.tryLock())
-                return Orphan{file.filePath(), readWorkspace(file.filePath().toStdString()),
-                              QFile::symLinkTarget(linkOf(file.filePath()))};
+                return Orphan{file.filePath(),
+                              readWorkspace(file.filePath().toStdString()),
+                              {linkText(file.filePath() + PathLink), linkText(file.filePath() + VersionLink)}};
         } catch (const Error&) {
             continue; // a newer fxlens may have left it
         }

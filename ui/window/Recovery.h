@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/workspace/Workspace.h"
+#include "ui/window/SavedFile.h"
 
 #include <QLockFile>
 
@@ -14,7 +15,7 @@ public:
     struct Orphan {
         QString file;
         Workspace workspace;
-        QString savedPath; ///< The workspace file that the edits were made to, if any.
+        SavedFile saved; ///< The workspace file that the edits were made to, if any.
     };
 
     Recovery();
@@ -22,7 +23,7 @@ public:
     ~Recovery();
 
     /// Throws Error if the copy cannot be written.
-    void keep(const Workspace& workspace, const QString& savedPath);
+    void keep(const Workspace& workspace, const SavedFile& saved);
     void forget();
 
     /// The newest that can be read.

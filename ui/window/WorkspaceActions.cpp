@@ -1,27 +1,33 @@
 #include "ui/window/WorkspaceActions.h"
 
 #include "core/base/Error.h"
+#include "core/workspace/OutputFile.h"
 #include "ui/canvas/Canvas.h"
-#include "ui/export/OutputFile.h"
 #include "ui/scene/QtText.h"
+#include "ui/session/OpenFiles.h"
 #include "ui/session/Session.h"
 
 #include <QCoreApplication>
 #include <QFileDialog>
 #include <QMessageBox>
 #include <QPushButton>
+#include <filesystem>
 
 namespace fxlens {
 namespace {
 
 QMessageBox::StandardButton ask(QWidget& parent, const QString& text, QMessageBox::StandardButtons buttons,
-                                const QString& yes = {})
+                                const QString& yes = {}, const QString& no = {})
 {
     QMessageBox box(QMessageBox::Question, "fxlens", {}, buttons, parent.window());
     box.setTextFormat(Qt::PlainText);
     box.setText(text);
     if (!yes.isEmpty())
         box.button(QMessageBox::Yes)->setText(yes);
+    if (buttons & QMessageBox::No) {
+        box.button(QMessageBox::No)->setText(no);
+        box.setDefaultButton(QMessageBox::No);
+    }
     if (buttons & QMessageBox::Discard)
         box.button(QMessageBox::Discard)->setText("Discard");
     return static_cast<QMessageBox::StandardButton>(box.exec());
@@ -37,7 +43,7 @@ WorkspaceActions::WorkspaceActions(Canvas& canvas, bool remembers)
         m_recovery.emplace();
     m_session.setDiscardGuard([this] { return mayDiscard(); });
     connect(&m_session, &Session::documentOpened, this, [this] {
-        m_path.clear();
+        m_file = {};
         m_beforeComparison = {};
         emit stateChanged();
     });
@@ -96,30 +102,31 @@ void WorkspaceActions::saveCamera(SavedView& view) const
 void WorkspaceActions::openFile(const QString& path)
 {
     try {
-        open(readWorkspace(path.toStdString()), path);
+        const SavedFile file = SavedFile::at(path.toStdString());
+        open(readWorkspace(path.toStdString()), file);
     } catch (const Error& error) {
         emit failed(displayed(error.describe(), 2000));
     }
 }
 
-void WorkspaceActions::open(Workspace workspace, const QString& path, const StartState& start)
+void WorkspaceActions::open(Workspace workspace, const SavedFile& file, const StartState& start)
 {
-    open(std::move(workspace), path, start, false);
+    open(std::move(workspace), file, start, false);
 }
 
-void WorkspaceActions::open(Workspace workspace, const QString& path, const StartState& start, bool unsaved)
+void WorkspaceActions::open(Workspace workspace, const SavedFile& file, const StartState& start, bool unsaved)
 {
-    if (!locateSources(workspace.sources, path, unsaved))
+    if (!locateSources(workspace.sources, toQt(file.path), unsaved))
         return;
-    m_session.open(workspace, start, [this, path, unsaved, view = workspace.view, saved = workspace.settings] {
-        m_path = path.isEmpty() ? path : QFileInfo(path).absoluteFilePath();
-        if (unsaved || (!path.isEmpty() && m_session.settings() != saved))
+    m_session.open(workspace, start, [this, file, unsaved, view = workspace.view, saved = workspace.settings] {
+        m_file = file;
+        if (unsaved || (!file.path.empty() && m_session.settings() != saved))
             m_session.undoStack().resetClean();
         if (view.centre)
             m_canvas.restoreCamera(*view.centre, view.zoom);
         emit stateChanged();
-        if (!path.isEmpty())
-            emit opened(m_path);
+        if (!file.path.empty())
+            emit opened(path());
         keepRecoveryCopy();
     });
 }
@@ -135,7 +142,7 @@ bool WorkspaceActions::locateSources(Sources& sources, const QString& workspaceP
     QDir newFolder = QFileInfo(workspacePath).dir();
     for (std::string& source : sources.paths) {
         const QFileInfo old(toQt(source));
-        if (old.exists() || source == "-")
+        if (std::error_code absent; std::filesystem::exists(source, absent) || source == "-")
             continue;
         QString chosen = newFolder.filePath(old.fileName());
         if (!moved || !QFileInfo::exists(chosen)) { // the others are likely to be where the first went
@@ -158,7 +165,7 @@ bool WorkspaceActions::locateSources(Sources& sources, const QString& workspaceP
 
 bool WorkspaceActions::save()
 {
-    return m_path.isEmpty() ? saveAs() : saveTo(m_path);
+    return m_file.path.empty() ? saveAs() : write(m_file.path);
 }
 
 bool WorkspaceActions::saveAs()
@@ -167,23 +174,37 @@ bool WorkspaceActions::saveAs()
     QFileDialog dialog(m_canvas.window(), "Save Workspace", source.absolutePath(), "fxlens workspace (*.fxlens)");
     dialog.setAcceptMode(QFileDialog::AcceptSave);
     dialog.setDefaultSuffix("fxlens");
-    dialog.selectFile(m_path.isEmpty() ? source.baseName() + ".fxlens" : m_path);
+    dialog.selectFile(m_file.path.empty() ? source.baseName() + ".fxlens" : path());
     return dialog.exec() == QDialog::Accepted && saveTo(dialog.selectedFiles().front());
 }
 
 bool WorkspaceActions::saveTo(const QString& path)
 {
+    return write(path.toStdString());
+}
+
+bool WorkspaceActions::write(const std::string& path)
+{
+    if (m_file.conflictsWith(path)) {
+        const auto answer = ask(m_canvas,
+                                displayed(afterLast(path, '/')) +
+                                    " has changed since this window read it.\nReplacing it drops those changes.",
+                                QMessageBox::Yes | QMessageBox::No | QMessageBox::Cancel, "Replace", "Save As…");
+        if (answer != QMessageBox::Yes)
+            return answer == QMessageBox::No && saveAs();
+    }
     try {
-        saveWorkspace(current(), path);
+        const std::string text = workspaceText(current(), path);
+        writeFile({path, FileKind::Workspace, inputsOf(m_session)}, text);
+        m_file = SavedFile::holding(path, text);
     } catch (const Error& error) {
         emit failed(displayed(error.describe(), 2000));
         return false;
     }
-    m_path = QFileInfo(path).absoluteFilePath();
     m_session.undoStack().setClean();
     keepRecoveryCopy();
     emit stateChanged();
-    emit saved(m_path);
+    emit saved(this->path());
     return true;
 }
 
@@ -202,7 +223,7 @@ void WorkspaceActions::keepRecoveryCopy()
         return;
     try {
         if (isModified())
-            m_recovery->keep(current(), m_path);
+            m_recovery->keep(current(), m_file);
         else
             m_recovery->forget();
     } catch (const Error& error) {
@@ -225,7 +246,7 @@ void WorkspaceActions::offerRecovery()
         return;
     // The orphan goes only when the restored edits have a copy of their own.
     m_recovery->replaces(*orphan);
-    open(orphan->workspace, orphan->savedPath, {}, true);
+    open(orphan->workspace, orphan->saved, {}, true);
 }
 
 } // namespace fxlens

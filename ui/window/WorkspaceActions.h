@@ -21,11 +21,11 @@ public:
     WorkspaceActions(Canvas& canvas, bool remembers);
 
     /// Asks for each source that has moved. `start` replaces the parts of the workspace that it has.
-    /// `path` is where Save will write; it may be empty.
-    void open(Workspace workspace, const QString& path, const StartState& start = {});
+    /// `file` is where Save will write; it may be empty.
+    void open(Workspace workspace, const SavedFile& file, const StartState& start = {});
     void openFile(const QString& path);
 
-    /// These return false if nothing was saved.
+    /// These return false if nothing was saved. They ask before they replace what somebody else has saved.
     bool save();
     bool saveAs();
     bool saveTo(const QString& path);
@@ -36,7 +36,7 @@ public:
     void offerRecovery();
 
     /// Empty until the work is saved, or opened from a workspace.
-    [[nodiscard]] const QString& path() const { return m_path; }
+    [[nodiscard]] QString path() const { return QString::fromStdString(m_file.path); }
     [[nodiscard]] bool isModified() const;
 
 signals:
@@ -49,13 +49,14 @@ signals:
 private:
     [[nodiscard]] Workspace current() const;
     [[nodiscard]] bool locateSources(Sources& sources, const QString& workspacePath, bool& moved);
-    void open(Workspace workspace, const QString& path, const StartState& start, bool unsaved);
+    void open(Workspace workspace, const SavedFile& file, const StartState& start, bool unsaved);
+    bool write(const std::string& path);
     void keepRecoveryCopy();
     void saveCamera(SavedView& view) const;
 
     Canvas& m_canvas;
     Session& m_session;
-    QString m_path;
+    SavedFile m_file;
     SavedView m_beforeComparison; ///< Only what `saveCamera` sets.
     std::optional<Recovery> m_recovery;
     QTimer m_recoveryTimer;

@@ -1,9 +1,10 @@
 #include "ui/panels/memory/CostTable.h"
 
 #include "core/base/Error.h"
-#include "ui/export/OutputFile.h"
+#include "core/workspace/OutputFile.h"
 #include "ui/panels/Parts.h"
 #include "ui/scene/QtText.h"
+#include "ui/session/OpenFiles.h"
 #include "ui/session/Session.h"
 
 #include <QComboBox>
@@ -122,9 +123,8 @@ void CostTable::showRows()
 
 void CostTable::exportCsv(const QString& path) const
 {
-    replaceFile(path, [this](QIODevice& file) {
-        file.write(QByteArray::fromStdString(csvText(m_rows, m_grouping->currentIndex() == 1 ? "operator" : "module")));
-    });
+    writeFile({path.toStdString(), FileKind::Csv, inputsOf(m_session)},
+              csvText(m_rows, m_grouping->currentIndex() == 1 ? "operator" : "module"));
 }
 
 void CostTable::chooseCsvFile()

@@ -2,11 +2,12 @@
 
 #include "core/base/Error.h"
 #include "core/lenses/sharding/plan/Plan.h"
+#include "core/workspace/OutputFile.h"
 #include "core/workspace/PlanFile.h"
-#include "ui/export/OutputFile.h"
 #include "ui/panels/ScriptPreview.h"
 #include "ui/scene/QtText.h"
 #include "ui/session/MenuText.h"
+#include "ui/session/OpenFiles.h"
 #include "ui/session/PlanEdits.h"
 #include "ui/session/Session.h"
 
@@ -124,7 +125,8 @@ void PlanMenus::save()
     const QString path = QFileDialog::getSaveFileName(this, "Save the Sharding Plan", "plan.json", PlanFilter);
     try {
         if (!path.isEmpty())
-            savePlan(m_session.settings().sharding.plan, path, m_session.paths());
+            writeFile({path.toStdString(), FileKind::Plan, inputsOf(m_session)},
+                      planText(m_session.settings().sharding.plan));
         m_report({});
     } catch (const Error& error) {
         m_report(displayed(error.describe()));

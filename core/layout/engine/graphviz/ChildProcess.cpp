@@ -7,8 +7,9 @@
 #include <csignal>
 #include <system_error>
 
+#include <fcntl.h>
 #include <poll.h>
-#include <spawn.h>
+#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -94,13 +95,17 @@ public:
         for (std::string& argument : command)
             arguments.push_back(argument.data());
         arguments.push_back(nullptr);
-        posix_spawn_file_actions_t actions;
-        posix_spawn_file_actions_init(&actions);
-        int target = 0;
-        for (const Channel& stream : streams)
-            posix_spawn_file_actions_adddup2(&actions, stream.theirs(), target++);
-        const int code = posix_spawnp(&m_id, arguments.front(), &actions, nullptr, arguments.data(), environ);
-        posix_spawn_file_actions_destroy(&actions);
+        Channel failure; // it closes without a word once the program runs
+        const pid_t parent = getpid();
+        m_id = fork();
+        if (m_id == 0)
+            become(arguments.data(), streams, parent, failure.theirs());
+        int code = m_id < 0 ? errno : 0;
+        failure.closeTheirs();
+        while (recv(failure.ours(), &code, sizeof code, MSG_WAITALL) < 0 && errno == EINTR) {
+        }
+        if (code != 0)
+            end();
         if (code == ENOENT)
             throw Error(concat("cannot run ", command.front(), ": it is not on the PATH"));
         if (code != 0)
@@ -110,14 +115,7 @@ public:
     }
     Child(const Child&) = delete;
     Child& operator=(const Child&) = delete;
-    ~Child()
-    {
-        if (m_id <= 0)
-            return;
-        kill(m_id, SIGKILL);
-        while (waitpid(m_id, nullptr, 0) < 0 && errno == EINTR) {
-        }
-    }
+    ~Child() { end(); }
 
     /// The status as `waitpid` gives it.
     int wait(const std::stop_token& stop)
@@ -132,6 +130,32 @@ public:
     }
 
 private:
+    /// Runs in the forked child, where nothing may allocate. Unlike posix_spawn, this can have the kernel kill the
+    /// program when the calling thread ends, by whatever signal.
+    [[noreturn]] static void become(char** arguments, const Streams& streams, pid_t parent, int failure)
+    {
+        prctl(PR_SET_PDEATHSIG, SIGKILL);
+        int target = 0;
+        for (const Channel& stream : streams) {
+            dup2(stream.theirs(), target);
+            fcntl(target++, F_SETFD, 0);
+        }
+        if (getppid() == parent)
+            execvp(arguments[0], arguments);
+        const int code = errno;
+        send(failure, &code, sizeof code, MSG_NOSIGNAL);
+        _exit(127);
+    }
+
+    void end()
+    {
+        if (m_id <= 0)
+            return;
+        kill(m_id, SIGKILL);
+        while (waitpid(m_id, nullptr, 0) < 0 && errno == EINTR) {
+        }
+    }
+
     pid_t m_id = 0;
 };
 
