@@ -1,5 +1,6 @@
 #include "app/Headless.h"
 #include "app/Results.h"
+#include "core/base/Text.h"
 #include "core/layout/engine/Curve.h"
 #include "core/lenses/Analysis.h"
 #include "core/lenses/cycles/CyclesLens.h"

@@ -1,5 +1,6 @@
 #include "core/workspace/Workspace.h"
 
+#include "core/base/Text.h"
 #include "core/io/Open.h"
 #include "core/io/json/JsonWriter.h"
 
