@@ -26,12 +26,25 @@ torch.set_num_threads(1)  # a fork does not take threads along
 STEPS = 3
 
 
+class Experts(nn.Module):
+    """DTensor has no strategy for searchsorted."""
+
+    def __init__(self):
+        super().__init__()
+        self.scales = nn.Parameter(torch.rand(2, WIDTH))
+        self.register_buffer("bounds", torch.zeros(1))
+
+    def forward(self, x):
+        return x * self.scales[torch.searchsorted(self.bounds, x.detach().sum(-1))]
+
+
 class Tied(Llama):
-    """Its head shares the table. It also has a scalar, a parameter of one row, an unused one and a frozen one."""
+    """Its head shares the table. It has experts, a scalar, a parameter of one row, an unused one and a frozen one."""
 
     def __init__(self):
         super().__init__()
         self.layers = nn.Sequential(Gpt2Block())
+        self.layers.add_module("experts", Experts())
         self.lm_head.weight = self.embed_tokens.weight
         self.scale = nn.Parameter(torch.tensor(0.5))
         self.shift = nn.Parameter(torch.zeros(1, VOCABULARY))

@@ -73,6 +73,43 @@ def _move_at_use(module, name, placements):
     module.register_forward_hook(after, always_call=True)
 )py";
 
+constexpr std::string_view RunWhole = R"py(
+
+def _run_whole(module, mesh):
+    """Runs replicated experts on plain tensors, since DTensor lacks operators that route tokens."""
+    slots = [
+        (owner, name)
+        for owner in module.modules()
+        for name, _ in [*owner.named_parameters(recurse=False), *owner.named_buffers(recurse=False)]
+    ]
+
+    def before(_, *given):
+        for owner, name in slots:
+            vars(owner)[name] = getattr(owner, name).to_local()
+        return tree_map_only(DTensor, DTensor.full_tensor, given)
+
+    def after(_, given, result):
+        for owner, name in slots:
+            vars(owner).pop(name, None)
+        return tree_map_only(torch.Tensor, lambda each: DTensor.from_local(each, mesh), result)
+
+    module.register_forward_pre_hook(before, with_kwargs=True)
+    module.register_forward_hook(after, always_call=True, prepend=True)
+
+
+def _whole_experts(module):
+    for name, child in module.named_children():
+        is_whole = all(each.is_replicate() for tensor in child.parameters() for each in tensor.placements)
+        if is_whole and name.endswith(("experts", "moe")) and type(child).forward is not torch.nn.Module.forward:
+            yield child
+        else:
+            yield from _whole_experts(child)
+)py";
+
+constexpr std::string_view ApplyExperts = R"py(    for module in _whole_experts(model):
+        _run_whole(module, mesh)
+)py";
+
 constexpr std::string_view Parallelize = R"py(
 
 def _parallelize(model, mesh):
@@ -345,16 +382,17 @@ private:
             return needed ? concat("from torch.", module, " import ", join({wanted.begin(), wanted.end()}, ", "), "\n")
                           : "";
         };
-        return concat(looksUp() ? "from fnmatch import fnmatchcase\n\n" : "", isPlainDdp() ? "" : "import torch\n",
-                      from(isPlainDdp(), "distributed._composable.replicate", {"replicate"}),
-                      from(wrapsBlocks() && !has(Parallelism::Fsdp), "distributed._composable.replicate_with_fsdp",
-                           {"replicate"}),
-                      from(true, "distributed.device_mesh", {"init_device_mesh"}),
-                      from(has(Parallelism::Fsdp), "distributed.fsdp", {"fully_shard"}),
-                      from(!isPlainDdp(), "distributed.tensor", names),
-                      from(!m_styles.empty(), "distributed.tensor.parallel", m_styleNames),
-                      from(m_isStrided, "distributed.tensor.placement_types", {"_StridedShard"}),
-                      from(has(Parallelism::Model), "utils._pytree", {"tree_flatten", "tree_unflatten"}));
+        return concat(
+            looksUp() ? "from fnmatch import fnmatchcase\n\n" : "", isPlainDdp() ? "" : "import torch\n",
+            from(isPlainDdp(), "distributed._composable.replicate", {"replicate"}),
+            from(wrapsBlocks() && !has(Parallelism::Fsdp), "distributed._composable.replicate_with_fsdp",
+                 {"replicate"}),
+            from(true, "distributed.device_mesh", {"init_device_mesh"}),
+            from(has(Parallelism::Fsdp), "distributed.fsdp", {"fully_shard"}),
+            from(!isPlainDdp(), "distributed.tensor", names),
+            from(!m_styles.empty(), "distributed.tensor.parallel", m_styleNames),
+            from(m_isStrided, "distributed.tensor.placement_types", {"_StridedShard"}),
+            from(has(Parallelism::Model), "utils._pytree", {"tree_flatten", "tree_map_only", "tree_unflatten"}));
     }
 
     [[nodiscard]] std::string tables() const
@@ -374,10 +412,10 @@ private:
 
     [[nodiscard]] std::string parallelize() const
     {
-        return concat(MoveFirst, gives(Key::Kind::Use) ? MoveAtUse : "", Parallelize,
+        return concat(MoveFirst, gives(Key::Kind::Use) ? MoveAtUse : "", RunWhole, Parallelize,
                       m_styles.empty() ? "" : ApplyStyles, Distribute, gives(Key::Kind::Use) ? ApplyUses : "",
                       "    for path, module in model.named_modules():\n", gives(Key::Kind::Input) ? ApplyInputs : "",
-                      gives(Key::Kind::Output) ? ApplyOutputs : "", ReduceLookups);
+                      gives(Key::Kind::Output) ? ApplyOutputs : "", ReduceLookups, ApplyExperts);
     }
 
     [[nodiscard]] std::string shardModel() const
