@@ -2,6 +2,7 @@
 
 #include "app/SettingsFlags.h"
 #include "core/base/Error.h"
+#include "core/lenses/sharding/flow/Propagation.h"
 #include "core/settings/StaleEdits.h"
 #include "core/workspace/Renaming.h"
 
@@ -142,8 +143,12 @@ GraphInfo Input::mainInfo() const
 
 LensInput Input::forLens(std::size_t graph) const
 {
-    if (!m_cache || &m_cache->graph() != &document->graphs[graph])
-        m_cache.emplace(document->graphs[graph]);
+    if (!m_cache || &m_cache->graph() != &document->graphs[graph]) {
+        GraphCache next(document->graphs[graph]);
+        if (m_cache)
+            sharding::shareNestedWalks(*m_cache, next);
+        m_cache.emplace(std::move(next));
+    }
     return {*document, graph, workspace.settings, *engine, *m_cache};
 }
 

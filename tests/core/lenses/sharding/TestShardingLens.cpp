@@ -261,6 +261,23 @@ private slots:
         QCOMPARE(qt(static_cast<const ShardingResult&>(*report.result).placementText(inner.find("mm"))), "P(sum) → R");
     }
 
+    void nestedGraphsShareOnlyTheWalkOfTheirOwnPlan()
+    {
+        const Document document = openText(Nested, "test");
+        const Graph& inner = document.graphs.at(1);
+        const auto engine = compute::makeEngine(compute::EngineChoice::Cpu);
+        const auto walk = [&](GraphCache& cache, const char* placement) {
+            const Report report = runShardingLens({document, 1, planned("tp=2", {{"x", {placement}}}), *engine, cache});
+            return static_cast<const ShardingResult&>(*report.result);
+        };
+        GraphCache first(inner);
+        const ShardingResult earlier = walk(first, "S(0)");
+        GraphCache second(inner);
+        shareNestedWalks(first, second);
+        QCOMPARE(walk(second, "S(0)").run.flow, earlier.run.flow);
+        QCOMPARE(qt(walk(second, "R").placementText(inner.find("mm"))), "R");
+    }
+
     void onlyCyclesStopTheWalk()
     {
         const Run run(Cyclic, planned("tp=2", {{"x", {"S(0)"}}}));
