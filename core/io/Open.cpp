@@ -4,6 +4,7 @@
 #include "core/io/Format.h"
 #include "core/io/NoGraph.h"
 #include "core/io/Twins.h"
+#include "core/io/fx/FxReader.h"
 #include "core/io/onnx/OnnxReader.h"
 #include "core/io/pt2/Archive.h"
 #include "core/io/text/TextReader.h"
@@ -64,11 +65,15 @@ Document openFile(const std::string& path, const ReadJob& job, Twins* twins)
 Document openFolder(const std::string& folder, const ReadJob& job, Twins& twins)
 {
     Document document;
+    Document excerpts;
     std::size_t passedOver = 0;
     std::string firstPassedOver;
     for (const std::string& path : filesToRead(folder)) {
         try {
-            document.append(openFile(path, job, &twins));
+            Document opened = openFile(path, job, &twins);
+            // Inductor's output code quotes the graphs that lie beside it.
+            (!opened.graphs.empty() && opened.graphs[0].info.name == ExcerptName ? excerpts : document)
+                .append(std::move(opened));
         } catch (const NoGraph& error) {
             if (++passedOver == 1)
                 firstPassedOver = concat("; ", afterLast(path, '/'), ": ", error.what());
@@ -76,6 +81,8 @@ Document openFolder(const std::string& folder, const ReadJob& job, Twins& twins)
             document.notices.push_back({"unreadable", Severity::Error, error.what(), path, error.line()});
         }
     }
+    if (document.graphs.empty())
+        document.append(std::move(excerpts));
     sortByRank(document);
     if (!document.graphs.empty())
         return document;

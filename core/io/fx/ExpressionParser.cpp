@@ -112,6 +112,7 @@ Argument ExpressionParser::operand()
         throw m_tokens.unexpected("a value");
     while (m_tokens.accept('.')) {
     }
+    m_builder.info().partial = true; // FX itself prints `Ellipsis`
     return textSince(first);
 }
 

@@ -6,48 +6,45 @@
 namespace fxlens {
 
 FunctionParser::FunctionParser(LineCursor& cursor, GraphBuilder& builder, std::vector<Notice>& notices)
-    : m_cursor(cursor)
-    , m_builder(builder)
-    , m_notices(notices)
-    , m_tokens(cursor)
-    , m_values(m_tokens, builder)
+    : RowReader(Form::Code, cursor, builder, notices)
     , m_operations(m_tokens, m_values, builder)
 {
 }
 
-void FunctionParser::parse()
+void FunctionParser::readSignature()
 {
+    const std::size_t start = m_cursor.position();
     const std::size_t defIndent = indentOf(m_cursor.text());
-    std::size_t lastLine = m_cursor.number();
-    signature();
+    m_looksGenerated = rowsResume();
+    try {
+        signature();
+        if (m_builder.info().partial)
+            noteGap("the graph is shortened here");
+    } catch (const limits::Exceeded&) {
+        throw;
+    } catch (const Error& error) {
+        if (m_cursor.position() > start && (isAssignment(bareRow(m_cursor.text())) || isBoundary(m_cursor.text())))
+            m_cursor.seek(m_cursor.position() - 1);
+        if (!m_looksGenerated || !rowsResume())
+            throw;
+        noteGap(concat("this line is not read in full: ", error.what()));
+    }
     m_cursor.advance();
     // Text that lost its indentation on the way has a body at the level of the `def`.
-    m_bodyIndent = std::min(indentOf(m_cursor.text()), defIndent + 1);
-
-    while (!m_returned && !m_cursor.atEnd()) {
-        if (inBody(m_cursor.text())) {
-            lastLine = m_cursor.number();
-            m_hasBody = true;
-            if (!parseLineUnlessCut())
-                break;
-        } else if (bodyResumes()) {
-            addStrayLine(m_notices, m_cursor.number());
-            m_builder.info().partial = true;
-        } else {
-            break;
-        }
-        m_cursor.advance();
-    }
-    if (!m_returned)
-        reportCutOff(lastLine);
+    m_leastIndent = std::min(indentOf(m_cursor.text()), defIndent + 1);
 }
 
-void FunctionParser::reportCutOff(std::size_t line)
+void FunctionParser::startInBody()
+{
+    m_looksGenerated = true;
+    m_leastIndent = std::min<std::size_t>(indentOf(m_cursor.text()), 1);
+}
+
+void FunctionParser::endEarly()
 {
     if (m_builder.graph().nodeCount() == 0 && !m_looksGenerated)
-        throw Error("the function has no body", line);
+        throw Error("the function has no body", m_lastLine);
     addPlaceholders();
-    m_notices.push_back(cutOffNotice(m_builder, line));
 }
 
 void FunctionParser::signature()
@@ -58,11 +55,16 @@ void FunctionParser::signature()
     m_tokens.expect('(');
     while (!m_tokens.at(')')) {
         const std::string_view stars = m_tokens.peek().text.starts_with('*') ? m_tokens.take().text : "";
-        if (!m_tokens.at(',') && !m_tokens.accept('/')) {
+        if (m_tokens.at('.') || m_tokens.peek().text == "…") {
+            m_values.value();
+            m_builder.info().partial = true;
+        } else if (!m_tokens.at(',') && !m_tokens.accept('/')) {
             Variable input = variable();
             input.stars = stars;
             if (m_tokens.accept('='))
                 input.fallback = m_values.value();
+            if (!m_tokens.at(',') && !m_tokens.at(')'))
+                throw m_tokens.unexpected("')'");
             if (input.name != "self")
                 m_inputs.push_back(input);
             limits::require(m_inputs.size(), limits::Nodes, "nodes in one graph", input.line);
@@ -94,62 +96,42 @@ FunctionParser::Variable FunctionParser::variable()
     return result;
 }
 
-bool FunctionParser::inBody(std::string_view line) const
+bool FunctionParser::atRow() const
 {
-    return !line.empty() && indentOf(line) >= m_bodyIndent;
-}
-
-/// Whether the function goes on after the current line and a few more, as it does when a warning is printed into it.
-bool FunctionParser::bodyResumes() const
-{
-    for (std::size_t distance = 0; distance < StrayLineReach && m_looksGenerated; ++distance) {
-        const std::string_view line = m_cursor.peek(distance);
-        if (contains(line, "(torch.nn.Module):") || trimmed(line).starts_with("def "))
-            return false;
-        if (distance > 0 && inBody(line) && (line.ends_with(" = None") || trimmed(line).starts_with("return ")))
-            return true;
-    }
-    return false;
-}
-
-/// A line that does not parse is a cut if the function ends there, and an error otherwise.
-bool FunctionParser::parseLineUnlessCut()
-{
-    const std::size_t start = m_cursor.position();
-    try {
-        parseLine();
+    const std::string_view line = m_cursor.text();
+    const std::string_view row = bareRow(line);
+    const std::size_t indent = indentOf(line);
+    if (!afterGap() && indent >= m_leastIndent)
         return true;
-    } catch (const limits::Exceeded& error) {
-        throw limits::Exceeded(error.what(), m_cursor.number());
-    } catch (const Error& error) {
-        const std::size_t failed = m_cursor.position();
-        const bool ranToEnd = m_cursor.atEnd();
-        m_cursor.seek(start);
-        const std::size_t line = m_cursor.number();
-        const std::string_view text = trimmed(m_cursor.text());
-        const bool wholeLine =
-            !m_cursor.mayBeCut() && failed == start && (text.ends_with(')') || text.ends_with("None"));
-        const bool goesOn = bodyResumes();
-        m_cursor.advance();
-        if (!m_looksGenerated || wholeLine || (!ranToEnd && (goesOn || inBody(m_cursor.text()))))
-            throw failed > start + 1 ? error : Error(error.what(), line);
-        return false;
-    }
+    // After a gap, rows at another level belong to another graph.
+    const bool pointedAt = row.size() != trimmed(line).size();
+    const bool level = pointedAt || (m_rowIndent.value_or(0) == 0 ? indent >= m_leastIndent : indent == m_rowIndent);
+    if (isSureRow(row))
+        return level || indent == 0;
+    return m_looksGenerated && level && (isAssignment(row) || isReturn(row) || row.starts_with('#'));
 }
 
-void FunctionParser::parseLine()
+void FunctionParser::parseRow(std::string_view row)
 {
-    const std::string_view line = trimmed(m_cursor.text());
-    if (line.starts_with('#'))
-        return comment(line);
-    if (line.starts_with(R"(""")"))
+    m_hasBody = true;
+    m_mutationPending = false;
+    if (afterGap())
+        m_stack = {};
+    if (isElision(row) && m_looksGenerated)
+        throw m_tokens.error("lines are left out");
+    if (row.starts_with('#'))
+        return comment(row);
+    if (row.starts_with(R"(""")"))
         return skipDocString();
-    m_tokens.start(line);
+    const std::string_view line = m_cursor.text();
+    m_tokens.start(row);
     do {
         statement();
     } while (!m_returned && m_tokens.accept(';') && !m_tokens.at(Token::Kind::End));
     if (m_mutationPending)
         throw m_tokens.error("a value is changed in place without a name for the result, which FX code never does");
+    if (row.data() == line.data() + indentOf(line))
+        m_rowIndent = indentOf(line);
 }
 
 /// A source comment holds until the next one.
@@ -223,11 +205,11 @@ void FunctionParser::returnStatement()
         result = m_values.value();
     }
     requireStatementEnd();
-    if (result.is(Argument::Kind::Name))
+    if (result.is(Argument::Kind::Name) && !m_looksGenerated)
         throw m_tokens.error(concat("'", m_builder.graph().string(result), "' is returned but never computed"));
     if (m_cursor.mayBeCut() && isWordChar(m_cursor.text().back()) && mayBeCutName(m_builder.graph(), result))
         throw m_tokens.unexpected("a line break");
-    const NodeId node = m_builder.addNode(m_builder.uniqueName("output"), Op::Output, "output", line);
+    const NodeId node = addNode(m_builder.uniqueName("output"), Op::Output, "output", line);
     m_builder.setArguments(node, {&result, 1});
     m_returned = true;
 }
@@ -260,7 +242,6 @@ bool FunctionParser::skipRelease()
     const std::string_view after = trimmed(m_tokens.rest());
     if (m_tokens.peek().text == "None" && (after.empty() || after.starts_with(';') || after.starts_with('#'))) {
         m_tokens.take();
-        m_looksGenerated = true;
         return true;
     }
     if (chained)
@@ -270,13 +251,15 @@ bool FunctionParser::skipRelease()
 
 void FunctionParser::assignment(const Variable& assigned)
 {
-    if (skipRelease())
+    if (skipRelease()) {
+        m_looksGenerated = m_looksGenerated || isSureRow(m_cursor.text());
         return;
+    }
     if (m_mutationPending) {
         m_tokens.expectName();
         m_mutationPending = false;
         requireStatementEnd();
-        return addNode(assigned);
+        return addOperation(assigned);
     }
     // A boxed call takes one list and draws the placeholders from it.
     const bool startsBoxed = assigned.name == "args_iter" && m_tokens.peek().text == "iter";
@@ -289,14 +272,15 @@ void FunctionParser::assignment(const Variable& assigned)
     addPlaceholders();
     const std::size_t temporaries = m_values.temporaryCount();
     const std::optional<Argument> value = m_operations.parse(m_operation);
-    m_looksGenerated = m_looksGenerated || (!value && m_operation.target.starts_with("torch.ops."));
     requireStatementEnd();
-    if (m_cursor.mayBeCut() && !m_tokens.at(';'))
-        throw m_tokens.unexpected("a line break"); // `x * 12` may be what is left of `x * 128`
+    // `x * 12` may be what is left of `x * 128`, and `self.a` of `self.a(x)`.
+    if (m_cursor.mayBeCut() && !m_tokens.at(';') &&
+        (value || m_operation.op == Op::GetAttr || !m_cursor.text().ends_with(')')))
+        throw m_tokens.unexpected("a line break");
     if (value)
         bindValue(assigned, *value, m_values.temporaryCount() < temporaries);
     else
-        addNode(assigned);
+        addOperation(assigned);
 }
 
 /// `l_x_ = L_x_` gives a placeholder its name. A list is an argument that a later call takes boxed.
@@ -305,6 +289,8 @@ void FunctionParser::bindValue(const Variable& assigned, Argument value, bool us
     const Graph& graph = m_builder.graph();
     if (value.node().valid() && graph.op(value.node()) == Op::Placeholder)
         m_builder.rename(value.node(), assigned.name);
+    else if (value.is(Argument::Kind::Name) && m_builder.info().partial)
+        addNode(assigned.name, Op::Placeholder, std::string(graph.string(value)), assigned.line);
     else if (value.is(Argument::Kind::List) && contains(assigned.name, "_boxed_arg_") && !usesTemporary)
         m_values.defineTemporary(assigned.name, value);
     else
@@ -342,9 +328,9 @@ void FunctionParser::addPlaceholders()
     }
 }
 
-void FunctionParser::addNode(const Variable& assigned)
+void FunctionParser::addOperation(const Variable& assigned)
 {
-    const NodeId node = m_builder.addNode(assigned.name, m_operation.op, m_operation.target, assigned.line);
+    const NodeId node = addNode(assigned.name, m_operation.op, m_operation.target, assigned.line);
     m_builder.setArguments(node, m_operation.call.args, m_operation.call.kwargs);
     m_builder.setStack(node, m_stack);
     if (assigned.value.valid())

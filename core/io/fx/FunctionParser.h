@@ -1,24 +1,21 @@
 #pragma once
 
-#include "core/graph/Document.h"
-#include "core/io/fx/Annotation.h"
 #include "core/io/fx/OperationParser.h"
+#include "core/io/fx/RowReader.h"
 
 namespace fxlens {
 
 /// Parses one `def forward` of FX's Python code into nodes.
-class FunctionParser
+class FunctionParser : public RowReader
 {
 public:
-    /// The cursor is on the line of the `def`.
     FunctionParser(LineCursor& cursor, GraphBuilder& builder, std::vector<Notice>& notices);
 
-    /// Reads through the `return`, and leaves the cursor after it. If the text is cut off, keeps the nodes that are
-    /// whole and adds a notice. Throws Error for anything that FX would not print.
-    void parse();
+    /// Reads the `def`, on which the cursor is, and moves past it. Throws Error if it is damaged and no rows follow.
+    void readSignature();
+    /// For rows that have no `def` above them.
+    void startInBody();
 
-    /// Whether the function has shown a mark of generated code, as opposed to a model's own `forward`.
-    [[nodiscard]] bool looksGenerated() const { return m_looksGenerated; }
     /// Whether a line of the body was reached.
     [[nodiscard]] bool hasBody() const { return m_hasBody; }
 
@@ -33,10 +30,9 @@ private:
 
     void signature();
     Variable variable();
-    [[nodiscard]] bool inBody(std::string_view line) const;
-    [[nodiscard]] bool bodyResumes() const;
-    bool parseLineUnlessCut();
-    void parseLine();
+    [[nodiscard]] bool atRow() const override;
+    void parseRow(std::string_view row) override;
+    void endEarly() override;
     void comment(std::string_view text);
     void skipDocString();
 
@@ -50,16 +46,9 @@ private:
     void requireStatementEnd();
 
     void addPlaceholders();
-    void addNode(const Variable& assigned);
-    void reportCutOff(std::size_t line);
+    void addOperation(const Variable& assigned);
 
-    LineCursor& m_cursor;
-    GraphBuilder& m_builder;
-    std::vector<Notice>& m_notices;
-    Tokenizer m_tokens;
-    ExpressionParser m_values;
     OperationParser m_operations;
-    AnnotationCache m_annotations;
 
     /// The function's inputs, until the first node. An unpacking replaces them with the real placeholders.
     std::vector<Variable> m_inputs;
@@ -68,10 +57,10 @@ private:
     StackId m_stack;
     Operation m_operation;
     bool m_mutationPending = false; ///< `a += b` was read into m_operation, and `x = a` will name it.
-    std::size_t m_bodyIndent = 0;
+    std::size_t m_leastIndent = 0;
+    std::optional<std::size_t> m_rowIndent; ///< Of the last statement.
     bool m_hasBody = false;
     bool m_returned = false;
-    bool m_looksGenerated = false;
 };
 
 } // namespace fxlens

@@ -2,10 +2,14 @@
 
 #include "core/graph/Limits.h"
 #include "core/io/fx/FunctionParser.h"
+#include "core/io/fx/ListingParser.h"
 #include "core/io/text/CutOff.h"
+#include "core/io/text/Traceback.h"
 #include "core/io/trace/Stages.h"
 
 #include <algorithm>
+#include <array>
+#include <set>
 
 namespace fxlens {
 namespace {
@@ -20,17 +24,37 @@ std::string_view between(std::string_view text, std::string_view open, std::stri
     return end == npos ? "" : text.substr(start + open.size(), end - start - open.size());
 }
 
-/// Where `opcode  name  target  args  kwargs` starts.
-std::size_t findTableHeader(std::string_view line)
+/// Resolves the graph's names, and adds it to the document.
+void finishInto(Document& document, GraphBuilder& builder)
 {
-    const std::size_t start = line.find("opcode ");
-    std::string_view rest = start == npos ? "" : line.substr(start);
-    for (const std::string_view heading : {"opcode", "name", "target", "args", "kwargs"}) {
-        if (!consume(rest, heading))
-            return npos;
-        rest = trimmed(rest);
-    }
-    return start;
+    std::vector<GraphBuilder::UnknownName> unknown;
+    Graph& graph = document.graphs.emplace_back(builder.finish(&unknown));
+    // Symbolic sizes and constants of other libraries are printed as bare names too.
+    std::erase_if(unknown, [](const auto& use) {
+        return use.name.empty() || isSymbolName(use.name) || (use.name[0] >= 'A' && use.name[0] <= 'Z');
+    });
+    if (unknown.empty())
+        return;
+    graph.info.partial = true;
+    document.notices.push_back({.code = "unknown-name",
+                                .message = concat("'", graph.name(unknown[0].node), "' uses '", unknown[0].name,
+                                                  "', which the text does not define, so edges may be missing (",
+                                                  counted(unknown.size(), "such use"), ")"),
+                                .line = graph.line(unknown[0].node)});
+}
+
+/// Whether the node is an attribute that a higher-order operator takes as a graph. FX annotates those that are tensors.
+bool namesNestedGraph(const Graph& graph, NodeId node)
+{
+    if (graph.op(node) != Op::GetAttr || !graph.outputs(node).empty())
+        return false;
+    const std::string_view name = graph.target(node);
+    return std::ranges::any_of(std::array{"graph", "body", "submod", "cond_", "_fn", "score", "mask_mod", "sdpa_mask"},
+                               [&](const char* part) { return contains(name, part); }) &&
+           std::ranges::any_of(graph.users(node), [&](NodeId user) {
+               const std::string_view target = graph.target(user);
+               return contains(target, "higher_order") || !contains(target, "."); // a table has only the last part
+           });
 }
 
 } // namespace
@@ -38,8 +62,11 @@ std::size_t findTableHeader(std::string_view line)
 void FxReader::step()
 {
     // A source comment quotes code, which may be the first line of another graph.
-    if (!contains(m_cursor.text(), "# File: ") && (readClassHeader() || readFunction() || readListing()))
+    if (!contains(m_cursor.text(), "# File: ") &&
+        (readClassHeader() || readFunction() || readListing() || readFragment())) {
+        m_unread = std::max(m_unread, m_cursor.position());
         return;
+    }
     readSurroundings();
     m_cursor.advance();
 }
@@ -85,7 +112,8 @@ bool FxReader::readFunction()
     std::vector<Notice> notices;
     FunctionParser parser(m_cursor, builder, notices);
     try {
-        parser.parse();
+        parser.readSignature();
+        parser.readRows();
     } catch (const limits::Exceeded&) {
         throw;
     } catch (const Error& error) {
@@ -96,6 +124,7 @@ bool FxReader::readFunction()
         }
         if (parser.looksGenerated())
             throw;
+        m_inSource = true;
         // People paste a model's source beside its graph.
         const std::string reason = concat("this `forward` is not code that FX generated: ", error.what());
         if (!m_nearMiss)
@@ -112,6 +141,7 @@ bool FxReader::readFunction()
     limits::require(m_enclosing.size(), limits::Nesting, "graphs within each other", line);
     adopt(std::move(builder), std::move(notices),
           m_enclosing.empty() ? std::nullopt : std::optional(m_enclosing.back().member));
+    m_printsNested = m_printsNested || header;
     if (header && defIndent > header->indent)
         m_enclosing.push_back({m_family.size() - 1, defIndent});
     return true;
@@ -128,15 +158,87 @@ bool FxReader::readListing()
     m_cursor.setMargin(column);
     GraphBuilder builder = startGraph("graph", ir ? "fx-graph" : "fx-table");
     std::vector<Notice> notices;
-    parseListing(ir ? Listing::Ir : Listing::Table, m_cursor, builder, notices);
+    std::vector<GraphBuilder> nested;
+    ListingParser parser(ir ? Form::Ir : Form::Table, m_cursor, builder, notices, &nested);
+    m_cursor.advance();
+    parser.readRows();
     if (builder.graph().nodeCount() > 0)
-        adopt(std::move(builder), std::move(notices), std::nullopt);
+        adopt(std::move(builder), std::move(notices), std::nullopt, std::move(nested));
     else
         m_document.notices.push_back(cutOffAtStartNotice(notices.back().line));
     return true;
 }
 
-void FxReader::adopt(GraphBuilder builder, std::vector<Notice> notices, std::optional<std::size_t> parent)
+/// Moves the cursor back over the statements above it, which had no mark of FX's printing themselves.
+void FxReader::backToFirstStatement()
+{
+    const std::size_t indent = indentOf(m_cursor.text());
+    for (std::size_t first = m_cursor.position(); first > m_unread; --first) {
+        m_cursor.seek(first - 1);
+        const std::string_view row = bareRow(m_cursor.text());
+        const bool marked = row.starts_with("# File: ") || contains(row, " = self.") || contains(row, " = torch.");
+        // The first line of a paste often loses its indentation.
+        const bool level = indentOf(m_cursor.text()) == indent || (marked && indentOf(m_cursor.text()) == 0);
+        if (!row.empty() && !(level && (isAssignment(row) || row.starts_with('#'))))
+            return m_cursor.seek(first);
+    }
+}
+
+/// Rows that have no header above them.
+bool FxReader::readFragment()
+{
+    const std::size_t origin = m_cursor.position();
+    const std::optional<RowStart> row = origin < m_unread ? std::nullopt : findRow(m_cursor.text());
+    if (!row || (!row->sure && m_inSource))
+        return false;
+    const std::string_view margin = m_cursor.text().substr(0, row->column);
+    m_cursor.setMargin(row->column);
+    const std::size_t indent = indentOf(m_cursor.text());
+    m_cursor.seek(origin - (origin > 0 ? 1 : 0));
+    const bool inTraceback = parseFrameLine(m_cursor.text()).has_value();
+    m_cursor.seek(origin);
+    if (inTraceback)
+        return false;
+    if (row->form == Form::Code)
+        backToFirstStatement();
+
+    const std::array formats{"fx-python", "fx-graph", "fx-table"};
+    GraphBuilder builder = startGraph("fragment", formats.at(static_cast<std::size_t>(row->form)));
+    builder.info().partial = true;
+    std::vector<Notice> notices{
+        {.code = "cut-off", .message = "the text of a graph starts here, in its middle", .line = m_cursor.number()}};
+    std::vector<GraphBuilder> nested;
+    if (row->form == Form::Code) {
+        FunctionParser parser(m_cursor, builder, notices);
+        parser.startInBody();
+        parser.readRows();
+    } else {
+        ListingParser(row->form, m_cursor, builder, notices, &nested).readRows();
+    }
+
+    // A message may quote one row: `While executing %add : ...`.
+    const std::size_t count = builder.graph().nodeCount();
+    if (count < (std::ranges::any_of(margin, isWordChar) ? 2 : 1)) {
+        m_unread = std::max(m_cursor.position(), origin + 1);
+        m_cursor.seek(origin);
+        return false;
+    }
+    if (count == 1 || !row->sure || !bareRow(margin).empty()) {
+        builder.info().name = ExcerptName;
+        limits::require(m_excerpts.graphs.size(), limits::Graphs, "graphs");
+        std::ranges::move(notices, std::back_inserter(m_excerpts.notices));
+        finishInto(m_excerpts, builder);
+        return true;
+    }
+    adopt(std::move(builder), std::move(notices), std::nullopt, std::move(nested));
+    constexpr std::size_t Level = 4;
+    if (row->form == Form::Code && indent >= 2 * Level)
+        m_enclosing.push_back({0, indent - Level});
+    return true;
+}
+
+void FxReader::adopt(GraphBuilder builder, std::vector<Notice> notices, std::optional<std::size_t> parent,
+                     std::vector<GraphBuilder> nested)
 {
     if (parent) {
         builder.info().parent = m_document.graphs.size() + *parent;
@@ -147,14 +249,20 @@ void FxReader::adopt(GraphBuilder builder, std::vector<Notice> notices, std::opt
     m_stage.clear();
     limits::require(m_document.graphs.size() + m_family.size(), limits::Graphs, "graphs");
     m_family.push_back(std::move(builder));
+    for (GraphBuilder& inner : nested) {
+        inner.info().parent = m_document.graphs.size();
+        m_family.push_back(std::move(inner));
+    }
     std::move(notices.begin(), notices.end(), std::back_inserter(m_document.notices));
 }
 
 void FxReader::readSurroundings()
 {
     const std::string_view line = m_cursor.text();
-    m_enclosing.clear();
-    if (m_class && indentOf(line) <= m_class->indent)
+    m_inSource = m_inSource || trimmed(line).starts_with("def ") || line.starts_with("import ");
+    if (!isElision(line))
+        m_enclosing.clear();
+    if (m_class && !isElision(line) && indentOf(line) <= m_class->indent)
         m_class.reset();
     if (const std::string_view title = between(line, "===== ", " ====="); !title.empty())
         m_stage = stageOfTitle(title);
@@ -201,21 +309,27 @@ void FxReader::readSignature(std::string_view line)
 
 void FxReader::flush()
 {
+    const std::size_t first = m_document.graphs.size();
+    std::set<std::pair<std::optional<std::size_t>, std::string>> printed;
     for (GraphBuilder& builder : m_family) {
-        std::vector<GraphBuilder::UnknownName> unknown;
-        Graph& graph = m_document.graphs.emplace_back(builder.finish(&unknown));
-        // Symbolic sizes and constants of other libraries are printed as bare names too.
-        std::erase_if(unknown,
-                      [](const auto& use) { return isSymbolName(use.name) || std::isupper(use.name[0] & 0x7F); });
-        if (unknown.empty())
-            continue;
-        graph.info.partial = true;
-        m_document.notices.push_back({.code = "unknown-name",
-                                      .message = concat("'", graph.name(unknown[0].node), "' uses '", unknown[0].name,
-                                                        "', which the text does not define, so edges may be missing (",
-                                                        counted(unknown.size(), "such use"), ")"),
-                                      .line = graph.line(unknown[0].node)});
+        printed.emplace(builder.info().parent, builder.info().name);
+        finishInto(m_document, builder);
     }
+    for (std::size_t index = first; index < m_document.graphs.size(); ++index) {
+        Graph& graph = m_document.graphs[index];
+        for (const NodeId node : graph.nodes()) {
+            if (!namesNestedGraph(graph, node) || printed.contains({index, std::string(graph.target(node))}))
+                continue;
+            if (m_printsNested)
+                m_document.notices.push_back({.code = "cut-off",
+                                              .message = concat("the text lacks the nested graph '", graph.target(node),
+                                                                "', which is named here"),
+                                              .line = graph.line(node)});
+            graph.info.partial = true;
+            break;
+        }
+    }
+    m_printsNested = false;
     m_family.clear();
     m_enclosing.clear();
 }

@@ -3,11 +3,15 @@
 #include "core/base/Error.h"
 #include "core/graph/Document.h"
 #include "core/graph/GraphBuilder.h"
-#include "core/io/fx/ListingParser.h"
+#include "core/io/fx/Rows.h"
+#include "core/io/text/LineCursor.h"
 
 #include <deque>
 
 namespace fxlens {
+
+/// The name of a graph whose rows other text only quotes, as a message does, or the comment above a kernel.
+constexpr std::string_view ExcerptName = "excerpt";
 
 /// Finds printed FX graphs among the lines of a stream, with what stands around them: the class that names a graph,
 /// the log's title above it, the classes nested in it, and an ExportedProgram's signature below.
@@ -27,6 +31,8 @@ public:
 
     /// Why the first `def forward` that was passed over is not FX code.
     [[nodiscard]] const std::optional<Error>& nearMiss() const { return m_nearMiss; }
+    /// The excerpts that were met. They are not in the document, since beside a real graph they are only noise.
+    [[nodiscard]] Document takeExcerpts() { return std::move(m_excerpts); }
 
 private:
     struct ClassHeader {
@@ -42,9 +48,12 @@ private:
     bool readClassHeader();
     bool readFunction();
     bool readListing();
+    bool readFragment();
+    void backToFirstStatement();
     void readSurroundings();
     void readSignature(std::string_view line);
-    void adopt(GraphBuilder builder, std::vector<Notice> notices, std::optional<std::size_t> parent);
+    void adopt(GraphBuilder builder, std::vector<Notice> notices, std::optional<std::size_t> parent,
+               std::vector<GraphBuilder> nested = {});
     [[nodiscard]] GraphBuilder startGraph(std::string_view name, std::string_view format) const;
 
     LineCursor& m_cursor;
@@ -52,7 +61,11 @@ private:
     std::deque<GraphBuilder> m_family; ///< The latest graph, then those nested in it.
     std::vector<Enclosing> m_enclosing;
     std::optional<ClassHeader> m_class;
+    bool m_printsNested = false; ///< The family is in the form that prints nested graphs.
     std::string m_stage;
+    Document m_excerpts;
+    std::size_t m_unread = 0; ///< No fragment starts before this position.
+    bool m_inSource = false;  ///< Python that a person wrote has been met.
     std::optional<Error> m_nearMiss;
 };
 

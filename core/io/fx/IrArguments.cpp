@@ -47,14 +47,18 @@ private:
         return {text.begin(), std::find_if_not(text.begin(), text.end(), isWordChar)};
     }
 
+    Argument named(std::string_view name)
+    {
+        const NodeId node = m_builder.graph().find(name);
+        return node.valid() ? Argument::ofNode(node) : m_builder.makeString(Kind::Name, name);
+    }
+
     std::optional<Argument> structured(std::size_t depth)
     {
         if (consume(m_text, "%")) {
             const std::string_view name = nameAt(m_text);
             m_text.remove_prefix(name.size());
-            if (const NodeId node = m_builder.graph().find(name); node.valid())
-                return Argument::ofNode(node);
-            return name.empty() ? std::nullopt : std::optional(m_builder.makeString(Kind::Name, name));
+            return name.empty() ? std::nullopt : std::optional(named(name));
         }
         if (consume(m_text, "("))
             return container(Kind::List, ')', depth);
@@ -77,6 +81,10 @@ private:
                     return std::nullopt;
             }
             items.push_back(argument(closer, depth + 1));
+            // The bounds of a slice are printed without their `%`.
+            if (const std::string_view bound = m_builder.graph().string(items.back());
+                kind == Kind::Slice && items.back().is(Kind::String) && !bound.empty() && nameAt(bound) == bound)
+                items.back() = named(std::string(bound));
             if (!consume(m_text, ", ") && !consume(m_text, ",") && !m_text.starts_with(closer))
                 return std::nullopt;
         }
@@ -96,6 +104,8 @@ private:
         m_text.remove_prefix(length);
         if (const auto literal = parseLiteral(text, m_builder))
             return *literal;
+        if (text == "..." || text == "…" || (text.starts_with('%') && (text.ends_with("...") || text.ends_with("…"))))
+            m_builder.info().partial = true;
 
         std::vector<Argument> nodes; // the fields of a named tuple, `Point(x=%a, y=%b)`
         for (std::size_t at = text.find('%'); at != text.npos && text.ends_with(')'); at = text.find('%', at + 1)) {

@@ -1,178 +1,167 @@
 #include "core/io/fx/ListingParser.h"
 
-#include "core/graph/Limits.h"
-#include "core/io/fx/Annotation.h"
-#include "core/io/fx/ExpressionParser.h"
 #include "core/io/fx/IrArguments.h"
 #include "core/io/text/CutOff.h"
 
 namespace fxlens {
-namespace {
 
-class ListingParser
+bool ListingParser::atRow() const
 {
-public:
-    ListingParser(Listing form, LineCursor& cursor, GraphBuilder& builder)
-        : m_form(form)
-        , m_cursor(cursor)
-        , m_builder(builder)
-        , m_tokens(cursor)
-        , m_values(m_tokens, builder)
-    {
-    }
+    const std::string_view row = bareRow(m_cursor.text());
+    if (m_form == Form::Ir)
+        return (row.starts_with('%') || row.starts_with("return ")) && indentOf(m_cursor.text()) >= m_leastIndent;
+    return row.find_first_not_of("- ") == std::string_view::npos ||
+           (opFromName(row.substr(0, row.find(' '))) && (contains(row, "  ") || row.ends_with('}')));
+}
 
-    void parse(std::vector<Notice>& notices)
-    {
-        std::size_t lastLine = m_cursor.number();
+void ListingParser::parseRow(std::string_view row)
+{
+    m_line = m_cursor.number();
+    if (m_form == Form::Table)
+        tableRow(row);
+    else if (consume(row, "return "))
+        irReturn(row);
+    else
+        irRow(withLaterLines(row));
+}
+
+/// Takes the text up to `mark`, and the mark.
+std::string_view ListingParser::takeUntil(std::string_view& text, std::string_view mark) const
+{
+    const std::size_t end = text.find(mark);
+    if (end == std::string_view::npos)
+        throw m_tokens.error(concat("expected '", mark, "' in this node's line"));
+    const std::string_view taken = text.substr(0, end);
+    text.remove_prefix(end + mark.size());
+    return taken;
+}
+
+Op ListingParser::opNamed(std::string_view name) const
+{
+    if (const auto op = opFromName(name == "PlaceHolder" ? "placeholder" : name)) // as Inductor's comments spell it
+        return *op;
+    throw m_tokens.error(concat("'", elided(name, 40), "' is not a kind of FX node"));
+}
+
+NodeId ListingParser::addRow(std::string_view name, Op op, std::string_view target, Argument args, Argument kwargs)
+{
+    const auto copy = [this](Argument list) { // the pool that holds the items is about to grow
+        const auto items = m_builder.graph().items(list);
+        return std::vector(items.begin(), items.end());
+    };
+    const NodeId node = addNode(name, op, target, m_line);
+    m_builder.setArguments(node, copy(args), copy(kwargs));
+    return node;
+}
+
+/// The repr of a tensor or an array among the arguments may take several lines.
+std::string_view ListingParser::withLaterLines(std::string_view row)
+{
+    if (row.ends_with("})") || !(contains(row, "tensor(") || contains(row, "array(") || row.ends_with("containing:")))
+        return row;
+    std::string whole(row);
+    for (std::ptrdiff_t open = bracketBalance(row); open > 0 && !m_cursor.atEnd();) {
         m_cursor.advance();
-        if (m_form == Listing::Table && trimmed(m_cursor.text()).starts_with("--"))
-            m_cursor.advance();
-        while (!m_done && (isRow(m_cursor.text()) || rowsResume())) {
-            const std::size_t start = m_cursor.position();
-            lastLine = m_cursor.number();
-            try {
-                if (!isRow(m_cursor.text()))
-                    addStrayLine(notices, lastLine);
-                else if (m_form == Listing::Ir)
-                    irRow(trimmed(m_cursor.text()));
-                else
-                    tableRow(trimmed(m_cursor.text()));
-            } catch (const limits::Exceeded& error) {
-                throw limits::Exceeded(error.what(), lastLine);
-            } catch (const Error& error) {
-                m_cursor.seek(start);
-                if (rowsResume())
-                    throw Error(error.what(), lastLine);
-            }
-            m_cursor.advance();
-        }
-        if (!m_done)
-            notices.push_back(cutOffNotice(m_builder, m_cursor.mayBeCut() ? m_cursor.number() : lastLine));
+        if (atRow())
+            throw m_tokens.error("the arguments are not closed");
+        open += bracketBalance(m_cursor.text());
+        whole.append(" ").append(trimmed(m_cursor.text()));
     }
+    return kept(std::move(whole));
+}
 
-private:
-    [[nodiscard]] bool isRow(std::string_view line) const
-    {
-        line = trimmed(line);
-        if (m_form == Listing::Ir)
-            return line.starts_with('%') || line.starts_with("return ");
-        return opFromName(line.substr(0, line.find(' '))) && contains(line, "  ");
-    }
-
-    /// Whether another row of this listing comes within a few lines.
-    [[nodiscard]] bool rowsResume() const
-    {
-        for (std::size_t distance = 0; distance < StrayLineReach; ++distance) {
-            const std::string_view line = m_cursor.peek(distance);
-            if (contains(line, "graph():") || contains(line, "opcode ") || contains(line, "def forward("))
-                return false;
-            if (distance > 0 && isRow(line))
-                return true;
-        }
-        return false;
-    }
-
-    /// Takes the text up to `mark`, and the mark.
-    std::string_view takeUntil(std::string_view& text, std::string_view mark) const
-    {
-        const std::size_t end = text.find(mark);
-        if (end == std::string_view::npos)
-            throw m_tokens.error(concat("expected '", mark, "' in this node's line"));
-        const std::string_view taken = text.substr(0, end);
-        text.remove_prefix(end + mark.size());
-        return taken;
-    }
-
-    [[nodiscard]] Op opNamed(std::string_view name) const
-    {
-        if (const auto op = opFromName(name))
-            return *op;
-        throw m_tokens.error(concat("'", elided(name, 40), "' is not a kind of FX node"));
-    }
-
-    NodeId addNode(std::string_view name, Op op, std::string_view target, Argument args, Argument kwargs = {})
-    {
-        const auto copy = [this](Argument list) { // the pool that holds the items is about to grow
-            const auto items = m_builder.graph().items(list);
-            return std::vector(items.begin(), items.end());
-        };
-        const NodeId node = m_builder.addNode(name, op, target, m_cursor.number());
-        m_builder.setArguments(node, copy(args), copy(kwargs));
-        m_done = op == Op::Output;
-        return node;
-    }
-
-    Argument listOf(Argument item) { return m_builder.makeItems(Argument::Kind::List, {&item, 1}); }
-
-    /// `%name : Tensor "f32[4]" [num_users=1] = op[target=T](args = (...), kwargs = {...})`
-    void irRow(std::string_view line)
-    {
-        if (consume(line, "return ")) {
-            m_tokens.start(line);
-            const Argument result = m_values.value();
-            if (m_cursor.mayBeCut() && isWordChar(line.back()) && mayBeCutName(m_builder.graph(), result))
-                throw m_tokens.unexpected("a line break");
-            addNode(m_builder.uniqueName("output"), Op::Output, "output", listOf(result));
-            return;
-        }
-        line.remove_prefix(1);
-        const std::string_view name = takeUntil(line, " : ");
-        std::string_view type = takeUntil(line, "] = ");
-        const Op op = opNamed(takeUntil(line, "[target="));
-        const std::string_view target = takeUntil(line, isCall(op) ? "](args = " : "]");
-        Argument args;
-        Argument kwargs;
-        if (isCall(op)) {
-            args = takeIrArgument(line, m_builder, m_cursor.number());
-            takeUntil(line, ", kwargs = ");
-            kwargs = takeIrArgument(line, m_builder, m_cursor.number());
-            takeUntil(line, ")");
-        } else if (consume(line, "(default=")) {
-            args = listOf(takeIrArgument(line, m_builder, m_cursor.number()));
-            takeUntil(line, ")");
-        } else if (!line.empty() || m_cursor.mayBeCut()) { // its default may be lost
-            throw m_tokens.error("expected a line break after the target");
-        }
-
-        ValueId value;
-        if (contains(type, "\"")) {
-            takeUntil(type, "\"");
-            value = m_annotations.valueOf(takeUntil(type, "\""), m_builder);
-        }
-        const NodeId node = addNode(name, op, target, args, kwargs);
-        if (value.valid())
-            m_builder.addOutput(node, value);
-    }
-
-    /// `op  name  target  (args)  {kwargs}`
-    void tableRow(std::string_view line)
-    {
-        const Op op = opNamed(takeUntil(line, " "));
-        line = trimmed(line);
-        const std::string_view name = takeUntil(line, " ");
-        const std::string_view target = trimmed(takeUntil(line, "  ("));
-        m_tokens.start({line.data() - 1, line.size() + 1});
-        const Argument args = m_values.operand();
-        const Argument kwargs = m_values.operand();
-        if (!args.is(Argument::Kind::List) || !kwargs.is(Argument::Kind::Dict))
-            throw m_tokens.error("expected a tuple of arguments and a dict of keywords");
-        addNode(name, op, target, args, kwargs);
-    }
-
-    Listing m_form;
-    LineCursor& m_cursor;
-    GraphBuilder& m_builder;
-    Tokenizer m_tokens;
-    ExpressionParser m_values;
-    AnnotationCache m_annotations;
-    bool m_done = false;
-};
-
-} // namespace
-
-void parseListing(Listing form, LineCursor& cursor, GraphBuilder& builder, std::vector<Notice>& notices)
+void ListingParser::irReturn(std::string_view result)
 {
-    ListingParser(form, cursor, builder).parse(notices);
+    Argument value;
+    if (result.starts_with('%')) { // Inductor's comments have `%a,%b`
+        std::vector<Argument> items;
+        for (const std::string_view name : split(result, ','))
+            items.push_back(m_values.named(afterLast(trimmed(name), '%')));
+        value = m_builder.makeItems(Argument::Kind::List, items);
+    } else {
+        m_tokens.start(result);
+        value = m_values.value();
+    }
+    if (m_cursor.mayBeCut() && isWordChar(result.back()) && mayBeCutName(m_builder.graph(), value))
+        throw m_tokens.unexpected("a line break");
+    addRow(m_builder.uniqueName("output"), Op::Output, "output", listOf(value));
+}
+
+/// `%name : Tensor "f32[4]" [num_users=1] = op[target=T](args = (...), kwargs = {...})`
+void ListingParser::irRow(std::string_view row)
+{
+    takeUntil(row, "%");
+    const std::string_view name = trimmed(takeUntil(row, ":"));
+    std::string_view type = takeUntil(row, "[target=");
+    const Op op = opNamed(afterLast(type, ' '));
+    const std::string_view target = takeUntil(row, isCall(op) ? "](" : "]");
+    Argument args;
+    Argument kwargs;
+    if (isCall(op)) {
+        if (consume(row, "args = "))
+            args = takeIrArgument(row, m_builder, m_line);
+        if (consume(row, ", kwargs = "))
+            kwargs = takeIrArgument(row, m_builder, m_line);
+        else if (!isElision(row.substr(row.starts_with(',') ? 1 : 0)))
+            throw m_tokens.error("expected ', kwargs = ' in this node's line");
+        takeUntil(row, ")");
+        if (!args.is(Argument::Kind::List) || !kwargs.is(Argument::Kind::Dict))
+            m_builder.info().partial = true;
+        kwargs = kwargs.is(Argument::Kind::Dict) ? kwargs : Argument();
+    } else if (consume(row, "(default=")) {
+        args = listOf(takeIrArgument(row, m_builder, m_line));
+        takeUntil(row, ")");
+    } else if (row.empty() ? m_cursor.mayBeCut() : !isBlank(row[0])) { // its default may be lost
+        throw m_tokens.error("expected a line break after the target");
+    }
+
+    ValueId value;
+    if (contains(type, "\"")) {
+        takeUntil(type, "\"");
+        value = m_annotations.valueOf(takeUntil(type, "\""), m_builder);
+    }
+    const NodeId node = addRow(name, op, target, args, kwargs);
+    if (value.valid())
+        m_builder.addOutput(node, value);
+    if (op == Op::GetAttr && m_nested)
+        nestedGraph(target);
+}
+
+/// Reads a graph that is indented under the cursor's row, perhaps below a line that names its backend.
+void ListingParser::nestedGraph(std::string_view name)
+{
+    const std::size_t indent = indentOf(m_cursor.text());
+    const std::size_t distance = contains(m_cursor.peek(1), "backend_id:") ? 2 : 1;
+    if (!m_cursor.peek(distance).ends_with("graph():") || indentOf(m_cursor.peek(distance)) <= indent)
+        return;
+    GraphBuilder& builder = m_nested->emplace_back();
+    builder.info() = m_builder.info();
+    builder.info().name = name;
+    builder.info().partial = false;
+    m_cursor.seek(m_cursor.position() + distance);
+    ListingParser parser(m_form, m_cursor, builder, m_notices, nullptr);
+    parser.m_leastIndent = indent + 1;
+    m_cursor.advance();
+    parser.readRows();
+    m_cursor.seek(m_cursor.position() - 1);
+}
+
+/// `op  name  target  (args)  {kwargs}`
+void ListingParser::tableRow(std::string_view row)
+{
+    if (row.find_first_not_of("- ") == std::string_view::npos) // the rule under the header
+        return;
+    const Op op = opNamed(takeUntil(row, " "));
+    row = trimmed(row);
+    const std::string_view name = takeUntil(row, " ");
+    const std::string_view target = trimmed(takeUntil(row, contains(row, "  (") ? "  (" : " ("));
+    m_tokens.start({row.data() - 1, row.size() + 1});
+    const Argument args = m_values.operand();
+    const bool shortened = row.ends_with("...)") && m_tokens.at(Token::Kind::End);
+    const Argument kwargs = shortened ? Argument() : m_values.operand();
+    if (!shortened && (!args.is(Argument::Kind::List) || !kwargs.is(Argument::Kind::Dict)))
+        throw m_tokens.error("expected a tuple of arguments and a dict of keywords");
+    addRow(name, op, target, args, kwargs);
 }
 
 } // namespace fxlens

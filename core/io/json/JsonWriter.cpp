@@ -195,6 +195,8 @@ Json infoJson(const Document& document, const GraphInfo& info, bool withProducer
     setUnlessEmpty(object, "stage", info.stage);
     if (!info.directed)
         object["directed"] = false;
+    if (info.partial)
+        object["partial"] = true;
     for (const MeshDimension& dimension : info.mesh)
         object["mesh"]["dims"].push_back({{"name", dimension.name}, {"size", dimension.size}});
     setUnlessEmpty(object, "symbol_ranges", info.symbolRanges);

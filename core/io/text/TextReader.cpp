@@ -8,6 +8,7 @@
 #include "core/io/json/JsonTwins.h"
 #include "core/io/onnx/OnnxText.h"
 #include "core/io/pt2/ProgramReader.h"
+#include "core/io/text/Unwrap.h"
 #include "core/io/torchscript/ScriptReader.h"
 #include "core/io/trace/TraceReader.h"
 
@@ -22,7 +23,43 @@ void requireWithinLimits(const Document& document)
     limits::require(document.notices.size(), limits::Graphs, "notices");
 }
 
-Document readStream(const LogStream& stream, bool hasGraphFileMark, const ReadJob& job, std::optional<Error>& nearMiss)
+/// What some text gave.
+struct Reading {
+    Document document;
+    Document excerpts;
+    std::optional<Error> nearMiss;
+
+    void append(Reading other)
+    {
+        document.append(std::move(other.document));
+        excerpts.append(std::move(other.excerpts));
+        if (!nearMiss)
+            nearMiss = std::move(other.nearMiss);
+        requireWithinLimits(document);
+        requireWithinLimits(excerpts);
+    }
+
+    /// More nodes and edges are better, and then fewer complaints.
+    [[nodiscard]] std::pair<std::size_t, std::ptrdiff_t> merit() const
+    {
+        std::size_t size = 0;
+        for (const Document* part : {&document, &excerpts}) {
+            for (const Graph& graph : part->graphs)
+                size += graph.nodeCount() + graph.edgeCount();
+        }
+        return {size, -std::ssize(document.notices) - std::ssize(excerpts.notices)};
+    }
+
+    [[nodiscard]] bool isClean() const
+    {
+        const auto isDamage = [](const Notice& notice) {
+            return notice.code == "cut-off" || notice.code == "stray-line" || notice.code == "unknown-name";
+        };
+        return !document.graphs.empty() && !nearMiss && std::ranges::none_of(document.notices, isDamage);
+    }
+};
+
+Reading readStream(const LogStream& stream, bool hasGraphFileMark, const ReadJob& job)
 {
     Document document;
     LineCursor cursor(stream, job);
@@ -47,13 +84,46 @@ Document readStream(const LogStream& stream, bool hasGraphFileMark, const ReadJo
         requireWithinLimits(document);
     }
     fx.flush();
-    if (!nearMiss)
-        nearMiss = fx.nearMiss();
     for (Graph& graph : document.graphs) {
         if (!graph.info.rank)
             graph.info.rank = stream.rank;
     }
-    return document;
+    return {std::move(document), fx.takeExcerpts(), fx.nearMiss()};
+}
+
+Reading readStreams(const Passage& passage, bool hasGraphFileMark, const ReadJob& job)
+{
+    Reading reading;
+    for (const LogStream& stream : splitIntoStreams(passage))
+        reading.append(readStream(stream, hasGraphFileMark, job));
+    return reading;
+}
+
+/// Reads the text as it is. If that finds damage, it may have been wrapped: then the better of two readings wins.
+Reading readPassage(const Passage& passage, bool hasGraphFileMark, const ReadJob& job)
+{
+    constexpr std::size_t LargestPaste = 16 << 20;
+    std::exception_ptr failure;
+    const auto attempt = [&](std::string_view text) -> std::optional<Reading> {
+        try {
+            return readStreams({text, passage.firstLine}, hasGraphFileMark, job);
+        } catch (const limits::Exceeded&) {
+            throw;
+        } catch (const Error&) {
+            failure = failure ? failure : std::current_exception();
+            return std::nullopt;
+        }
+    };
+    std::optional<Reading> best = attempt(passage.text);
+    if (!(best && best->isClean()) && passage.text.size() <= LargestPaste) {
+        const std::optional<std::string> joined = unwrapped(passage.text);
+        std::optional<Reading> other = joined ? attempt(*joined) : std::nullopt;
+        if (other && (best ? other->merit() >= best->merit() : other->merit().first > 0))
+            best = std::move(other);
+    }
+    if (!best)
+        std::rethrow_exception(failure);
+    return std::move(*best);
 }
 
 [[noreturn]] void explainNoGraph(std::string_view text, bool isTrace, const std::vector<Notice>& notices,
@@ -76,8 +146,8 @@ Document readStream(const LogStream& stream, bool hasGraphFileMark, const ReadJo
         throw NoGraph("this log reports graph breaks or recompilations but prints no graph; run the job again with "
                       "TORCH_LOGS=graph_code,graph_breaks,recompiles");
     if (containsInLongText(text, "torch.ops.") || containsInLongText(text, "call_function"))
-        throw NoGraph(
-            "it looks like part of an FX graph, but the first line, `def forward(` or `graph():`, is missing");
+        throw NoGraph("it mentions operators, but holds no lines of a printed FX graph; paste the output of "
+                      "gm.print_readable() or print(gm.graph)");
     if (containsInLongText(text, " = aten::") || containsInLongText(text, " = prim::"))
         throw NoGraph("it looks like part of a TorchScript graph, but the first line, `graph(%x`, is missing");
     throw NoGraph("no graph was found in it; fxlens reads the output of gm.print_readable(), gm.code, print(graph), "
@@ -108,15 +178,14 @@ Document readText(std::string text, const ReadJob& job, Twins* twins)
     if (trace.cutOffLine > 0)
         document.notices.push_back(
             {.code = "cut-off", .message = "the trace is cut off in this record", .line = trace.cutOffLine});
-    std::optional<Error> nearMiss;
-    for (const Passage& passage : trace.otherText) {
-        for (const LogStream& stream : splitIntoStreams(passage)) {
-            document.append(readStream(stream, hasGraphFileMark, job, nearMiss));
-            requireWithinLimits(document);
-        }
-    }
+    Reading reading{std::move(document)};
+    for (const Passage& passage : trace.otherText)
+        reading.append(readPassage(passage, hasGraphFileMark, job));
+    document = std::move(reading.document);
     if (document.graphs.empty())
-        explainNoGraph(text, trace.found, document.notices, nearMiss);
+        document.append(std::move(reading.excerpts));
+    if (document.graphs.empty())
+        explainNoGraph(text, trace.found, document.notices, reading.nearMiss);
     return document;
 }
 
