@@ -21,7 +21,10 @@ std::optional<Extents> takeExtents(std::string_view& text)
 std::optional<Value> parseTensor(std::string_view text)
 {
     const std::size_t bracket = text.find('[');
-    const Dtype* dtype = findDtype(text.substr(0, bracket));
+    std::string_view type = text.substr(0, bracket);
+    if (type.ends_with('>') && consume(type, "Tensor<")) // the first spelling, `Tensor<f32>[6, 2]`
+        type.remove_suffix(1);
+    const Dtype* dtype = findDtype(type);
     if (bracket == std::string_view::npos || !dtype)
         return std::nullopt;
     text.remove_prefix(bracket);

@@ -289,7 +289,7 @@ void FunctionParser::bindValue(const Variable& assigned, Argument value, bool us
     const Graph& graph = m_builder.graph();
     if (value.node().valid() && graph.op(value.node()) == Op::Placeholder)
         m_builder.rename(value.node(), assigned.name);
-    else if (value.is(Argument::Kind::Name) && m_builder.info().partial)
+    else if (value.is(Argument::Kind::Name) && graph.info.partial && !contains(m_cursor.text(), ";"))
         addNode(assigned.name, Op::Placeholder, std::string(graph.string(value)), assigned.line);
     else if (value.is(Argument::Kind::List) && contains(assigned.name, "_boxed_arg_") && !usesTemporary)
         m_values.defineTemporary(assigned.name, value);

@@ -202,6 +202,7 @@ bool FxReader::readFragment()
     if (row->form == Form::Code)
         backToFirstStatement();
 
+    const std::size_t start = m_cursor.position();
     const std::array formats{"fx-python", "fx-graph", "fx-table"};
     GraphBuilder builder = startGraph("fragment", formats.at(static_cast<std::size_t>(row->form)));
     builder.info().partial = true;
@@ -215,6 +216,9 @@ bool FxReader::readFragment()
     } else {
         ListingParser(row->form, m_cursor, builder, notices, &nested).readRows();
     }
+
+    if (m_cursor.position() == start) // its first row gives a name twice
+        m_cursor.advance();
 
     // A message may quote one row: `While executing %add : ...`.
     const std::size_t count = builder.graph().nodeCount();
@@ -310,7 +314,7 @@ void FxReader::readSignature(std::string_view line)
 void FxReader::flush()
 {
     const std::size_t first = m_document.graphs.size();
-    std::set<std::pair<std::optional<std::size_t>, std::string>> printed;
+    std::multiset<std::pair<std::optional<std::size_t>, std::string>> printed;
     for (GraphBuilder& builder : m_family) {
         printed.emplace(builder.info().parent, builder.info().name);
         finishInto(m_document, builder);
@@ -319,6 +323,8 @@ void FxReader::flush()
         Graph& graph = m_document.graphs[index];
         for (const NodeId node : graph.nodes()) {
             if (!namesNestedGraph(graph, node) || printed.contains({index, std::string(graph.target(node))}))
+                continue;
+            if (printed.extract({index, "GraphModule"})) // up to torch 2.1 all nested classes have this name
                 continue;
             if (m_printsNested)
                 m_document.notices.push_back({.code = "cut-off",

@@ -118,7 +118,7 @@ Reading readPassage(const Passage& passage, bool hasGraphFileMark, const ReadJob
     if (!(best && best->isClean()) && passage.text.size() <= LargestPaste) {
         const std::optional<std::string> joined = unwrapped(passage.text);
         std::optional<Reading> other = joined ? attempt(*joined) : std::nullopt;
-        if (other && (best ? other->merit() >= best->merit() : other->merit().first > 0))
+        if (other && (best ? other->isClean() || other->merit() >= best->merit() : other->merit().first > 0))
             best = std::move(other);
     }
     if (!best)

@@ -110,10 +110,12 @@ public:
             // The columns after the kind also say `output`.
             return !endsRow && (!startsTableRow(next) || (next.starts_with("output") && contains(head(), "output  ")));
         }
-        if (trimmed(next).empty() || endsBefore(trimmed(next)))
+        if (trimmed(next).empty())
             return false;
-        if (isLogged(line))
-            return true;
+        if (isLogged(line)) // its prefix has brackets too
+            return trimmed(line).ends_with(']') || !endsBefore(trimmed(next));
+        if (endsBefore(trimmed(next)))
+            return false;
         const std::string_view afterName = row.substr(std::min(row.find(' '), row.size()));
         if ((row.starts_with('%') && afterName.starts_with(" :")) || row.starts_with("graph():") ||
             row.starts_with("def forward(") || row.starts_with("class ") || startsTableRow(row))

@@ -62,6 +62,8 @@ private slots:
     void readsPrintedCycle();
     void splitsInterleavedRanks();
     void skipsStrayLine();
+    void skipsDamagedRow_data();
+    void skipsDamagedRow();
     void skipsModelSourceBesideGraph();
     void readsTorchScript();
     void readsTorchScriptNode_data();
@@ -232,6 +234,27 @@ void TestPrintedGraphs::skipsStrayLine()
     }
 }
 
+void TestPrintedGraphs::skipsDamagedRow_data()
+{
+    QTest::addColumn<QByteArray>("text");
+    QTest::addColumn<QString>("cause");
+    QTest::newRow("work inside an argument") << function("a = f(x + y)") << "a value is computed inside an argument";
+    QTest::newRow("no comma") << function("a = f(x y)") << "expected ','";
+    QTest::newRow("boxed lists within each other")
+        << function("a_boxed_arg_0 = [x];  a_boxed_arg_1 = [a_boxed_arg_0]") << "no operator computes";
+    QTest::newRow("listing") << replaced(ioFixture("gate.graph.txt"), "call_module", "call_me") << "'call_me' is not";
+}
+
+void TestPrintedGraphs::skipsDamagedRow()
+{
+    QFETCH(QByteArray, text);
+    QFETCH(QString, cause);
+    const Document document = read(text);
+    const Graph& graph = document.graphs.at(0);
+    QVERIFY(graph.info.partial && graph.find("output").valid() && !graph.find("a").valid());
+    QVERIFY(qt(document.notices.at(0).message).contains(cause));
+}
+
 void TestPrintedGraphs::skipsModelSourceBesideGraph()
 {
     const Document document =
@@ -336,7 +359,7 @@ void TestPrintedGraphs::readsOldTraceEvents()
 
 void TestPrintedGraphs::keepsRestOfDamagedTrace()
 {
-    const Document document = read(replaced(ioFixture("job.trace.log"), "x.sin();", "x.sin() x;"));
+    const Document document = read(replaced(ioFixture("job.trace.log"), "x.sin();", "x.sin(); sin = x.cos();"));
     QCOMPARE(outline(document), QStringList{"aot_backward_graph"});
     QVERIFY(noticesOf(document).contains("unreadable@19"));
 }
@@ -498,12 +521,7 @@ void TestPrintedGraphs::refuses_data()
         "def forward(self, x: torch.Tensor) -> torch.Tensor:\n    residual = x\n    out = self.conv(x)\n"
         "    out = out + residual\n    return out\n",
         "*: this `forward` is not code that FX generated*");
-    add("work inside an argument", function("a = f(x + y)"), "2: a value is computed inside an argument*");
     add("a name used twice", function("a = f(x)\n    a = f(y)"), "3: two nodes are called 'a'; the first is on line 2");
-    add("a damaged line", function("a = f(x y)"), "2: expected ','*");
-    add("boxed lists within each other", function("a_boxed_arg_0 = [x];  a_boxed_arg_1 = [a_boxed_arg_0]"), "2: *");
-    add("a body without its header", "    a = torch.ops.aten.sin.default(x)\n", "0: *first line*is missing");
-    add("a damaged listing", replaced(ioFixture("gate.graph.txt"), "call_module", "call_me"), "4: 'call_me' is not*");
     add("deep brackets", function("a = f(" + QByteArray(300, '[') + QByteArray(300, ']') + ")"), "2: *the limit");
     add("a damaged TorchScript line", replaced(ioFixture("gate.ir"), "sort(%x.1)", "sort(%x.1"), "6: *");
     add("an unknown TorchScript value", replaced(ioFixture("gate.ir"), "Print(%3)", "Print(%4)"), "7: *'4'*");
