@@ -102,7 +102,7 @@ void ListingParser::irRow(std::string_view row)
             args = takeIrArgument(row, m_builder, m_line);
         if (consume(row, ", kwargs = "))
             kwargs = takeIrArgument(row, m_builder, m_line);
-        else if (!isElision(row.substr(row.starts_with(',') ? 1 : 0)))
+        else if (!isElision(row.substr(row.starts_with(',') ? 1 : 0)) && !(row == ")" && m_builder.info().partial))
             throw m_tokens.error("expected ', kwargs = ' in this node's line");
         takeUntil(row, ")");
         if (!args.is(Argument::Kind::List) || !kwargs.is(Argument::Kind::Dict))

@@ -40,11 +40,14 @@ std::string_view gutterOf(const Pieces& pieces)
 {
     std::optional<std::string_view> shared;
     for (const std::string_view piece : pieces) {
-        if (hasAny(piece, {" = ", "[target=", "{}", ": \"", "# File: ", "call_", "placeholder  "}))
-            shared = shared ? shared->substr(0, sharedStart(*shared, piece)) : piece.substr(0, piece.find('%'));
+        if (hasAny(piece, {" = ", "[target=", "{", "}", ": \"", "# File: ", "call_", "placeholder  "}))
+            shared =
+                shared ? shared->substr(0, sharedStart(*shared, piece)) : piece.substr(0, piece.find_first_of("%{}="));
     }
-    const std::string_view gutter = shared.value_or("");
-    return {gutter.begin(), std::find_if_not(gutter.rbegin(), gutter.rend(), isWordChar).base()};
+    std::string_view gutter = shared.value_or("");
+    gutter = {gutter.begin(), std::find_if_not(gutter.rbegin(), gutter.rend(), isWordChar).base()};
+    const std::size_t last = gutter.find_last_not_of(' '); // further blanks are the rows' indentation
+    return last == std::string_view::npos ? gutter : gutter.substr(0, last + 2);
 }
 
 /// Whether a line starts with a rank or a time of day.
@@ -88,7 +91,8 @@ public:
         const bool headGrows = m_text.size() < HeadSize;
         m_text += text;
         m_frees = m_frees || contains(text, ";");
-        m_open += bracketBalance(text);
+        for (const char& c : text) // a log prefix closes a bracket that it never opened
+            m_open = std::max<std::ptrdiff_t>(m_open + bracketBalance({&c, 1}), 0);
         m_quoted = m_quoted != (std::count(text.begin(), text.end(), '"') % 2 == 1);
         for (std::size_t at = 0; headGrows && !m_table && at < head().size(); ++at) {
             const bool startsWord = isWordChar(head()[at]) && (at == 0 || !isWordChar(head()[at - 1]));
