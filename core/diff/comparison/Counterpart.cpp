@@ -28,9 +28,8 @@ enum Level : std::uint8_t { Dynamo, Aot, PostGrad, LevelCount };
 /// The graphs of one compilation, by level and then by direction: forward and backward.
 using Compilation = std::array<std::array<std::vector<std::size_t>, 2>, LevelCount>;
 
-/// In order of their first graphs.
-std::vector<std::pair<std::string_view, Compilation>> compilationsOf(const Document& document,
-                                                                     std::optional<std::int64_t> rank)
+/// Those of the rank and run of one graph, in order of their first graphs.
+std::vector<std::pair<std::string_view, Compilation>> compilationsOf(const Document& document, const GraphInfo& beside)
 {
     std::vector<std::pair<std::string_view, Compilation>> all;
     std::map<std::string_view, std::size_t> places;
@@ -38,7 +37,8 @@ std::vector<std::pair<std::string_view, Compilation>> compilationsOf(const Docum
         const Graph& graph = document.graphs[index];
         const std::string& stage = graph.info.stage;
         const Level level = stage == "dynamo" ? Dynamo : stage == "post-grad" ? PostGrad : Aot;
-        if (graph.info.parent || graph.info.rank != rank || (level == Aot && stage != "forward" && stage != "backward"))
+        if (graph.info.parent || graph.info.rank != beside.rank || !graph.info.standsIn(beside.runsAgo) ||
+            (level == Aot && stage != "forward" && stage != "backward"))
             continue;
         const auto [place, isNew] = places.try_emplace(graph.info.compileId, all.size());
         if (isNew)
@@ -117,8 +117,8 @@ std::size_t counterpartOf(const Document& document, std::size_t index, const Doc
 
 std::vector<GraphPair> graphsThatRun(const Document& a, const Document& b, std::array<std::size_t, 2> anyOf)
 {
-    const auto inA = compilationsOf(a, a.graphs[anyOf[0]].info.rank);
-    const auto inB = compilationsOf(b, b.graphs[anyOf[1]].info.rank);
+    const auto inA = compilationsOf(a, a.graphs[anyOf[0]].info);
+    const auto inB = compilationsOf(b, b.graphs[anyOf[1]].info);
     std::vector<GraphPair> pairs;
     if (inA.empty() || inB.empty())
         return pairs;

@@ -15,9 +15,9 @@ namespace fxlens {
 /// A graph of each of two documents. Without one, that document has no such graph.
 using GraphPair = std::array<std::optional<std::size_t>, 2>;
 
-/// The graphs that run in two captures, traces or logs, on the rank of `anyOf` in each: of every compilation, the
-/// forward and backward graphs of the last stage that both have. Empty unless each has some. A stage that runs is one
-/// of `post-grad`, `forward`, `backward` and `dynamo`.
+/// The graphs that run in two captures, traces or logs, on the rank and in the run of `anyOf` in each: of every
+/// compilation, the forward and backward graphs of the last stage that both have. Empty unless each has some. A stage
+/// that runs is one of `post-grad`, `forward`, `backward` and `dynamo`.
 [[nodiscard]] std::vector<GraphPair> graphsThatRun(const Document& a, const Document& b,
                                                    std::array<std::size_t, 2> anyOf);
 

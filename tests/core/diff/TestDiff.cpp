@@ -244,6 +244,16 @@ private slots:
         QVERIFY(!merged.report->marks.categoryOf(graph.find("neg")));
     }
 
+    void earlierRunsAndAttemptsDoNotRun()
+    {
+        Document document;
+        for (int count = 0; count < 3; ++count)
+            document.graphs.emplace_back().info.stage = "forward";
+        document.graphs[0].info.runsAgo = 1;
+        document.graphs[1].info.abandoned = true;
+        QVERIFY(graphsThatRun(document, document, {2, 2}) == std::vector(1, GraphPair{2U, 2U}));
+    }
+
     void findsTheCounterpart()
     {
         Document document;
