@@ -40,9 +40,10 @@ std::string_view gutterOf(const Pieces& pieces)
 {
     std::optional<std::string_view> shared;
     for (const std::string_view piece : pieces) {
-        if (hasAny(piece, {" = ", "[target=", "{", "}", ": \"", "# File: ", "call_", "placeholder  "}))
-            shared =
-                shared ? shared->substr(0, sharedStart(*shared, piece)) : piece.substr(0, piece.find_first_of("%{}="));
+        if (!hasAny(piece, {" = ", "[target=", "{", "}", ": \"", "# File: ", "call_", "placeholder  "}))
+            continue;
+        const std::size_t row = isAssignment(trimmed(piece)) ? indentOf(piece) : piece.find_first_of("%{}=");
+        shared = shared ? shared->substr(0, sharedStart(*shared, piece.substr(0, row))) : piece.substr(0, row);
     }
     std::string_view gutter = shared.value_or("");
     gutter = {gutter.begin(), std::find_if_not(gutter.rbegin(), gutter.rend(), isWordChar).base()};
