@@ -12,7 +12,7 @@ namespace fxlens {
 
 AcrossRanks::AcrossRanks(const Input& input, bool wanted, Json& results)
     : m_input(input)
-    , m_report(wanted ? ranks::checkRanks(*input.document, *input.engine) : nullptr)
+    , m_report(wanted ? ranks::checkRanks(*input.document, *input.engine, input.runsAgo) : nullptr)
 {
     if (m_report)
         ranks::writeJson(*input.document, *m_report, results);

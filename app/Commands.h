@@ -23,6 +23,7 @@ struct Options {
     std::vector<std::string> files;
     bool json = false;
     std::optional<std::string> graph;
+    std::size_t runsAgo = 0;
     compute::EngineChoice engine = compute::EngineChoice::Auto;
 
     std::vector<std::string> dependencies;

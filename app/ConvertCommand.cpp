@@ -4,21 +4,31 @@
 #include "core/io/json/JsonWriter.h"
 #include "ui/scene/QtText.h"
 
+#include <algorithm>
 #include <nlohmann/json.hpp>
 
 namespace fxlens {
 namespace {
 
-/// Keeps one graph and those nested in it.
-void keepOnly(Document& document, std::size_t first)
+/// Keeps the graphs that the command is about, and those nested in them.
+void keepOnlyChosen(Input& input)
 {
-    auto& graphs = document.graphs;
-    std::size_t end = first + 1;
-    for (; end < graphs.size() && graphs[end].info.parent >= first; ++end)
-        *graphs[end].info.parent -= first;
-    graphs[first].info.parent.reset();
-    graphs.erase(graphs.begin() + static_cast<std::ptrdiff_t>(end), graphs.end());
-    graphs.erase(graphs.begin(), graphs.begin() + static_cast<std::ptrdiff_t>(first));
+    std::vector<Graph>& graphs = input.document->graphs;
+    const std::vector<std::size_t> chosen = input.graphs();
+    std::vector<std::optional<std::size_t>> newIndices(graphs.size());
+    std::vector<Graph> kept;
+    for (std::size_t index = 0; index < graphs.size(); ++index) {
+        GraphInfo& info = graphs[index].info;
+        info.parent = info.parent ? newIndices[*info.parent] : std::nullopt;
+        info.abandoned = false;
+        if (info.parent || std::binary_search(chosen.begin(), chosen.end(), index)) {
+            newIndices[index] = kept.size();
+            kept.push_back(std::move(graphs[index]));
+        }
+    }
+    graphs = std::move(kept);
+    input.chosenGraph.reset();
+    std::erase_if(input.document->notices, [](const Notice& notice) { return notice.code == "several-runs"; });
 }
 
 } // namespace
@@ -31,8 +41,7 @@ int runConvert(const Options& options)
         throw Error("convert writes .json or .dot; for a picture, use export", 0, options.output);
 
     Input input(options);
-    if (input.chosenGraph)
-        keepOnly(*input.document, *std::exchange(input.chosenGraph, std::nullopt));
+    keepOnlyChosen(input);
     const FileKind kind = json ? FileKind::GraphFile : FileKind::Dot;
     options.outputs->add(destinationOf(options.output, kind, options, input.workspace.sources),
                          [&](const OutputFile::Sink& write) {

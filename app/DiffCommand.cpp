@@ -48,7 +48,8 @@ std::array<std::size_t, 2> chooseGraphs(const Options& options, const Input& a, 
         return rank ? counterpartOf(document, index, document, rank) : index;
     };
     const std::size_t first =
-        onRank(*a.document, options.graph ? a.document->findGraph(*options.graph) : a.graphToDraw(), options.rank);
+        onRank(*a.document, options.graph ? a.document->findGraph(*options.graph, options.runsAgo) : a.graphToDraw(),
+               options.rank);
     if (!options.graphB)
         return {first, counterpartOf(*a.document, first, *b.document, options.rankB)};
     const std::optional<std::int64_t> rank = options.rankB || &a != &b ? options.rankB : options.rank;

@@ -50,6 +50,8 @@ void addInputFlags(CLI::App& command, Options& options)
     addText(
         command, "--graph", "NAME|INDEX", [&](const std::string& graph) { options.graph = graph; },
         "One graph of the document");
+    command.add_option("--runs-ago", options.runsAgo, "An earlier run, if the files hold several of one job")
+        ->type_name("N");
     addChoice(command, "--engine", options.engine,
               {{"auto", EngineChoice::Auto}, {"cpu", EngineChoice::Cpu}, {"cuda", EngineChoice::Cuda}},
               "Where the lenses compute");

@@ -8,7 +8,6 @@
 
 #include <cstdio>
 #include <filesystem>
-#include <numeric>
 
 namespace fxlens {
 
@@ -67,6 +66,16 @@ Destination destinationOf(const std::string& path, FileKind kind, const Options&
     return {path, kind, std::move(inputs)};
 }
 
+std::optional<std::size_t> requestedGraph(const Options& options, const Document& document)
+{
+    if (options.runsAgo >= document.runCount())
+        throw Error(concat("--runs-ago must be below the number of runs in the files, which is ",
+                           std::to_string(document.runCount())));
+    if (options.graph)
+        return document.findGraph(*options.graph, options.runsAgo);
+    return options.runsAgo > 0 ? std::optional(document.mainGraph(options.runsAgo)) : std::nullopt;
+}
+
 Input::Input(const Options& options)
     : engine(compute::makeEngine(options.engine))
     , workspace(requestedWorkspace(options))
@@ -86,8 +95,11 @@ Input::Input(const Options& options)
                                                      : "the workspace names no graph; give a FILE and --workspace");
     if (!document->graphs.empty())
         workspace = followedInto(*document, std::move(workspace));
-    if (options.graph)
-        chosenGraph = document->findGraph(*options.graph);
+    if (const std::optional<std::size_t> graph = requestedGraph(options, *document)) {
+        chosenGraph = options.graph ? graph : std::nullopt;
+        runsAgo = document->graphs[*graph].info.runsAgo;
+    }
+    std::erase_if(document->notices, [&](const Notice& notice) { return notice.runsAgo != runsAgo; });
     workspace.settings = withFlags(workspace.settings, options, *document, chosenGraph);
     if (!document->graphs.empty())
         options.picture.applyTo(workspace.settings.annotations, *document, graphToDraw());
@@ -126,14 +138,21 @@ void Input::save(const Options& options)
 
 std::vector<std::size_t> Input::graphs() const
 {
-    std::vector<std::size_t> indices(chosenGraph ? 1 : document->graphs.size());
-    std::iota(indices.begin(), indices.end(), chosenGraph.value_or(0));
+    if (chosenGraph)
+        return {*chosenGraph};
+    std::vector<std::size_t> indices;
+    for (std::size_t index = 0; index < document->graphs.size(); ++index) {
+        if (document->graphs[index].info.standsIn(runsAgo))
+            indices.push_back(index);
+    }
     return indices;
 }
 
 std::size_t Input::graphToDraw() const
 {
-    return chosenGraph ? *chosenGraph : restoreGraph(workspace.view, *document);
+    return chosenGraph   ? *chosenGraph
+           : runsAgo > 0 ? document->mainGraph(runsAgo)
+                         : restoreGraph(workspace.view, *document);
 }
 
 GraphInfo Input::mainInfo() const

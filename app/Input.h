@@ -17,6 +17,9 @@ namespace fxlens {
 [[nodiscard]] Destination destinationOf(const std::string& path, FileKind kind, const Options& options,
                                         const Sources& sources);
 
+/// The graph that `--graph` names, or the main one of the earlier run that `--runs-ago` names. Throws Error.
+[[nodiscard]] std::optional<std::size_t> requestedGraph(const Options& options, const Document& document);
+
 /// What a command works on.
 struct Input {
     /// Starts the engine, reads the files, applies the flags, prints warnings on standard error, and obeys `--save`.
@@ -26,8 +29,9 @@ struct Input {
     Workspace workspace;
     std::shared_ptr<Document> document; ///< It has no graphs if the command needs none and got no file.
     std::optional<std::size_t> chosenGraph;
+    std::size_t runsAgo = 0; ///< The run of that graph, or else the one that `--runs-ago` names.
 
-    /// The graph that `--graph` names, or else all.
+    /// The graph that `--graph` names, or else all that stand in the run.
     [[nodiscard]] std::vector<std::size_t> graphs() const;
     /// The graph that `--graph` names, or else the workspace's, or else the main one.
     [[nodiscard]] std::size_t graphToDraw() const;

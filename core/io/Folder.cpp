@@ -117,6 +117,7 @@ void describeFromPath(const std::string& path, GraphInfo& info)
         if (!takeCounter(kind))
             return;
         info.compileId = std::move(compileId);
+        info.attempt = toInteger(afterLast(folder, '_')).value_or(0);
         info.stage = stageOfRecord(kind);
         const std::string above = file.parent_path().parent_path().filename().string();
         if (std::string_view rank = above; !info.rank && consume(rank, "rank_"))

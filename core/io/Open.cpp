@@ -8,6 +8,7 @@
 #include "core/io/onnx/OnnxReader.h"
 #include "core/io/pt2/Archive.h"
 #include "core/io/text/TextReader.h"
+#include "core/io/trace/Superseded.h"
 
 #include <filesystem>
 
@@ -104,6 +105,7 @@ Document openFiles(const std::vector<std::string>& paths, const ReadJob& job)
         document.append(folder ? openFolder(path, job, twins)
                                : openFile(path, job, paths.size() > 1 ? &twins : nullptr));
     }
+    tellRunsApart(document);
     return document;
 }
 
@@ -112,7 +114,9 @@ Document openText(std::string text, const std::string& name, const ReadJob& job)
     return named(name, [&] {
         if (formatOf(text) != Format::Text)
             throw NoGraph("it is a binary file, not text; open it by its path");
-        return readText(std::move(text), job);
+        Document document = readText(std::move(text), job);
+        tellRunsApart(document);
+        return document;
     });
 }
 

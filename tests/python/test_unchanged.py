@@ -80,7 +80,9 @@ class CompilationTest(Case):
                 result = [compiled(weight, torch.ones(2, 2)).tolist() for _ in range(2)]
             except torch._dynamo.exc.TorchDynamoException as error:
                 result = type(error)
-        return result, graphs, dict(counters["frames"]), sum(counters["graph_break"].values())
+        # Under compiled autograd Dynamo meets hundreds of PyTorch's own frames, and fewer with each run in a process.
+        frames = None if config.get("compiled_autograd") else dict(counters["frames"])
+        return result, graphs, frames, sum(counters["graph_break"].values())
 
     def assert_unchanged(self, step, config=None, **options):
         alone = self.outcome(contextlib.nullcontext(), step, config or {}, options)

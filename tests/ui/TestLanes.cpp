@@ -83,6 +83,28 @@ private slots:
         QCOMPARE(shown(user), "3 c0");
     }
 
+    void thePickerLeadsToAnEarlierRun()
+    {
+        WindowDriver user;
+        for (const int rank : {0, 1}) {
+            const auto trace = [&](const char* words) {
+                return QByteArray(record(rank, words, "dynamo_output_graph").c_str());
+            };
+            user.write(QString("a%1.log").arg(rank), trace("all_reduce@0").replace("V0102", "V0103"));
+            user.write(QString("b%1.log").arg(rank), trace(rank == 0 ? "all_reduce@0" : "relu all_gather@0"));
+        }
+        user.open(user.folder.path());
+        QVERIFY(user.session.ranks()->findings.empty());
+        auto& picker = user.find<QComboBox>("graphPicker");
+        QCOMPARE(picker.itemText(0), "Latest run");
+        QCOMPARE(picker.itemText(picker.count() - 1), "1 run ago");
+        picker.setCurrentIndex(picker.count() - 1);
+        emit picker.activated(picker.currentIndex());
+        user.settle();
+        QCOMPARE(user.session.model()->graph.info.runsAgo, 1U);
+        QCOMPARE(user.session.ranks()->findings.size(), 1U);
+    }
+
     void thePickerListsClasses()
     {
         WindowDriver user;

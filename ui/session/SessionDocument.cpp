@@ -10,8 +10,9 @@ namespace {
 
 const Notice* findCutOff(const Document& document)
 {
-    const auto found = std::find_if(document.notices.begin(), document.notices.end(),
-                                    [](const Notice& notice) { return notice.code == "cut-off"; });
+    const auto found = std::find_if(document.notices.begin(), document.notices.end(), [](const Notice& notice) {
+        return notice.code == "cut-off" && notice.runsAgo == 0;
+    });
     return found == document.notices.end() ? nullptr : &*found;
 }
 
@@ -35,11 +36,15 @@ void Session::load(const Reader& read, const StartState& start, bool flat, const
 {
     m_progress = std::make_shared<std::atomic<double>>(-1);
     m_loadJob.start([read, start, use, progress = m_progress, flat, engine = m_computeEngine,
-                     open = m_model ? m_model->document : nullptr, openRanks = m_ranks](const std::stop_token& stop) {
+                     open = m_model ? m_model->document : nullptr, openRanks = m_ranks,
+                     openRun = m_model ? m_model->graph.info.runsAgo : 0](const std::stop_token& stop) {
         const auto document = read({stop, [&](double done) { *progress = done; }});
         *progress = -1;
         Loaded loaded = loadGraph(document, start, flat, engine, stop);
-        loaded.ranks = document == open ? openRanks : ranks::checkRanks(*document, *compute::makeEngine(engine));
+        const std::size_t run = loaded.model->graph.info.runsAgo;
+        loaded.ranks = document == open && run == openRun
+                           ? openRanks
+                           : ranks::checkRanks(*document, *compute::makeEngine(engine), run);
         return [use, loaded = std::move(loaded)] { use(loaded); };
     });
 }
