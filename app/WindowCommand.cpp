@@ -12,6 +12,7 @@
 
 #include <QApplication>
 #include <cstdio>
+#include <cstdlib>
 #include <filesystem>
 #include <new>
 
@@ -53,6 +54,18 @@ StartState startStateOf(const Options& options, const Workspace& workspace)
     std::_Exit(2);
 }
 
+/// Qt allocates pixels with malloc. If that fails it only warns, and paints on into nothing.
+void endWhenMemoryRunsOut()
+{
+    std::set_new_handler(endForLackOfMemory);
+    static const QtMessageHandler usual =
+        qInstallMessageHandler([](QtMsgType type, const QMessageLogContext& context, const QString& message) {
+            if (message.contains("out of memory") || message.contains("Paint device returned engine == 0"))
+                endForLackOfMemory();
+            usual(type, context, message);
+        });
+}
+
 /// Runs until the window has nothing left to do, and returns its picture.
 QImage takeScreenshot(MainWindow& window)
 {
@@ -88,10 +101,10 @@ int runWindow(const Options& options)
         throw Error(
             "there is no display for the window; the subcommands and --screenshot need none (see fxlens --help)");
     }
-    if (!interactive)
-        std::set_new_handler(endForLackOfMemory);
     if (!hasDisplay() || qgetenv("QT_QPA_PLATFORM") == "offscreen")
         runHeadless();
+    if (!interactive)
+        endWhenMemoryRunsOut();
 
     char name[] = "fxlens";
     char* arguments[] = {name, nullptr};

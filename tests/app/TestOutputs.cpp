@@ -268,6 +268,22 @@ private slots:
         QVERIFY(contentsOf("o.svg").contains("model.py:7  y = x @ w") && !contentsOf("o.svg").contains("secret"));
     }
 
+    void comparisonIsTitledWithoutAbsolutePaths()
+    {
+        QCOMPARE(shell("mkdir a b; cp g.txt a; cp g.txt b; fxlens diff $PWD/a/g.txt $PWD/b/g.txt -o o.dot").status, 0);
+        QVERIFY(contentsOf("o.dot").contains("Changes from a/g.txt to b/g.txt"));
+    }
+
+    /// At this scale the window's pixels take 8 GB.
+    void screenshotSaysThatMemoryRanOut()
+    {
+        if (shell("ulimit -v 2000000; fxlens --version").status != 0)
+            QSKIP("this build, as with a sanitizer, does not start under a limit on its address space");
+        const Outcome outcome = shell("ulimit -v 2000000; export QT_SCALE_FACTOR=40; fxlens g.txt --screenshot o.png");
+        QVERIFY2(outcome.status == 2 && outcome.err.contains("not enough memory"), outcome.err);
+        QVERIFY(!QFile::exists("o.png"));
+    }
+
     void pipedWorkspaceHasNoAbsolutePaths_data()
     {
         QTest::addColumn<QByteArray>("given");

@@ -11,6 +11,14 @@
 namespace fxlens {
 namespace {
 
+/// With only as much of the end of its path as tells it from the other's, since a title goes into exported pictures.
+GraphInfo withShortFile(GraphInfo info, const GraphInfo& other)
+{
+    const auto differing = std::mismatch(info.file.rbegin(), info.file.rend(), other.file.rbegin(), other.file.rend());
+    info.file.erase(info.file.begin(), std::find(differing.first, info.file.rend(), '/').base());
+    return info;
+}
+
 constexpr std::size_t MostBoxesAtFirst = 60;
 
 class Merger
@@ -38,7 +46,8 @@ public:
     /// The merger is spent afterwards, but for its steps and edges.
     Graph finish()
     {
-        const auto [nameOfA, nameOfB] = namesApart(m_a.info, m_b.info);
+        const auto [nameOfA, nameOfB] =
+            namesApart(withShortFile(m_a.info, m_b.info), withShortFile(m_b.info, m_a.info));
         const bool fileNamesB = nameOfB == afterLast(m_b.info.file, '/'); // a picture's title ends with the file
         m_builder.info() = {.name = concat("Changes from ", nameOfA, fileNamesB ? "" : " to " + nameOfB),
                             .format = std::string(ComparisonFormat),
