@@ -3,6 +3,7 @@
 #include "core/base/Text.h"
 #include "core/io/fx/Rows.h"
 #include "core/io/text/LineCursor.h"
+#include "core/io/torchscript/ScriptLine.h"
 
 #include <algorithm>
 #include <map>
@@ -68,6 +69,22 @@ bool startsTableRow(std::string_view text)
                                [&](std::string_view start) { return text.starts_with(start); });
 }
 
+/// Whether a line is all or the start of a node of TorchScript, as opposed to an input or a row of FX's listing.
+bool isScriptNode(std::string_view line)
+{
+    const std::string_view head = line.substr(0, 400);
+    return line.starts_with('%') && !hasAny(head, {"users=", "[target=", " = ^"}) &&
+           (contains(head, "::") || !(line.ends_with(',') || line.ends_with("):"))) && contains(head, " : ") &&
+           !contains(head, " : [");
+}
+
+/// The rest of a list of values may start with `%` too, but has no type.
+bool startsScriptRow(std::string_view line)
+{
+    return script::isRow(line) &&
+           (line[0] != '%' || line.substr(std::min(line.find(' '), line.size())).starts_with(" :"));
+}
+
 /// A line, as far as its pieces have been joined.
 class JoinedLine
 {
@@ -110,6 +127,8 @@ public:
         if (trimmed(line).empty() || row.starts_with("```") || isElision(next) || isLogged(next) ||
             startsAlike(line, next))
             return false;
+        if (isScriptNode(trimmed(line)))
+            return !trimmed(next).empty() && (!contains(line.substr(0, 4000), "::") || !startsScriptRow(trimmed(next)));
         if (m_table) {
             const bool endsRow = m_open <= 0 && (trimmed(line).ends_with('}') || trimmed(line).ends_with(" kwargs"));
             // The columns after the kind also say `output`.

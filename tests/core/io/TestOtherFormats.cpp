@@ -60,6 +60,7 @@ private slots:
     void readsScriptDiff_data();
     void readsScriptDiff();
     void cutScriptIsPartial();
+    void readsWrappedScript();
     void readsPartOfScript_data();
     void readsPartOfScript();
 };
@@ -270,6 +271,20 @@ void TestOtherFormats::readsPartOfScript()
     QCOMPARE(describe(graph, "c"), "c = aten::mul(a, b)");
     QVERIFY(graph.info.partial);
     QVERIFY(noticesOf(document).join(' ').startsWith("cut-off@"));
+}
+
+void TestOtherFormats::readsWrappedScript()
+{
+    const QByteArray text = contentsOf(fixturePath("graphs/fused.ir"));
+    for (const qsizetype width : {60, 72, 80, 100, 120}) {
+        QByteArray wrapped;
+        for (const QByteArray& line : text.split('\n')) {
+            for (qsizetype at = 0; at < line.size(); at += width)
+                wrapped += line.mid(at, width) + '\n';
+        }
+        QCOMPARE(readError(wrapped), "");
+        QCOMPARE(graphFileOf(read(wrapped)), graphFileOf(read(text)));
+    }
 }
 
 QTEST_GUILESS_MAIN(TestOtherFormats)
