@@ -29,11 +29,11 @@ bool hasDisplay()
 StartState startStateOf(const Options& options, const Workspace& workspace)
 {
     StartState start;
-    if (options.graph)
-        start.graph = [name = *options.graph](const Document& document) { return document.findGraph(name); };
+    if (options.graph || options.runsAgo > 0)
+        start.graph = [options](const Document& document) { return requestedGraph(options, document).value_or(0); };
     start.settings = [options, workspace](const Document& document) {
         const Workspace saved = followedInto(document, workspace);
-        const auto graph = options.graph ? std::optional(document.findGraph(*options.graph)) : std::nullopt;
+        const auto graph = options.graph ? requestedGraph(options, document) : std::nullopt;
         Settings settings = withFlags(saved.settings, options, document, graph);
         options.picture.applyTo(settings.annotations, document, graph.value_or(restoreGraph(saved.view, document)));
         return settings;

@@ -65,7 +65,7 @@ private slots:
         QVERIFY(run({"check", job}).out.contains("Across ranks: ranks 0–6 agree; rank 7 differs at all_reduce"));
 
         // Twins share their reports, which must be those that each gets alone.
-        const QByteArray twin = contentsOf(job).replace("\"6\"", "\"66\"");
+        const QByteArray twin = contentsOf(job).replace("\"6\"", "\"66\"").replace("\"rank\":", "\"rank\":1");
         const Outcome together = run({"check", job, "-", "--json"}, twin);
         QCOMPARE(together.graph(13)["index"], 13);
         QCOMPARE(together.graph(13), run({"check", job, "-", "--json", "--graph", "13"}, twin).graph());

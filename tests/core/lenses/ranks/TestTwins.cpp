@@ -31,7 +31,10 @@ template <typename Read>
 QByteArray outcomeOf(Read read)
 {
     try {
-        const Document document = read();
+        Document document = read();
+        std::erase_if(document.notices, [](const Notice& notice) { // a rank that comes twice makes two runs
+            return notice.code == "several-runs" || notice.code == "ranks-unchecked";
+        });
         QByteArray text = graphFileOf(document);
         for (const Graph& graph : document.graphs) {
             for (const NodeId node : graph.nodes())
