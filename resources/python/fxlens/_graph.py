@@ -13,7 +13,7 @@ from ._environment import process_groups
 from ._file import GraphEntry, notice
 from ._origins import Origins
 from ._stack import parse_stack
-from ._values import ValueEncoder, example_value
+from ._values import ValueEncoder, example_value, name_shared_storages
 
 _ON_SELF = ("get_attr", "call_module")
 _COLLECTIVES = ("torch.ops._c10d_functional", "torch.ops._dtensor.")
@@ -43,6 +43,10 @@ class _GraphEncoder:
 
     def encode(self, header: Mapping[str, Any]) -> GraphEntry:
         nodes = [self._node(node) for node in self._graph.nodes]
+        pairs = zip(nodes, self._graph.nodes)
+        name_shared_storages(
+            (each, self._value(node)) for each, node in pairs if node.op in ("placeholder", "get_attr")
+        )
         mesh = self._values.meshes.finish()
         ranges = dict(sorted(self._values.symbol_ranges.items()))
         facts = {"mesh": mesh, "symbol_ranges": ranges, "process_groups": _process_groups(nodes)}

@@ -50,6 +50,7 @@ class MeshTable:
                 own = dict(zip(tensor.mesh, tensor.placements))
                 tensor.output["placements"] = [own.get(dimension, "R") for dimension in mesh]
             else:
+                tensor.output["layout"] = "DTensor"
                 self.left_out += 1
         return {"dims": [{"name": name, "size": size} if name else {"size": size} for name, size in mesh]}
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import contextlib
-from typing import Any
+from typing import Any, Iterable
 
 import torch
 from torch.fx.passes.shape_prop import TensorMetadata
@@ -11,6 +11,7 @@ from torch.fx.passes.shape_prop import TensorMetadata
 from ._placements import MeshTable
 
 _SYMBOLIC = (torch.SymInt, torch.SymFloat, torch.SymBool)
+_PLAIN_WRAPPERS = ("DTensor", "AsyncCollectiveTensor")
 
 
 def dtype_name(dtype: torch.dtype) -> str:
@@ -49,6 +50,10 @@ class ValueEncoder:
                 output["stride"] = self._extents(value.stride())
         output["device"] = str(value.device)
         self.meshes.add(value, output)
+        if value.layout != torch.strided:
+            output["layout"] = str(value.layout).rpartition(".")[2]
+        elif hasattr(value, "__tensor_flatten__") and type(value).__name__ not in _PLAIN_WRAPPERS:
+            output["layout"] = type(value).__name__
         return output
 
     def _extents(self, extents: Any) -> list[int | str]:
@@ -64,6 +69,18 @@ class ValueEncoder:
             if str(symbol) not in self.symbol_ranges and symbol in shape_env.var_to_range:
                 self.symbol_ranges[str(symbol)] = range_text(shape_env.var_to_range[symbol])
         return str(expression)
+
+
+def name_shared_storages(inputs: Iterable[tuple[dict[str, Any], Any]]) -> None:
+    """Takes encoded nodes with their values, and names each storage that several lie in after the first of them."""
+    by_storage: dict[int, list[tuple[dict[str, Any], int]]] = {}
+    for node, value in inputs:
+        with contextlib.suppress(RuntimeError):  # a sparse or batched tensor has no storage
+            if isinstance(value, torch.Tensor) and isinstance(offset := value.storage_offset(), int):
+                by_storage.setdefault(value.untyped_storage()._cdata, []).append((node, offset))
+    for sharers in by_storage.values():
+        for node, offset in sharers if len(sharers) > 1 else ():
+            node["outputs"][0].update({"storage": sharers[0][0]["name"]}, **({"offset": offset} if offset else {}))
 
 
 def range_text(bounds: Any) -> str:
