@@ -99,7 +99,7 @@ void GraphBuilder::setArguments(NodeId node, std::span<const Argument> args, std
 ValueId GraphBuilder::intern(Value value)
 {
     std::size_t hash = 0;
-    mix(hash, value.dtype, value.device, value.sym);
+    mix(hash, value.dtype, value.device, value.sym, value.layout, value.storage, value.offset);
     for (const auto* extents : {&value.shape, &value.stride}) {
         for (const Extent& extent : extents->value_or(Extents()))
             mix(hash, extent);

@@ -9,37 +9,45 @@ namespace {
 
 // The abbreviations are those of torch.utils._dtype_abbrs.
 constexpr Dtype Dtypes[] = {
-    {"float32", "f32", 4},
-    {"bfloat16", "bf16", 2},
-    {"float16", "f16", 2},
-    {"float64", "f64", 8},
-    {"int64", "i64", 8},
-    {"int32", "i32", 4},
-    {"int16", "i16", 2},
-    {"int8", "i8", 1},
-    {"bool", "b8", 1},
-    {"uint8", "u8", 1},
-    {"uint16", "u16", 2},
-    {"uint32", "u32", 4},
-    {"uint64", "u64", 8},
-    {"complex32", "c32", 4},
-    {"bcomplex32", "bc32", 4},
-    {"complex64", "c64", 8},
-    {"complex128", "c128", 16},
-    {"float8_e4m3fn", "f8e4m3fn", 1},
-    {"float8_e5m2", "f8e5m2", 1},
-    {"float8_e4m3fnuz", "f8e4m3fnuz", 1},
-    {"float8_e5m2fnuz", "f8e5m2fnuz", 1},
-    {"float8_e8m0fnu", "f8e8m0fnu", 1},
-    {"float4_e2m1fn_x2", "f4e2m1fnx2", 1},
-    {"bits1x8", "b1x8", 1},
-    {"bits2x4", "b2x4", 1},
-    {"bits4x2", "b4x2", 1},
-    {"bits8", "b8x1", 1},
-    {"bits16", "b16x1", 2},
-    {"qint8", "qint8", 1},
-    {"quint8", "quint8", 1},
-    {"qint32", "qint32", 4},
+    {"float32", "f32", 32},
+    {"bfloat16", "bf16", 16},
+    {"float16", "f16", 16},
+    {"float64", "f64", 64},
+    {"int64", "i64", 64},
+    {"int32", "i32", 32},
+    {"int16", "i16", 16},
+    {"int8", "i8", 8},
+    {"bool", "b8", 8},
+    {"uint8", "u8", 8},
+    {"uint16", "u16", 16},
+    {"uint32", "u32", 32},
+    {"uint64", "u64", 64},
+    {"complex32", "c32", 32},
+    {"bcomplex32", "bc32", 32},
+    {"complex64", "c64", 64},
+    {"complex128", "c128", 128},
+    {"float8_e4m3fn", "f8e4m3fn", 8},
+    {"float8_e5m2", "f8e5m2", 8},
+    {"float8_e4m3fnuz", "f8e4m3fnuz", 8},
+    {"float8_e5m2fnuz", "f8e5m2fnuz", 8},
+    {"float8_e8m0fnu", "f8e8m0fnu", 8},
+    {"float4_e2m1fn_x2", "f4e2m1fnx2", 8},
+    {"bits1x8", "b1x8", 8},
+    {"bits2x4", "b2x4", 8},
+    {"bits4x2", "b4x2", 8},
+    {"bits8", "b8x1", 8},
+    {"bits16", "b16x1", 16},
+    {"qint8", "qint8", 8},
+    {"quint8", "quint8", 8},
+    {"qint32", "qint32", 32},
+    {"quint4x2", "quint4x2", 4},
+    {"quint2x4", "quint2x4", 2},
+    // ONNX's, which are packed.
+    {"int4", "i4", 4},
+    {"uint4", "u4", 4},
+    {"float4e2m1", "f4e2m1", 4},
+    {"int2", "i2", 2},
+    {"uint2", "u2", 2},
 };
 
 // The types that torch.device accepts.
@@ -106,9 +114,9 @@ std::optional<std::int64_t> Value::bytes() const
     const Dtype* type = findDtype(dtype);
     const auto count = elementCount();
     std::int64_t total = 0;
-    if (!type || !count || __builtin_mul_overflow(*count, type->bytes, &total))
+    if (!type || !count || !layout.empty() || __builtin_mul_overflow(*count, type->bytes, &total))
         return std::nullopt;
-    return total;
+    return type->bytes > 0 || *count == 0 ? total : (*count - 1) / (8 / type->bits) + 1;
 }
 
 std::string Value::typeText() const

@@ -21,6 +21,11 @@ struct Value {
     std::string device;
     std::vector<std::string> placements; ///< One for each mesh dimension: `R`, `S(0)`, `P(sum)`, `_S(0, 2)`.
     std::string sym;                     ///< The expression of a symbolic scalar, which has no other field.
+    /// Set if the shape does not tell what it takes in memory: `sparse_coo`, `jagged`, or the class of a tensor that
+    /// wraps others. A DTensor has one only if its placements are not known.
+    std::string layout;
+    std::string storage;     ///< The inputs of a graph that have the same name here lie in one storage,
+    std::int64_t offset = 0; ///< each this many elements from its start.
 
     [[nodiscard]] bool isTensor() const { return !dtype.empty() || shape || !device.empty(); }
     /// Nullopt unless every size is a number and the product fits.
@@ -40,7 +45,8 @@ struct Value {
 struct Dtype {
     std::string_view name;         ///< `bfloat16`
     std::string_view abbreviation; ///< `bf16`, as in printed graphs
-    int bytes;
+    int bits;
+    int bytes = bits / 8; ///< 0 for a type that packs several elements into a byte.
 };
 
 /// Looks a dtype up by name or abbreviation. Null if it is neither.

@@ -13,6 +13,8 @@ std::string annotationOf(const Value& value)
     if (!value.shape)
         return value.sym.empty() ? "" : value.typeText();
     const std::string tensor = concat(value.typeText(), value.stride ? extentsText(*value.stride) : "", value.device);
+    if (!value.layout.empty())
+        return concat(value.layout, "(", tensor, ")");
     return value.placements.empty() ? tensor : concat("DTensor(", tensor, ", ", join(value.placements, ""), ")");
 }
 

@@ -85,6 +85,10 @@ std::optional<Value> parseAnnotation(std::string_view text)
     std::optional<Value> value = parseTensor(inside.substr(0, comma));
     if (value && wrapper == "DTensor")
         value->placements = parsePlacements(inside.substr(comma));
+    // These classes hold just the tensor that they show.
+    if (value && value->placements.empty() && wrapper != "Parameter" && wrapper != "Buffer" &&
+        wrapper != "FunctionalTensor" && wrapper != "AsyncCollectiveTensor")
+        value->layout = wrapper;
     return value;
 }
 

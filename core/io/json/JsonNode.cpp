@@ -46,7 +46,11 @@ Value valueFrom(const Json& object)
                 .shape = extentsFrom(object, "shape"),
                 .stride = extentsFrom(object, "stride"),
                 .device = stringMember(object, "device"),
-                .sym = stringMember(object, "sym")};
+                .sym = stringMember(object, "sym"),
+                .layout = stringMember(object, "layout"),
+                .storage = stringMember(object, "storage")};
+    if (const Json* offset = member(object, "offset", &Json::is_number_unsigned, "a whole number"))
+        value.offset = integerOf(*offset, "offset");
     for (const Json& placement : arrayMember(object, "placements")) {
         if (!placement.is_string())
             throw Error("\"placements\" must hold strings");

@@ -3,6 +3,7 @@
 #include "core/graph/Limits.h"
 #include "core/io/Format.h"
 #include "core/io/NoGraph.h"
+#include "core/io/json/JsonTree.h"
 #include "core/io/pt2/ProgramReader.h"
 
 #include <algorithm>
@@ -39,6 +40,14 @@ public:
             names.emplace_back(name ? name : "");
         }
         return names;
+    }
+
+    /// Nullopt if there is no such member, or it is empty.
+    [[nodiscard]] std::optional<std::size_t> findFilled(const std::string& name) const
+    {
+        zip_stat_t status;
+        const bool filled = zip_stat(m_zip.get(), name.c_str(), 0, &status) == 0 && status.size > 0;
+        return filled ? std::optional<std::size_t>(status.index) : std::nullopt;
     }
 
     /// The limit on text holds for all the members that are read, together.
@@ -89,6 +98,33 @@ std::string_view programIn(std::string_view path)
     return file.substr(0, file.rfind('.'));
 }
 
+/// Weights that lie in one storage are saved as one member. Fake and meta tensors are too, whatever they share, but
+/// theirs is empty. `member` is the one that holds the program.
+TiedWeights tiedWeights(Archive& archive, std::string_view member, std::string_view program, const ReadJob& job)
+{
+    TiedWeights tied;
+    for (const std::string_view kind : {"weights", "constants"}) {
+        const std::string folder = concat(member.substr(0, member.rfind("models/")), "data/", kind, "/");
+        const auto config = archive.findFilled(concat(folder, program, "_", kind, "_config.json"));
+        if (!config)
+            continue;
+        const JsonTree tree(archive.read(*config, job));
+        std::map<std::string_view, std::vector<JsonItem>> byStorage;
+        for (const JsonItem weight : tree.root()["config"])
+            byStorage[weight["path_name"].stringOrEmpty()].push_back(weight);
+        for (const auto& [storage, weights] : byStorage) {
+            if (weights.size() < 2 || !archive.findFilled(concat(folder, storage)))
+                continue;
+            for (const JsonItem weight : weights) {
+                const JsonItem offset = weight["tensor_meta"]["storage_offset"]["as_int"];
+                tied[std::string(weight.key())] = {std::string(storage),
+                                                   offset ? std::max<std::int64_t>(offset.integer(), 0) : 0};
+            }
+        }
+    }
+    return tied;
+}
+
 NoGraph explainNoProgram(const std::vector<std::string_view>& names)
 {
     const auto has = [&](std::string_view part) {
@@ -117,7 +153,8 @@ Document readArchive(File file, const ReadJob& job)
         if (program.empty())
             continue;
         try {
-            readProgram(archive.read(index, job), program, document, job);
+            readProgram(archive.read(index, job), program, document, job,
+                        tiedWeights(archive, names[index], program, job));
         } catch (const Error& error) {
             throw Error(concat("in ", names[index], ": ", error.what()));
         }

@@ -74,10 +74,12 @@ Value tensorValue(JsonItem meta)
 {
     if (meta["meta"]) // torch 2.1
         meta = meta["meta"];
+    const std::string layout = meta["layout"] ? layoutName(meta["layout"].integer()) : "";
     return {.dtype = std::string(meta["dtype"] ? dtypeName(meta["dtype"].integer()) : ""),
             .shape = extentsOf(meta["sizes"]),
             .stride = extentsOf(meta["strides"]),
-            .device = deviceName(meta["device"])};
+            .device = deviceName(meta["device"]),
+            .layout = layout == "torch.strided" ? "" : std::string(afterLast(layout, '.'))};
 }
 
 Value scalarValue(JsonItem scalar)

@@ -73,9 +73,9 @@ public:
     }
 
     /// Only the outermost graph has a `signature`.
-    void read(JsonItem signature = {})
+    void read(JsonItem signature = {}, const TiedWeights& tied = {})
     {
-        addInputs(signature);
+        addInputs(signature, tied);
         for (const JsonItem node : m_json["nodes"]) {
             throwIfStopped(m_job.stop);
             addNode(node);
@@ -93,7 +93,7 @@ private:
         bool isTensor;
     };
 
-    void addInputs(JsonItem signature)
+    void addInputs(JsonItem signature, const TiedWeights& tied)
     {
         std::vector<JsonItem> specs;
         for (const JsonItem spec : signature["input_specs"])
@@ -102,18 +102,21 @@ private:
         for (const JsonItem input : m_json["inputs"]) {
             const JsonItem spec = index < specs.size() ? specs[index] : JsonItem();
             ++index;
-            const std::vector<ValueGraph::Result> results = resultsOf(input);
+            std::vector<ValueGraph::Result> results = resultsOf(input);
             if (results.empty()) { // a constant
                 const std::string_view name = spec["name"] ? spec["name"].string() : "constant";
                 const Argument value = argument(input);
                 m_builder.setArguments(m_graph.addNode(freeName(name), Op::Placeholder, name, {}), {&value, 1});
             }
-            for (const ValueGraph::Result& result : results) {
-                const NodeId node = m_graph.addPlaceholder(result);
-                for (const char* key : {"parameter_name", "buffer_name", "tensor_constant_name", "custom_obj_name"}) {
-                    if (spec[key])
-                        m_builder.setParameter(node, spec[key].string());
+            std::string_view path;
+            for (const char* key : {"parameter_name", "buffer_name", "tensor_constant_name", "custom_obj_name"})
+                path = spec[key] ? spec[key].string() : path;
+            for (ValueGraph::Result& result : results) {
+                if (const auto found = tied.find(path); found != tied.end()) {
+                    result.value.storage = found->second.storage;
+                    result.value.offset = found->second.offset;
                 }
+                m_builder.setParameter(m_graph.addPlaceholder(result), path);
             }
         }
         for (const char* table : {"inputs_to_parameters", "inputs_to_buffers"}) { // torch 2.1
@@ -276,7 +279,8 @@ private:
 
 } // namespace
 
-void readProgram(std::string_view json, std::string_view name, Document& document, const ReadJob& job)
+void readProgram(std::string_view json, std::string_view name, Document& document, const ReadJob& job,
+                 const TiedWeights& tied)
 {
     const JsonTree tree(json);
     const JsonItem program = tree.root();
@@ -292,7 +296,7 @@ void readProgram(std::string_view json, std::string_view name, Document& documen
     const std::size_t first = document.graphs.size();
     const JsonItem module = program["graph_module"];
     GraphReader(module["graph"], {.name = std::string(name), .format = "pt2"}, document, nullptr, job)
-        .read(module["signature"]);
+        .read(module["signature"], tied);
 
     for (const JsonItem range : program["range_constraints"])
         document.graphs[first].info.symbolRanges.emplace(range.key(), pt2::rangeText(range));
