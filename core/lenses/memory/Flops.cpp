@@ -34,21 +34,22 @@ std::optional<Labels> labelsOf(std::string_view term, Shape shape)
 class Counter
 {
 public:
-    Counter(const Graph& graph, NodeId node, const TensorMap& map, Sizes& sizes)
-        : m_graph(graph)
-        , m_node(node)
+    Counter(const Call& call, const TensorMap& map, Sizes& sizes)
+        : m_call(call)
         , m_map(map)
         , m_sizes(sizes)
-        , m_operands(map.operands(node))
+        , m_operands(map.operands(call.node))
     {
     }
 
     std::optional<FlopCount> count(FlopRule rule)
     {
-        const std::size_t first = rule == FlopRule::AddedProduct;
-        if (!operand(first) || !apply(rule) || !shareAmongRanks())
+        const std::size_t first = rule == FlopRule::AddedProduct || rule == FlopRule::AddedVector;
+        if (!operand(first) || std::ranges::any_of(m_operands, [&](TensorId each) { return isSparse(each); }))
             return std::nullopt;
         m_count.dtype = m_map.tensors()[m_operands[first]].value->dtype;
+        if (!apply(rule) || !shareAmongRanks())
+            return std::nullopt;
         return std::move(m_count);
     }
 
@@ -57,8 +58,14 @@ private:
     {
         switch (rule) {
         case FlopRule::Product:
-        case FlopRule::AddedProduct:
-            return result(1) && add(2, {*operand(rule == FlopRule::AddedProduct), result()->last(1)});
+        case FlopRule::AddedProduct: // `float4_e2m1fn_x2` has two numbers in each element
+            return result(1) && add(m_count.dtype.ends_with("_x2") ? 4 : 2,
+                                    {*operand(rule == FlopRule::AddedProduct), result()->last(1)});
+        case FlopRule::Vector:
+        case FlopRule::AddedVector:
+            return add(2, {*operand(rule == FlopRule::AddedVector)});
+        case FlopRule::AddedOuter:
+            return result() && add(2, {*result()});
         case FlopRule::Matmul:
             return matmul();
         case FlopRule::Einsum:
@@ -66,7 +73,7 @@ private:
         case FlopRule::Tensordot:
             return tensordot();
         case FlopRule::Convolution:
-            return convolution(isTrue(m_graph.argument(m_node, "transposed", 6)));
+            return convolution(m_call.flag("transposed"));
         case FlopRule::PlainConvolution:
         case FlopRule::TransposedConvolution:
             return convolution(rule == FlopRule::TransposedConvolution);
@@ -74,10 +81,13 @@ private:
             return convolutionBackward();
         case FlopRule::Attention:
         case FlopRule::AttentionBackward:
-            return attention(rule == FlopRule::AttentionBackward, 2);
+            return attention(rule == FlopRule::AttentionBackward, rule == FlopRule::AttentionBackward, 2);
+        case FlopRule::FlexAttentionBackward:
+            return attention(true, 0, 2);
         case FlopRule::KernelAttention:
         case FlopRule::KernelAttentionBackward: // with three dimensions, only values say where sequences end
-            return operand(0, 4) && attention(rule == FlopRule::KernelAttentionBackward, 3);
+            return operand(0, 4) &&
+                   attention(rule == FlopRule::KernelAttentionBackward, rule == FlopRule::KernelAttentionBackward, 3);
         case FlopRule::Recurrent:
             return recurrent();
         default:
@@ -85,7 +95,12 @@ private:
         }
     }
 
-    static bool isTrue(Argument argument) { return argument.is(Argument::Kind::Bool) && argument.boolean(); }
+    /// Or else stored so that its shape does not tell how many numbers it has.
+    [[nodiscard]] bool isSparse(TensorId tensor) const
+    {
+        const Value* value = m_map.tensors()[tensor].value;
+        return value && !value->layout.empty();
+    }
 
     static std::optional<Shape> shapeOf(const Value* value, std::size_t leastRank)
     {
@@ -101,7 +116,7 @@ private:
 
     [[nodiscard]] std::optional<Shape> result(std::size_t leastRank = 0) const
     {
-        const auto [first, last] = m_map.results(m_node);
+        const auto [first, last] = m_map.results(m_call.node);
         return shapeOf(first < last ? m_map.tensors()[TensorId(first)].value : nullptr, leastRank);
     }
 
@@ -115,27 +130,11 @@ private:
         return true;
     }
 
-    /// The counter has no formula for `mv` and `dot`, which a product with a vector becomes if the dimensions
-    /// before the last fold into one.
+    /// With a scalar, `inner` multiplies pointwise.
     bool matmul()
     {
-        const auto left = operand(0, 1);
-        if (!left || !operand(1) || !result())
-            return false;
-        if (operand(1)->size() == 1 && (left->size() <= 2 || folds(m_map.layout(m_operands[0]))))
-            return true;
-        return add(2, {*result(), left->last(1)});
-    }
-
-    static bool folds(const Layout* layout)
-    {
-        for (std::size_t at = 0; layout && at + 2 < layout->sizes.size(); ++at) {
-            std::int64_t reach = 0;
-            if (__builtin_mul_overflow(layout->strides[at + 1], layout->sizes[at + 1], &reach) ||
-                layout->strides[at] != reach)
-                return false;
-        }
-        return true;
+        return operand(1) && result() &&
+               (operand(0)->empty() || operand(1)->empty() || add(2, {*result(), operand(0)->last(1)}));
     }
 
     /// Operands are contracted in pairs: as `path` says, or else from the left. A pair that sums over no shared
@@ -143,7 +142,7 @@ private:
     bool einsum()
     {
         constexpr std::size_t MaxOperands = 64;
-        std::string equation(m_graph.string(m_graph.argument(m_node, "equation", 0)));
+        std::string equation(m_call.graph.string(m_call.graph.argument(m_call.node, "equation", 0)));
         std::erase(equation, ' ');
         const std::size_t arrow = equation.find("->");
         const std::string_view inputs = std::string_view(equation).substr(0, arrow);
@@ -165,7 +164,7 @@ private:
             return inResult || std::ranges::any_of(pending, [&](const Labels& other) { return other.contains(label); });
         };
 
-        auto path = m_graph.items(m_graph.argument(m_node, "path"));
+        auto path = m_call.graph.items(m_call["path"]);
         const bool hasPath = path.size() == 2 * (pending.size() - 1);
         for (; pending.size() > 1; path = path.subspan(hasPath ? 2 : 0)) {
             const std::int64_t low = hasPath ? std::min(path[0].integer(), path[1].integer()) : 0;
@@ -197,16 +196,22 @@ private:
     {
         const Shape left = *operand(0);
         const auto rank = std::ssize(left);
-        const Argument dimensions = m_graph.argument(m_node, "dims_self", 2);
-        if (!result() || !dimensions.is(Argument::Kind::List))
+        if (!result() || !operand(1))
+            return false;
+        // In Python, `dims` is a number of last dimensions, or a list for each operand.
+        if (const auto count = m_call.integer("dims"))
+            return *count >= 0 && *count <= rank && add(2, {*result(), left.last(static_cast<std::size_t>(*count))});
+        const auto lists = m_call.list("dims");
+        const Argument dimensions = lists.empty() ? m_call["dims_self"] : lists.front();
+        if (!dimensions.is(Argument::Kind::List))
             return false;
         std::vector<Shape> factors{*result()};
-        for (const Argument dimension : m_graph.items(dimensions)) {
+        for (const Argument dimension : m_call.graph.items(dimensions)) {
             if (!dimension.is(Argument::Kind::Integer) || dimension.integer() < -rank || dimension.integer() >= rank)
                 return false;
             factors.push_back(left.subspan(static_cast<std::size_t>((dimension.integer() + rank) % rank), 1));
         }
-        return result()->empty() || add(2, factors);
+        return add(2, factors);
     }
 
     bool convolution(bool transposed)
@@ -215,25 +220,20 @@ private:
         return points && operand(1, 1) && add(2, {*points, operand(1)->subspan(1)});
     }
 
-    /// For the weight's gradient, the counter takes no account of groups.
+    /// The gradients of the input and of the weight each take as many as the forward pass.
     bool convolutionBackward()
     {
-        const auto mask = m_graph.items(m_graph.argument(m_node, "output_mask", 10));
-        if (!operand(0, 2) || !operand(1, 2) || !operand(2, 2) || mask.size() < 2)
+        const auto mask = m_call.integers("output_mask");
+        if (!operand(0, 2) || !operand(1, 2) || !operand(2, 2) || !mask || mask->size() < 2)
             return false;
-        const bool transposed = isTrue(m_graph.argument(m_node, "transposed", 7));
-        const Shape points = *operand(transposed ? 1 : 0);
-        if (isTrue(mask[0]))
-            add(2, {points, operand(2)->subspan(1)});
-        if (isTrue(mask[1]))
-            add(2, {points, operand(transposed ? 0 : 1)->subspan(1, 1), operand(2)->subspan(2)});
-        return true;
+        const int gradients = ((*mask)[0] != 0) + ((*mask)[1] != 0);
+        return add(2 * gradients, {*operand(m_call.flag("transposed") ? 1 : 0), operand(2)->subspan(1)});
     }
 
-    /// Two products forward. Backward has four, and makes the scores again. `sequence` counts from the last dimension.
-    bool attention(bool backward, std::size_t sequence)
+    /// Two products forward. Backward has four, and makes the scores again. The query is operand `first`, and
+    /// `sequence` counts from the last dimension.
+    bool attention(bool backward, std::size_t first, std::size_t sequence)
     {
-        const std::size_t first = backward ? 1 : 0;
         const auto query = operand(first, sequence);
         const auto key = operand(first + 1, sequence);
         const auto value = operand(first + 2, sequence);
@@ -247,12 +247,10 @@ private:
     /// Each step of each sequence goes through every weight matrix. The state comes second, and the weights after it.
     bool recurrent()
     {
-        const Argument state = m_graph.argument(m_node, "hx", 1);
-        const Value* stateValue = state.node().valid() ? m_graph.output(state.node(), state.output()) : nullptr;
-        if (!operand(0, 1) || (stateValue && stateValue->dtype == "int64")) // the batch sizes of a packed sequence
+        if (!operand(0, 1) || m_call.has("batch_sizes")) // of a packed sequence
             return false;
         const Shape steps = operand(0)->first(operand(0)->size() - 1);
-        for (std::size_t at = 1 + std::max<std::size_t>(m_graph.items(state).size(), 1); at < m_operands.size(); ++at) {
+        for (std::size_t at = 1 + std::max<std::size_t>(m_call.list("hx").size(), 1); at < m_operands.size(); ++at) {
             if (!operand(at))
                 return false;
             if (operand(at)->size() == 2)
@@ -264,7 +262,7 @@ private:
     /// The work is divided along each mesh dimension on which the result is sharded or partial.
     bool shareAmongRanks()
     {
-        const auto [first, last] = m_map.results(m_node);
+        const auto [first, last] = m_map.results(m_call.node);
         const Value* value = first < last ? m_map.tensors()[TensorId(first)].value : nullptr;
         for (std::size_t at = 0; value && at < value->placements.size(); ++at) {
             const std::int64_t parts = value->placements[at] == "R" ? 1 : m_sizes.meshSize(at);
@@ -276,8 +274,7 @@ private:
         return true;
     }
 
-    const Graph& m_graph;
-    NodeId m_node;
+    const Call& m_call;
     const TensorMap& m_map;
     Sizes& m_sizes;
     std::span<const TensorId> m_operands;
@@ -302,11 +299,11 @@ std::optional<double> FlopCount::evaluate(const TermValues& terms) const
     return total < Limit ? std::optional(total) : std::nullopt;
 }
 
-std::optional<FlopCount> countFlops(const Graph& graph, NodeId node, FlopRule rule, const TensorMap& map, Sizes& sizes)
+std::optional<FlopCount> countFlops(const Call& call, FlopRule rule, const TensorMap& map, Sizes& sizes)
 {
-    if (graph.info.format == "dot") // whose edges do not say which operand is which
+    if (call.graph.info.format == "dot") // whose edges do not say which operand is which
         return std::nullopt;
-    return Counter(graph, node, map, sizes).count(rule);
+    return Counter(call, map, sizes).count(rule);
 }
 
 } // namespace fxlens::memory

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/graph/Call.h"
 #include "core/lenses/memory/TensorMap.h"
 
 namespace fxlens::memory {
@@ -18,9 +19,8 @@ struct FlopCount {
     [[nodiscard]] std::optional<double> evaluate(const TermValues& terms) const;
 };
 
-/// The FLOPs of a node as torch.utils.flop_counter counts them: two for each multiply-add of a matrix product,
-/// a convolution or attention. For DTensors, one rank's share. Nullopt if the file says too little.
-[[nodiscard]] std::optional<FlopCount> countFlops(const Graph& graph, NodeId node, FlopRule rule, const TensorMap& map,
-                                                  Sizes& sizes);
+/// The FLOPs of a node: two for each multiply-add of a product of matrices or vectors, a convolution or
+/// attention. For DTensors, one rank's share. Nullopt if the file says too little.
+[[nodiscard]] std::optional<FlopCount> countFlops(const Call& call, FlopRule rule, const TensorMap& map, Sizes& sizes);
 
 } // namespace fxlens::memory

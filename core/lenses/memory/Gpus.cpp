@@ -19,7 +19,7 @@ std::vector<Gpu> readTable()
         row.at("id").get_to(gpu.id);
         row.at("name").get_to(gpu.name);
         row.at("sources").get_to(gpu.sources);
-        gpu.capacity = row.at("capacity_gib").get<std::int64_t>() << 30;
+        gpu.capacity = row.at("capacity_mib").get<std::int64_t>() << 20;
         gpu.bandwidth = row.at("bandwidth_gbs").get<double>() * 1e9;
         for (const auto& rate : row.at("tflops").items())
             gpu.peakFlops[rate.key()] = rate.value().get<double>() * 1e12;

@@ -12,7 +12,7 @@ namespace fxlens {
 struct Gpu {
     std::string id;                       ///< `h100`; empty if all figures are the user's.
     std::string name;                     ///< `NVIDIA H100 SXM`
-    std::optional<std::int64_t> capacity; ///< Bytes.
+    std::optional<std::int64_t> capacity; ///< The bytes that CUDA gives a program.
     std::optional<double> bandwidth;      ///< Bytes per second.
     /// Dense matrix FLOPs per second by dtype. The empty name stands for every dtype.
     std::map<std::string, double, std::less<>> peakFlops;

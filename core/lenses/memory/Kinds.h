@@ -17,6 +17,8 @@ public:
     [[nodiscard]] bool namesParameters() const { return m_namesParameters; }
 
 private:
+    void markSaved(const Graph& graph);
+    void markAfterForwardResults(const Graph& graph);
     void markBackwardPhase(GraphCache& cache);
 
     Column<NodeId, StorageKind> m_kinds;

@@ -68,9 +68,9 @@ struct MemoryResult final : LensResult {
     std::optional<double> flops;
     std::optional<double> bytesMoved;
 
-    bool complete = false;            ///< False if an unknown size was left out, or the file's order is not a run.
-    std::size_t unknownSizes = 0;     ///< Nodes with a result of unknown size.
-    std::size_t unknownFlops = 0;     ///< Nodes whose FLOPs are unknown.
+    bool complete = false;        ///< False if a size or a part of the graph is left out, or the order is not a run's.
+    std::size_t unknownSizes = 0; ///< Nodes with a result of unknown size.
+    std::size_t unknownFlops = 0; ///< Nodes whose FLOPs are unknown.
     std::vector<std::string> leftOut; ///< What the figures do not cover, one sentence each.
     std::vector<Symbol> symbols;      ///< By name.
 

@@ -128,6 +128,8 @@ std::vector<std::string> describeLeftOut(const MemoryResult& result)
         return {"The file gives no shapes, so no size is known."};
     const Model& model = *result.model;
     std::vector<std::string> sentences;
+    if (model.isPartial)
+        sentences.emplace_back("The rest of the graph: the file holds only a part of it.");
     if (result.unknownSizes > 0)
         sentences.push_back(concat("Tensors of unknown size, at ", counted(result.unknownSizes, "node"), "."));
     std::vector<std::string> unset;
@@ -147,11 +149,14 @@ std::vector<std::string> describeLeftOut(const MemoryResult& result)
         sentences.push_back(concat("Strides or devices that the file does not print. They decide whether ",
                                    counted(model.guessCount, "node"), " would copy; inputs are taken as contiguous."));
     }
+    if (!model.likelyViews.empty()) {
+        sentences.push_back(concat("A storage of its own for ", counted(model.likelyViews.size(), "input"),
+                                   " whose strides suggest a block of the same tensor as another input."));
+    }
     if (!model.namesParameters)
         sentences.emplace_back("Which inputs are parameters: the file does not say, so they count as inputs.");
     sentences.emplace_back("Allocator rounding and fragmentation, the CUDA context, and workspaces inside operators.");
-    sentences.emplace_back(
-        "Optimizer state and other tensors outside the graph, and tuple elements that the file omits.");
+    sentences.emplace_back("Optimizer state and other tensors outside the graph.");
     return sentences;
 }
 

@@ -98,6 +98,21 @@ void MemoryResult::writeJson(const Graph& graph, Json& object) const
     object["bound"] = bound == Bound::None ? Json() : Json(bound == Bound::Compute ? "compute" : "memory");
     object["min_seconds"] = orNull(seconds);
     object["left_out"] = leftOut;
+
+    Json::object_t allocations;
+    Json::object_t shares;
+    for (std::size_t at = 0; model && at < model->blocks.size(); ++at) {
+        const memory::Model::Block& block = model->blocks[at];
+        if (at == 0 || model->blocks[at - 1].node != block.node)
+            allocations.emplace_back(graph.name(block.node), Json::array());
+        allocations.back().second.push_back(sizes[block.slot] < 0 ? Json() : Json(sizes[block.slot]));
+    }
+    for (const NodeId node : costs.ids()) {
+        if (const NodeId owner = ownerOf(node); owner.valid() && owner != node)
+            shares.emplace_back(graph.name(node), graph.name(owner));
+    }
+    object["allocations"] = std::move(allocations);
+    object["shares_storage"] = std::move(shares);
 }
 
 } // namespace fxlens

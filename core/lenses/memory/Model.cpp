@@ -84,11 +84,14 @@ public:
     {
         m_model.nodes.resize(m_graph.nodeCount());
         m_model.guessCount = m_map.guessCount();
+        m_model.isPartial = m_graph.info.partial;
+        for (const NodeId node : m_graph.nodes())
+            m_model.firstCall = isCall(m_graph.op(node)) ? std::min(m_model.firstCall, node) : m_model.firstCall;
+        if (!m_model.firstCall.valid())
+            m_model.firstCall = NodeId(0);
         addStorages();
         for (const NodeId node : m_graph.nodes())
             addWork(node);
-        if (!m_model.firstCall.valid())
-            m_model.firstCall = NodeId(0);
         addSymbols();
     }
 
@@ -109,15 +112,17 @@ private:
         return entry->second;
     }
 
-    /// Inputs are alive from the first step to the last.
-    [[nodiscard]] compute::Tensors columns() const
+    /// Inputs are alive from the first step to the last, except the activations that a backward graph frees.
+    [[nodiscard]] compute::Tensors columns(const Kinds& kinds) const
     {
         compute::Tensors columns{.sizeCount = 1, .groupCount = 1};
         for (const Tensor& tensor : m_map.tensors()) {
-            const bool stays = !isCall(m_graph.op(tensor.node));
+            const bool isInput = !isCall(m_graph.op(tensor.node));
+            const bool stays = isInput && kinds.of(tensor.node, false) != StorageKind::Saved;
             columns.bases.push_back(tensor.base.index);
-            columns.births.push_back(stays ? 0 : tensor.node.index);
-            columns.lastUses.push_back(stays ? static_cast<Index>(m_graph.nodeCount() - 1) : tensor.lastUse.index);
+            columns.births.push_back(isInput ? 0 : tensor.node.index);
+            columns.lastUses.push_back(stays ? static_cast<Index>(m_graph.nodeCount() - 1)
+                                             : std::max(tensor.lastUse, m_model.firstCall).index);
         }
         columns.sizes = columns.groups = std::vector<Index>(columns.bases.size(), 0);
         return columns;
@@ -126,9 +131,9 @@ private:
     void addStorages()
     {
         // The groups depend on the lifetimes, so the engine first sees the tensors without them.
-        compute::Tensors tensors = columns();
-        const auto [owners, ends] = m_input.engine.lifetimes(std::make_shared<const compute::Tensors>(tensors));
         const Kinds kinds(m_input.cache);
+        compute::Tensors tensors = columns(kinds);
+        const auto [owners, ends] = m_input.engine.lifetimes(std::make_shared<const compute::Tensors>(tensors));
         std::vector<bool> readInBackward(owners.size(), false);
         for (const NodeId node : m_graph.nodes()) {
             for (const TensorId operand : kinds.isBackward(node) ? m_map.operands(node) : std::span<const TensorId>())
@@ -154,6 +159,8 @@ private:
                 node.device = m_model.slots[tensors.sizes[owner]].device;
             }
         }
+        for (const TensorId view : m_map.likelyViews())
+            m_model.likelyViews.push_back(tensors.sizes[owners[view.index]]);
         tensors.sizeCount = static_cast<Index>(m_model.slots.size());
         tensors.groupCount = static_cast<Index>(m_model.devices.size() * StorageKindCount);
         m_model.tensors = std::make_shared<const compute::Tensors>(std::move(tensors));
@@ -165,15 +172,15 @@ private:
         const auto inputs = m_graph.inputs(node);
         m_model.inRunOrder &= std::ranges::all_of(inputs, [&](NodeId input) { return input < node; });
         if (isCall(m_graph.op(node))) {
-            m_model.firstCall = std::min(m_model.firstCall, node);
             Model::Node& work = m_model.nodes[node];
             const bool callsGraph = std::ranges::any_of(inputs, [&](NodeId input) { return m_namesGraph[input]; }) ||
                                     m_graph.target(node).starts_with("torch.ops.higher_order.");
             work.hidesTensors = callsGraph || m_graph.op(node) == Op::CallModule;
             m_model.hidesTensors |= work.hidesTensors;
-            const FlopRule rule = work.hidesTensors ? FlopRule::Unknown : m_rules[node].flops;
+            const FlopRule rule =
+                work.hidesTensors && m_rules[node].flops == FlopRule::None ? FlopRule::Unknown : m_rules[node].flops;
             if (rule != FlopRule::None && (work.owner.valid() || !m_map.operands(node).empty())) {
-                auto count = countFlops(m_graph, node, rule, m_map, m_model.sizes);
+                auto count = countFlops({m_graph, node, m_operators[node]}, rule, m_map, m_model.sizes);
                 work.flops = count ? static_cast<std::uint32_t>(m_model.flopCounts.size()) : Model::Node::UnknownFlops;
                 if (count)
                     m_model.flopCounts.push_back(std::move(*count));
@@ -190,8 +197,7 @@ private:
         const NodeId owner = m_model.nodes[node].owner;
         if (rule.traffic == TrafficRule::None || !owner.valid())
             return false;
-        const bool isView = rule.sharing != Sharing::Never && !m_operators[node].has(Trait::InPlace);
-        return owner == node || !isView;
+        return owner == node || m_map.tensors()[TensorId(m_map.results(node).first)].isWritten;
     }
 
     void addAccesses(NodeId node)
@@ -286,13 +292,14 @@ std::shared_ptr<const Model> modelOf(const LensInput& input)
 
 Demand::Demand(const Model& model, std::span<const std::int64_t> slotBytes)
     : anyKnown(std::ranges::any_of(slotBytes, [](std::int64_t bytes) { return bytes >= 0; }))
-    , complete(model.inRunOrder && !model.hidesTensors &&
-               std::ranges::all_of(slotBytes, [](std::int64_t bytes) { return bytes >= 0; }))
+    , complete(model.isWhole() && std::ranges::all_of(slotBytes, [](std::int64_t bytes) { return bytes >= 0; }))
 {
     for (std::size_t slot = 0; slot < slotBytes.size(); ++slot) {
         const bool onGpu = !model.usesAccelerator || model.devices[model.slots[slot].device].isAccelerator;
         tooLarge |= onGpu && slotBytes[slot] == TooLarge;
     }
+    for (const Index slot : model.likelyViews)
+        doubtful += std::min(std::max<std::int64_t>(slotBytes[slot], 0), INT64_MAX - doubtful);
 }
 
 void Demand::addDevicePeak(const Model::Device& device, std::int64_t bytes)
@@ -314,7 +321,8 @@ Fit Demand::fit(const Model& model, const std::optional<Gpu>& gpu) const
         return Fit::Unknown;
     if (tooLarge || gpuBytes(model) > gpu->capacity)
         return Fit::DoesNotFit;
-    return complete && (!model.usesAccelerator || accelerator + unplaced <= gpu->capacity) ? Fit::Fits : Fit::Unknown;
+    const std::int64_t most = model.usesAccelerator ? accelerator + unplaced : total;
+    return complete && doubtful <= *gpu->capacity - most ? Fit::Fits : Fit::Unknown;
 }
 
 } // namespace fxlens::memory

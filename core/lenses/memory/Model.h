@@ -52,10 +52,16 @@ struct Model {
 
     NodeId firstCall; ///< Or the first node, if none is a call.
     bool inRunOrder = true;
+    bool isPartial = false; ///< The file holds only a part of the graph.
     bool hidesTensors = false;
     bool usesAccelerator = false;
     bool namesParameters = false;
     std::size_t guessCount = 0; ///< See TensorMap.
+    /// A slot for each input that seems to lie in another's storage: what it takes if it does not.
+    std::vector<compute::Index> likelyViews;
+
+    /// Whether the storages are all those of one run of the whole graph.
+    [[nodiscard]] bool isWhole() const { return inRunOrder && !isPartial && !hidesTensors; }
 
     /// The bytes of each slot, or Unknown, or TooLarge for those that could make a sum overflow.
     [[nodiscard]] std::vector<std::int64_t> slotBytes(const TermValues& terms) const;
@@ -73,6 +79,7 @@ struct Demand {
     std::int64_t total = 0;
     std::int64_t accelerator = 0; ///< The highest of one accelerator.
     std::int64_t unplaced = 0;    ///< Of the storages whose device is unknown.
+    std::int64_t doubtful = 0;    ///< What the likely views would add, if each had a storage of its own.
     bool anyKnown = false;
     bool complete = false;
     bool tooLarge = false;

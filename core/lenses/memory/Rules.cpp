@@ -1,6 +1,10 @@
 #include "core/lenses/memory/Rules.h"
 
+#include "core/base/Text.h"
+
+#include <algorithm>
 #include <nlohmann/json.hpp>
+#include <set>
 
 namespace fxlens::memory {
 namespace {
@@ -37,18 +41,38 @@ struct Table {
     nlohmann::json json = nlohmann::json::parse(TableText);
     Section<Sharing> sharing{json.at("sharing"),
                              {"never", "always", "each_operand", "if_viewable", "if_contiguous", "if_unconverted",
-                              "if_not_training", "if_same_count", "if_basic_index", "copies_storage"}};
+                              "if_not_training", "if_same_count", "if_basic_index", "if_real", "if_same_shape",
+                              "copies_storage", "unknown"}};
     Section<StrideRule> strides{json.at("strides"),
                                 {"contiguous", "permute", "transpose", "transpose_last", "reverse", "move", "expand",
                                  "slice", "select", "keeps_order", "keeps_channels_last"}};
     Section<FlopRule> flops{json.at("flops"),
-                            {"none", "unknown", "product", "added_product", "matmul", "einsum", "tensordot",
-                             "convolution", "plain_convolution", "transposed_convolution", "convolution_backward",
-                             "attention", "attention_backward", "kernel_attention", "kernel_attention_backward",
+                            {"none",
+                             "unknown",
+                             "product",
+                             "added_product",
+                             "vector",
+                             "added_vector",
+                             "added_outer",
+                             "matmul",
+                             "einsum",
+                             "tensordot",
+                             "convolution",
+                             "plain_convolution",
+                             "transposed_convolution",
+                             "convolution_backward",
+                             "attention",
+                             "attention_backward",
+                             "flex_attention_backward",
+                             "kernel_attention",
+                             "kernel_attention_backward",
                              "recurrent"}};
     Section<TrafficRule> traffic{json.at("traffic"), {"all", "none", "skips_first", "gathers", "scatters"}};
     Section<Companions> companions{json.at("companions"),
-                                   {"none", "indices", "mask", "twin", "layer_statistics", "group_statistics"}};
+                                   {"none", "indices", "mask", "twin", "scalar", "layer_statistics", "group_statistics",
+                                    "batch_statistics", "attention"}};
+    Section<Sparsity> sparsity{json.at("sparsity"), {"none", "gives", "takes", "takes_second", "keeps"}};
+    std::set<std::string, std::less<>> productWords = json.at("product_words");
     Section<bool> noTensor{json, {"", "no_tensor"}};
     TrainingNames names{json.at("names").at("incoming_gradient"), json.at("names").at("forward_input"),
                         json.at("names").at("backward_operator")};
@@ -60,21 +84,48 @@ const Table& table()
     return instance;
 }
 
+/// What the schema says, for an operator that the table does not list.
+Sharing declaredSharing(const Operator& op)
+{
+    const bool writes = writesFirst(op);
+    const auto takesList = [](const FunctionSchema& schema) {
+        return !schema.parameters.empty() && schema.parameters[0].type == Parameter::Type::Tensors;
+    };
+    if (writes && (op.has(Trait::Collective) || std::ranges::any_of(op.schemas, takesList)))
+        return Sharing::EachOperand;
+    const auto givesView = [](const FunctionSchema& schema) {
+        return !schema.results.empty() && schema.results[0].aliasSet != 0 && !schema.parameters.empty() &&
+               schema.results[0].aliasSet == schema.parameters[0].aliasSet;
+    };
+    const bool declaresView = !op.schemas.empty() && std::ranges::all_of(op.schemas, givesView);
+    return writes || op.has(Trait::View) || declaresView ? Sharing::Always : Sharing::Never;
+}
+
+/// PyTorch's names are regular enough to tell a product, also one that a later version adds.
+bool namesProduct(std::string_view name)
+{
+    return std::ranges::any_of(split(name, '_'),
+                               [](std::string_view word) { return table().productWords.contains(word); });
+}
+
 Rule ruleFor(std::string_view target, const Operator& op)
 {
     // Another library may use one of PyTorch's names for something else.
     const bool known = op.traits != 0;
     const std::string_view name = known ? std::string_view(op.name) : "";
-    const bool shares = op.has(Trait::View) || op.has(Trait::InPlace);
-    Rule rule{.sharing = table().sharing.find(target, name, shares ? Sharing::Always : Sharing::Never),
+    Rule rule{.sharing = table().sharing.find(target, name, declaredSharing(op)),
               .strides = table().strides.find(
                   target, name, op.has(Trait::Pointwise) ? StrideRule::KeepsOrder : StrideRule::Contiguous),
               .traffic = table().traffic.find(target, name, TrafficRule::All),
               .companions = table().companions.find(target, name, Companions::None),
+              .sparsity = table().sparsity.find(
+                  target, target.starts_with("torch._C.") ? std::string_view(op.name) : name, Sparsity::None),
               .givesNoTensor =
-                  table().noTensor.find(target, name, op.has(Trait::ReadsValues) || op.has(Trait::ChecksMetadata)),
-              .inplacePosition = table().json.at("inplace_position").value(std::string(target), SIZE_MAX)};
-    rule.flops = table().flops.find(target, name, known || rule.givesNoTensor ? FlopRule::None : FlopRule::Unknown);
+                  table().noTensor.find(target, name, op.has(Trait::ReadsValues) || op.has(Trait::ChecksMetadata))};
+    const bool computesNone = (known && !namesProduct(name)) || rule.givesNoTensor;
+    rule.flops =
+        table().flops.find(target, name.substr(0, name.size() - (op.has(Trait::InPlace) && name.ends_with('_'))),
+                           computesNone ? FlopRule::None : FlopRule::Unknown);
     return rule;
 }
 
@@ -99,6 +150,11 @@ Rules::Rules(const Graph& graph, const Operators& operators)
         }
         m_indices.add(index);
     }
+}
+
+bool writesFirst(const Operator& op)
+{
+    return op.has(Trait::InPlace) || (op.has(Trait::Collective) && op.name.ends_with('_'));
 }
 
 const TrainingNames& trainingNames()

@@ -16,7 +16,10 @@ enum class Sharing : std::uint8_t {
     IfNotTraining, ///< If it is not training, or its probability is zero.
     IfSameCount,   ///< If there is one operand, and nothing is summed.
     IfBasicIndex,  ///< If no index is a tensor or a list.
+    IfReal,        ///< If the operand is not complex.
+    IfSameShape,   ///< If there is nothing to do, which is so if the shape stays.
     CopiesStorage, ///< Never, and it copies the whole storage however little of it the operand shows.
+    Unknown,       ///< What it allocates depends on more than a graph shows.
 };
 
 /// How the strides of a result follow from those of the operand, where the file prints none.
@@ -39,7 +42,10 @@ enum class FlopRule : std::uint8_t {
     Unknown,
     Product,      ///< Of the first two operands, which have the same batch dimensions.
     AddedProduct, ///< Of the two after the first.
-    Matmul,       ///< With broadcasting and vectors.
+    Vector,       ///< Of the first operand with a vector.
+    AddedVector,  ///< Of the second.
+    AddedOuter,
+    Matmul, ///< With broadcasting and vectors.
     Einsum,
     Tensordot,
     Convolution, ///< An argument says whether it is transposed.
@@ -48,7 +54,8 @@ enum class FlopRule : std::uint8_t {
     ConvolutionBackward,
     Attention, ///< On tensors of batch, head, sequence and feature.
     AttentionBackward,
-    KernelAttention, ///< On tensors of batch, sequence, head and feature.
+    FlexAttentionBackward, ///< The gradient comes after them.
+    KernelAttention,       ///< On tensors of batch, sequence, head and feature.
     KernelAttentionBackward,
     Recurrent,
 };
@@ -68,8 +75,20 @@ enum class Companions : std::uint8_t {
     Indices,         ///< One of the same shape, in int64.
     Mask,            ///< Likewise in bool.
     Twin,            ///< Likewise in the same dtype.
-    LayerStatistics, ///< Two, with a number for each slice that is normalised.
-    GroupStatistics, ///< Two, with a number for each sample and group.
+    Scalar,          ///< One number of that dtype.
+    LayerStatistics, ///< Each with a number for each slice that is normalised,
+    GroupStatistics, ///< for each sample and group,
+    BatchStatistics, ///< or for each channel.
+    Attention,       ///< One with a number for each query.
+};
+
+/// What an operator shows about sparse tensors.
+enum class Sparsity : std::uint8_t {
+    None,
+    Gives,
+    Takes, ///< As its first operand.
+    TakesSecond,
+    Keeps, ///< It takes one first, and gives one.
 };
 
 struct Rule {
@@ -78,8 +97,8 @@ struct Rule {
     FlopRule flops = FlopRule::None;
     TrafficRule traffic = TrafficRule::All;
     Companions companions = Companions::None;
+    Sparsity sparsity = Sparsity::None;
     bool givesNoTensor = false;
-    std::size_t inplacePosition = SIZE_MAX; ///< Where `inplace` stands among the positional arguments.
 };
 
 /// What resources/rules/memory.json and the catalogue say about each node's operator.
@@ -94,11 +113,14 @@ private:
     Column<NodeId, std::uint32_t> m_indices;
 };
 
+/// Whether an operator writes to its first argument. Collectives on lists say so only by their names.
+[[nodiscard]] bool writesFirst(const Operator& op);
+
 /// The marks that AOTAutograd leaves in a graph.
 struct TrainingNames {
-    std::string incomingGradient; ///< The start of a placeholder's name,
-    std::string forwardInput;     ///< likewise,
-    std::string backwardOperator; ///< and a part of an operator's name.
+    std::string incomingGradient; ///< The start of a placeholder's name.
+    std::string forwardInput;     ///< Likewise.
+    std::string backwardOperator; ///< A part of an operator's name.
 };
 [[nodiscard]] const TrainingNames& trainingNames();
 

@@ -49,10 +49,10 @@ std::int64_t Sizes::meshSize(std::size_t dimension) const
 
 Sizes::Tensor Sizes::describe(const Value& value)
 {
-    if (!value.shape)
+    if (!value.shape || !value.layout.empty())
         return {};
     const Dtype* dtype = findDtype(value.dtype);
-    Tensor tensor{dtype ? dtype->bytes : Unknown};
+    Tensor tensor{dtype ? std::max(dtype->bytes, 1) : Unknown, dtype ? std::max(8 / dtype->bits, 1) : 1, value.offset};
     // A DTensor's strides are those of the whole tensor.
     const bool strided = value.stride && value.stride->size() == value.shape->size() && value.placements.empty();
     for (std::size_t at = 0; at < value.shape->size(); ++at)
@@ -93,25 +93,32 @@ std::int64_t Sizes::denseBytes(SizeId size, const TermValues& terms) const
         else if (bytes >= 0 && __builtin_mul_overflow(bytes, (whole - 1) / dimension.parts + 1, &bytes))
             bytes = TooLarge;
     }
-    return bytes;
+    return bytes > 0 ? (bytes - 1) / m_tensors[size].perByte + 1 : bytes;
 }
 
 std::int64_t Sizes::storageBytes(SizeId size, const TermValues& terms) const
 {
     const Tensor& tensor = m_tensors[size];
     const std::int64_t dense = denseBytes(size, terms);
-    if (dense == 0 || dense == Unknown)
+    if (dense == 0 || dense == Unknown || tensor.perByte > 1)
         return dense;
+    const auto hasStride = [&](const Dimension& each) { return each.stride.valid() && terms[each.stride] >= 0; };
     std::int64_t span = 1;
-    for (const Dimension& dimension : tensor.dimensions) {
-        if (!dimension.stride.valid() || terms[dimension.stride] < 0)
+    if (!std::ranges::all_of(tensor.dimensions, hasStride)) {
+        if (dense == TooLarge)
             return dense;
-        std::int64_t reach = 0;
-        if (__builtin_mul_overflow(terms[dimension.size] - 1, terms[dimension.stride], &reach) ||
-            __builtin_add_overflow(span, reach, &span))
-            return TooLarge;
+        span = dense / tensor.itemBytes;
+    } else {
+        for (const Dimension& dimension : tensor.dimensions) {
+            std::int64_t reach = 0;
+            if (__builtin_mul_overflow(terms[dimension.size] - 1, terms[dimension.stride], &reach) ||
+                __builtin_add_overflow(span, reach, &span))
+                return TooLarge;
+        }
     }
-    return __builtin_mul_overflow(span, tensor.itemBytes, &span) ? TooLarge : span;
+    const bool overflows =
+        __builtin_add_overflow(span, tensor.offset, &span) || __builtin_mul_overflow(span, tensor.itemBytes, &span);
+    return overflows ? TooLarge : span;
 }
 
 std::int64_t Sizes::elementBytes(SizeId size, const TermValues& terms) const

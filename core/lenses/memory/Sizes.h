@@ -37,8 +37,9 @@ public:
     [[nodiscard]] std::int64_t meshSize(std::size_t dimension) const;
 
     [[nodiscard]] TermValues evaluate(SymbolValues values) const;
-    /// The bytes that a tensor's strides span, or those of its elements if it has none. For a DTensor, those of the
-    /// largest shard. It may be Unknown or TooLarge.
+    /// The bytes from the start of its storage to the end of what a tensor's strides span, or of its elements if it
+    /// has none. For a DTensor, those of the largest shard.
+    /// It may be Unknown or TooLarge.
     [[nodiscard]] std::int64_t storageBytes(SizeId size, const TermValues& terms) const;
     /// The bytes of its distinct elements, likewise.
     [[nodiscard]] std::int64_t elementBytes(SizeId size, const TermValues& terms) const;
@@ -51,6 +52,8 @@ private:
     };
     struct Tensor {
         std::int64_t itemBytes = Unknown;
+        std::int64_t perByte = 1; ///< More for a packed type, whose `itemBytes` is 1.
+        std::int64_t offset = 0;
         std::vector<Dimension> dimensions;
     };
 

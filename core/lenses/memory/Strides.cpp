@@ -175,6 +175,26 @@ bool isBroadcast(const Layout& layout)
     return false;
 }
 
+std::int64_t distinctCount(const Layout& layout)
+{
+    std::int64_t count = 1;
+    for (std::size_t at = 0; at < layout.sizes.size(); ++at)
+        count = layout.strides[at] > 0 || layout.sizes[at] == 0 ? times(count, layout.sizes[at]) : count;
+    return count;
+}
+
+std::optional<std::size_t> outermostWithGaps(const Layout& layout)
+{
+    std::optional<std::size_t> outermost;
+    for (std::size_t at = 0; at < layout.sizes.size(); ++at) {
+        if (layout.sizes[at] > 1 && layout.strides[at] > (outermost ? layout.strides[*outermost] : 0))
+            outermost = at;
+    }
+    const std::int64_t count = distinctCount(layout);
+    const bool hasGaps = outermost && count > 0 && count < times(layout.sizes[*outermost], layout.strides[*outermost]);
+    return hasGaps ? outermost : std::nullopt;
+}
+
 std::optional<Layout> viewed(const Layout& base, Numbers sizes)
 {
     if (std::ranges::count(base.sizes, 0) > 0)

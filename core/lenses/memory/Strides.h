@@ -20,6 +20,11 @@ struct Layout {
 [[nodiscard]] bool sameLayout(const Layout& a, const Layout& b);
 /// Whether some elements share memory because they are broadcast.
 [[nodiscard]] bool isBroadcast(const Layout& layout);
+/// The number of distinct elements. It stops at the largest number.
+[[nodiscard]] std::int64_t distinctCount(const Layout& layout);
+/// If the strides leave gaps, as in a block of columns: the outermost dimension, whose size times its stride is the
+/// number of elements in the tensor that it was cut from.
+[[nodiscard]] std::optional<std::size_t> outermostWithGaps(const Layout& layout);
 
 /// The layout of `Tensor.view(sizes)`. Nullopt if the strides allow no such view, so that `reshape` copies.
 [[nodiscard]] std::optional<Layout> viewed(const Layout& base, Numbers sizes);

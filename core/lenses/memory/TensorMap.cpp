@@ -1,9 +1,13 @@
 #include "core/lenses/memory/TensorMap.h"
 
+#include "core/base/Text.h"
 #include "core/graph/Limits.h"
 #include "core/lenses/devices/DeviceMap.h"
+#include "core/lenses/memory/Companions.h"
+#include "core/lenses/memory/Sparse.h"
 
 #include <algorithm>
+#include <tuple>
 
 namespace fxlens::memory {
 namespace {
@@ -12,11 +16,6 @@ using Kind = Argument::Kind;
 
 /// PyTorch's kernels take no more dimensions than this, and layouts are not followed past it.
 constexpr std::size_t MaxRank = 64;
-
-bool isTrue(Argument argument)
-{
-    return argument.is(Kind::Bool) && argument.boolean();
-}
 
 /// Values for the symbols at which no two sizes are equal by chance, none is 1, and common divisions come out even.
 std::vector<std::optional<std::int64_t>> standIns(const SymbolTable& symbols)
@@ -39,6 +38,7 @@ public:
         , m_map(map)
         , m_tensors(map.m_tensors)
         , m_takenApart(graph.nodeCount(), false)
+        , m_sparse(findSparse(graph, operators, rules))
         , m_byAttribute(graph.stringCount())
     {
         for (const NodeId node : graph.nodes()) {
@@ -58,6 +58,9 @@ public:
 
     void add(NodeId node)
     {
+        m_call.emplace(graph, node, operators[node]);
+        m_outs = graph.kwargs(node).empty() && !operators[node].takesAllByPosition ? std::vector<Argument>()
+                                                                                   : m_call->outs();
         findOperands(node);
         if (const auto position = itemPosition(node); position && isTuple(graph.args(node)[0].node()))
             addItem(node, *position);
@@ -103,14 +106,32 @@ private:
             m_map.m_operands.append(tensor);
             m_tensors[tensor].lastUse = std::max(m_tensors[tensor].lastUse, node);
         };
-        bool named = false;
+        m_leaves.clear();
         graph.forEachLeaf(node, [&](Argument leaf) {
-            named |= leaf.node().valid();
-            use(leaf.node(), leaf.output());
+            if (leaf.node().valid())
+                m_leaves.push_back(leaf);
         });
-        for (const NodeId input : named ? std::span<const NodeId>() : graph.inputs(node))
+        if (!graph.kwargs(node).empty() && m_call->schema())
+            orderLeavesBySchema();
+        for (const Argument leaf : m_leaves)
+            use(leaf.node(), leaf.output());
+        for (const NodeId input : m_leaves.empty() ? graph.inputs(node) : std::span<const NodeId>())
             use(input, 0);
         m_map.m_operands.endRow();
+    }
+
+    /// Keywords may come in any order. Lists stay as they are.
+    void orderLeavesBySchema()
+    {
+        auto next = m_leaves.begin();
+        for (const Parameter& parameter : m_call->schema()->parameters) {
+            const Argument argument = (*m_call)[parameter.name];
+            if (argument.hasItems())
+                return;
+            const auto found = std::ranges::find(next, m_leaves.end(), argument.node(), &Argument::node);
+            if (found != m_leaves.end())
+                std::rotate(next++, found, found + 1);
+        }
     }
 
     /// The index of a `getitem` that takes one numbered item from a node.
@@ -125,15 +146,19 @@ private:
         return index >= 0 && index < std::int64_t{limits::Items} ? std::optional<std::uint32_t>(index) : std::nullopt;
     }
 
-    /// The described items of a call that is not described itself, by position.
-    [[nodiscard]] std::map<std::uint32_t, const Value*> itemsOf(NodeId node) const
+    /// The items that are taken from a call that is not described itself. Empty unless one of them is described.
+    [[nodiscard]] Items itemsOf(NodeId node) const
     {
-        std::map<std::uint32_t, const Value*> items;
+        static const Value none;
+        Items items;
+        bool anyDescribed = false;
         for (const NodeId user : graph.users(node)) {
-            if (const auto position = itemPosition(user); position && graph.output(user))
-                items.emplace(*position, graph.output(user));
+            if (const auto position = itemPosition(user)) {
+                anyDescribed |= graph.output(user) != nullptr;
+                items.emplace(*position, graph.output(user) ? graph.output(user) : &none);
+            }
         }
-        return items;
+        return anyDescribed ? items : Items();
     }
 
     [[nodiscard]] bool isTuple(NodeId node) const
@@ -169,46 +194,13 @@ private:
         auto items = itemsOf(node);
         if (items.empty())
             return addUndescribed(node);
-        if (rules[node].companions != Companions::None)
-            addCompanions(node, items);
+        if (mayShare)
+            completeItems(*m_call, rules[node].companions, devices.onAccelerator(node), items, m_map.m_values);
         m_printedTuples.push_back(node);
         for (const auto& [position, value] : items) {
-            if (value->isTensor())
+            if (!value || value->isTensor())
                 addTensor(node, position, value, mayShare);
         }
-    }
-
-    /// Fills in the items that follow from one that the file describes.
-    void addCompanions(NodeId node, std::map<std::uint32_t, const Value*>& items)
-    {
-        const Companions rule = rules[node].companions;
-        const bool statistics = rule == Companions::LayerStatistics || rule == Companions::GroupStatistics;
-        const auto [position, known] = *items.begin();
-        if (!known->shape || position > (statistics ? 0 : 1))
-            return;
-        Value value{
-            .dtype = known->dtype, .shape = known->shape, .device = known->device, .placements = known->placements};
-        Extents& shape = *value.shape;
-        if (position == 1) {
-            const auto operands = m_map.operands(node);
-            const Value* operand = operands.empty() ? nullptr : m_tensors[operands[0]].value;
-            value.dtype = operand ? operand->dtype : "";
-        } else if (rule == Companions::Indices || rule == Companions::Mask) {
-            value.dtype = rule == Companions::Indices ? "int64" : "bool";
-        } else if (rule == Companions::LayerStatistics) {
-            shape.resize(shape.size() -
-                         std::min(shape.size(), graph.items(graph.argument(node, "normalized_shape", 1)).size()));
-            if (value.dtype.ends_with("16") && devices.onAccelerator(node))
-                value.dtype = "float32";
-        } else if (rule == Companions::GroupStatistics) {
-            const Argument groups = graph.argument(node, "group", 6);
-            shape.resize(2);
-            shape[1].emplace<std::int64_t>(groups.is(Kind::Integer) ? groups.integer() : Unknown);
-        }
-        const Value* kept = &m_map.m_companions.emplace_back(std::move(value));
-        items.emplace(1 - position, kept);
-        if (statistics)
-            items.emplace(2, kept);
     }
 
     void addUndescribed(NodeId node)
@@ -218,16 +210,26 @@ private:
         const Rule& rule = rules[node];
         const bool onScalars = operands.empty() && !graph.inputs(node).empty() &&
                                (op.has(Trait::Pointwise) || op.has(Trait::NoTensorWork));
-        if (rule.givesNoTensor || onScalars || namesGraph[node] ||
+        if (rule.givesNoTensor || returnsNoTensor(node) || onScalars || namesGraph[node] ||
             (graph.op(node) == Op::Placeholder && isNeverData(node)))
             return;
         if (rule.sharing == Sharing::EachOperand) {
             for (std::uint32_t position = 0; position < operands.size(); ++position)
                 addTensor(node, position, m_tensors[operands[position]].value, true);
         } else {
-            addTensor(node, 0, op.has(Trait::InPlace) && !operands.empty() ? m_tensors[operands[0]].value : nullptr,
-                      true);
+            const TensorId written = writtenTensor(node, 0);
+            addTensor(node, 0, written.valid() ? m_tensors[written].value : nullptr, true);
         }
+    }
+
+    /// One that writes to its operands still stands for them, as what it moves.
+    [[nodiscard]] bool returnsNoTensor(NodeId node) const
+    {
+        const auto isTensor = [](const Parameter& result) {
+            return result.type != Parameter::Type::Integer && result.type != Parameter::Type::Bool;
+        };
+        return m_call->schema() && graph.target(node).starts_with("torch.ops.") && !writesFirst(operators[node]) &&
+               std::ranges::none_of(m_call->schema()->results, isTensor);
     }
 
     /// A file that describes its tensor inputs leaves out objects such as a device mesh. They are only passed on, or
@@ -241,33 +243,108 @@ private:
                });
     }
 
-    void addTensor(NodeId node, std::uint32_t position, const Value* value, bool mayShare)
+    /// The operand that a result would share storage with.
+    [[nodiscard]] TensorId operandFor(NodeId node, std::uint32_t position) const
     {
-        const TensorId self(m_tensors.size());
         const auto operands = m_map.operands(node);
         const bool byPlace = rules[node].sharing == Sharing::EachOperand && position < operands.size();
-        const TensorId operand = operands.empty() ? TensorId() : operands[byPlace ? position : 0];
-        Tensor tensor{node, position, value, self, m_sizes.size(value), node};
+        return operands.empty() ? TensorId() : operands[byPlace ? position : 0];
+    }
 
-        if (graph.op(node) == Op::GetAttr && graph.outputs(node).size() == 1 && !graph.target(node).empty()) {
-            TensorId& first = m_byAttribute[graph.targetId(node)];
-            tensor.base = first = first.valid() ? first : self;
-        } else if (const TensorId out = resultAt(graph.argument(node, "out").node(), 0); out.valid()) {
-            tensor.base = out;
+    /// The tensor that a result is written into. Invalid if there is none.
+    [[nodiscard]] TensorId writtenTensor(NodeId node, std::uint32_t position) const
+    {
+        if (position < m_outs.size())
+            return resultAt(m_outs[position].node(), m_outs[position].output());
+        const Operator& op = operators[node];
+        const bool inPlace = writesFirst(op) || (op.traits != 0 && m_call->flag("inplace"));
+        if (op.name == "set_" && m_map.operands(node).size() > 1)
+            return m_map.operands(node)[1];
+        return inPlace && (position == 0 || rules[node].sharing == Sharing::EachOperand) ? operandFor(node, position)
+                                                                                         : TensorId();
+    }
+
+    void addTensor(NodeId node, std::uint32_t position, const Value* value, bool mayShare)
+    {
+        if (value && m_sparse[node] && value->layout.empty()) {
+            value = &m_map.m_values.emplace_back(*value);
+            m_map.m_values.back().layout = "sparse";
+        }
+        const TensorId self(m_tensors.size());
+        const TensorId operand = operandFor(node, position);
+        const Sharing sharing = rules[node].sharing;
+        Tensor tensor{node, position, value, self, m_sizes.size(value), node};
+        if (!isCall(graph.op(node))) {
+            tensor.layout = layoutFor(tensor, false);
+            placeInput(tensor);
+            return push(tensor);
+        }
+
+        if (const TensorId written = mayShare ? writtenTensor(node, position) : TensorId(); written.valid()) {
+            tensor.base = outgrows(tensor, written) ? self : written;
+            tensor.isWritten = true;
         } else if (mayShare && operand.valid() && shares(node, operand, value)) {
             // A list that is unpacked has its own results, one for each of this node's.
-            const TensorId element = operators[node].has(Trait::NoTensorWork) && position > 0 && !byPlace
-                                         ? resultAt(m_tensors[operand].node, position)
-                                         : TensorId();
+            const bool unpacks = operators[node].has(Trait::NoTensorWork) && sharing != Sharing::EachOperand;
+            const TensorId element = unpacks && position > 0 ? resultAt(m_tensors[operand].node, position) : TensorId();
             tensor.base = element.valid() ? element : operand;
         }
         const Layout* from = operand.valid() ? m_map.layout(operand) : nullptr;
         if (tensor.base != self)
             tensor.storage = m_tensors[tensor.base].storage;
-        else if (rules[node].sharing == Sharing::CopiesStorage && from && !isBroadcast(*from))
+        else if (sharing == Sharing::CopiesStorage && from && !isBroadcast(*from))
             tensor.storage = m_tensors[operand].storage;
+        else if (sharing == Sharing::Unknown)
+            tensor.storage = Sizes::UnknownSize;
         tensor.layout = layoutFor(tensor, tensor.base != self);
         push(tensor);
+    }
+
+    /// `resize_`, and a result that is too large for its `out`, move the tensor to a new storage.
+    [[nodiscard]] bool outgrows(const Tensor& result, TensorId written) const
+    {
+        const std::int64_t room = m_sizes.storageBytes(m_tensors[written].storage, m_terms);
+        const bool mayGrow = !m_outs.empty() || contains(operators[result.node].name, "resize");
+        return mayGrow && room >= 0 && m_sizes.elementBytes(result.storage, m_terms) > room;
+    }
+
+    /// Finds the earlier input whose storage an input lies in, and the size of that storage.
+    void placeInput(Tensor& tensor)
+    {
+        const TensorId self = tensor.base;
+        if (graph.op(tensor.node) == Op::GetAttr && graph.outputs(tensor.node).size() == 1 &&
+            !graph.target(tensor.node).empty()) {
+            TensorId& first = m_byAttribute[graph.targetId(tensor.node)];
+            tensor.base = first = first.valid() ? first : self;
+        }
+        if (!tensor.value || tensor.base != self)
+            return;
+        const Value& value = *tensor.value;
+        const Layout& layout = m_map.m_layouts[tensor.layout];
+        if (!value.storage.empty()) {
+            tensor.base = m_byStorage.try_emplace(value.storage, self).first->second;
+            if (tensor.base == self)
+                return;
+            SizeId& whole = m_tensors[tensor.base].storage;
+            const std::int64_t before = m_sizes.storageBytes(whole, m_terms);
+            const std::int64_t own = m_sizes.storageBytes(tensor.storage, m_terms);
+            whole = tensor.storage = before >= 0 && (own < 0 || own > before) ? tensor.storage : whole;
+        } else if (const auto outer = outermostWithGaps(layout);
+                   outer && value.placements.empty() && value.layout.empty()) {
+            // Blocks of columns are taken to be of one tensor for as long as it has room for them.
+            Block& block = m_blocks[{value.dtype, value.device, layout.sizes[*outer], layout.strides[*outer]}];
+            const std::int64_t share = distinctCount(layout) / layout.sizes[*outer];
+            if (block.room < share) {
+                const Value whole{.dtype = value.dtype,
+                                  .shape = Extents{(*value.shape)[*outer], (*value.stride)[*outer]}};
+                block = {self, m_sizes.size(&m_map.m_values.emplace_back(whole)), layout.strides[*outer]};
+            } else {
+                m_map.m_likelyViews.push_back(self);
+            }
+            block.room -= share;
+            tensor.base = block.first;
+            tensor.storage = block.storage;
+        }
     }
 
     /// What is used whole lives until its last user.
@@ -281,8 +358,6 @@ private:
     bool shares(NodeId node, TensorId operand, const Value* result)
     {
         const Rule& rule = rules[node];
-        if (rule.inplacePosition != SIZE_MAX && isTrue(graph.argument(node, "inplace", rule.inplacePosition)))
-            return true;
         const Layout* layout = m_map.layout(operand);
         const Value* source = m_tensors[operand].value;
         const auto sizes = result ? numbers(result->shape) : std::nullopt;
@@ -290,7 +365,12 @@ private:
         switch (rule.sharing) {
         case Sharing::Never:
         case Sharing::CopiesStorage:
+        case Sharing::Unknown:
             return false;
+        case Sharing::IfReal:
+            return source && !contains(source->dtype, "complex");
+        case Sharing::IfSameShape:
+            return source && result && source->shape == result->shape;
         case Sharing::Always:
         case Sharing::EachOperand:
             return true;
@@ -303,7 +383,8 @@ private:
         case Sharing::IfUnconverted:
             return source && result && isUnconverted(node, operand, *result);
         case Sharing::IfNotTraining:
-            return isIdleDropout(node);
+            return m_call->integer("train") == 0 || m_call->integer("training") == 0 || m_call->real("p") == 0 ||
+                   (layout && countOf(layout->sizes) == 0);
         case Sharing::IfSameCount:
             return m_map.operands(node).size() == 1 && layout && sizes && countOf(layout->sizes) == countOf(*sizes);
         case Sharing::IfBasicIndex:
@@ -328,14 +409,8 @@ private:
     bool isUnconverted(NodeId node, TensorId operand, const Value& result)
     {
         const Tensor& source = m_tensors[operand];
-        // Whichever overload it is, `copy` is the second truth value among the positional arguments.
-        int flags = 0;
-        for (const Argument argument : graph.args(node)) {
-            if (argument.is(Kind::Bool) && ++flags == 2 && argument.boolean())
-                return false;
-        }
         const Layout* layout = m_map.layout(operand);
-        if (isTrue(graph.argument(node, "copy")) || source.value->dtype != result.dtype ||
+        if (m_call->flag("copy") || source.value->dtype != result.dtype ||
             source.value->placements != result.placements ||
             (namesFormat(graph, node) && layout &&
              !hasFormat(node, layoutOfNew(graph, source.node, StrideRule::KeepsChannelsLast, layout, layout->sizes))))
@@ -344,15 +419,6 @@ private:
         const std::string_view to = devices.deviceOf(node);
         m_map.m_guessCount += from.empty() != to.empty();
         return from == to || from.empty() || to.empty();
-    }
-
-    [[nodiscard]] bool isIdleDropout(NodeId node) const
-    {
-        const Argument probability = graph.argument(node, "p", 1);
-        const auto isFalse = [](Argument argument) { return argument.is(Kind::Bool) && !argument.boolean(); };
-        return isFalse(graph.argument(node, "train", 2)) || isFalse(graph.argument(node, "training")) ||
-               (probability.is(Kind::Real) && probability.real() == 0) ||
-               (probability.is(Kind::Integer) && probability.integer() == 0);
     }
 
     [[nodiscard]] bool isBasicIndex(NodeId node, const Value* source, const Value* result) const
@@ -431,6 +497,13 @@ private:
         return static_cast<std::uint32_t>(m_map.m_layouts.size() - 1);
     }
 
+    /// A tensor outside the graph that inputs are blocks of.
+    struct Block {
+        TensorId first;
+        SizeId storage;
+        std::int64_t room = 0; ///< The elements in each of its rows that no input has.
+    };
+
     Sizes& m_sizes;
     TensorMap& m_map;
     Column<TensorId, Tensor>& m_tensors;
@@ -439,7 +512,15 @@ private:
     /// Nodes whose users name single results, as in ONNX, instead of taking them from a tuple.
     Column<NodeId, bool> m_takenApart;
     std::vector<NodeId> m_printedTuples; ///< In rising order.
+    Column<NodeId, bool> m_sparse;
     Column<StringId, TensorId> m_byAttribute;
+    std::map<std::string_view, TensorId> m_byStorage;
+    /// By dtype, device, number of rows and length of a row.
+    std::map<std::tuple<std::string_view, std::string_view, std::int64_t, std::int64_t>, Block> m_blocks;
+    // Of the node that is being added:
+    std::optional<Call> m_call;
+    std::vector<Argument> m_outs;
+    std::vector<Argument> m_leaves;
     std::unordered_map<const Value*, std::uint32_t> m_printedLayouts;
 };
 

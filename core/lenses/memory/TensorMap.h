@@ -22,6 +22,7 @@ struct Tensor {
     SizeId storage;               ///< The size of that whole storage.
     NodeId lastUse;
     std::uint32_t layout = 0; ///< An index into the map's layouts, of which the first stands for unknown.
+    bool isWritten = false;   ///< Its node writes it into the storage of `base`.
 };
 
 /// The tensors of a graph in file order: which share storage, and when each is last used.
@@ -54,6 +55,8 @@ public:
     [[nodiscard]] const Layout* layout(TensorId tensor) const;
     /// The nodes that copy or not depending on strides or devices that the file does not print.
     [[nodiscard]] std::size_t guessCount() const { return m_guessCount; }
+    /// The inputs that share the storage of another only because their strides suggest it.
+    [[nodiscard]] std::span<const TensorId> likelyViews() const { return m_likelyViews; }
 
 private:
     class Builder;
@@ -62,7 +65,8 @@ private:
     std::vector<std::size_t> m_firsts{0};
     Rows<NodeId, TensorId> m_operands;
     std::vector<Layout> m_layouts{1};
-    std::deque<Value> m_companions; ///< Results that the file leaves out.
+    std::deque<Value> m_values; ///< Those that the file does not give.
+    std::vector<TensorId> m_likelyViews;
     std::size_t m_guessCount = 0;
 };
 

@@ -325,10 +325,10 @@ private slots:
 
     void citesEveryGpu()
     {
-        QVERIFY(findGpu("h100") && findGpu("h100")->capacity == std::int64_t{80} << 30);
+        QVERIFY(findGpu("h100") && findGpu("h100")->capacity == std::int64_t{81'079} << 20);
         for (const Gpu& gpu : knownGpus())
-            QVERIFY(!gpu.sources.empty() && gpu.bandwidth > 0 && gpu.peakFlopsFor("bfloat16") > 0 &&
-                    findGpu(gpu.id) == &gpu);
+            QVERIFY(!gpu.sources.empty() && gpu.bandwidth > 0 &&
+                    gpu.peakFlopsFor(gpu.id == "t4" ? "float16" : "bfloat16") > 0 && findGpu(gpu.id) == &gpu);
     }
 
     void writesRowsAsCsv()
