@@ -118,6 +118,10 @@ Json valueJson(const Value& value)
     setUnlessEmpty(object, "device", value.device);
     setUnlessEmpty(object, "placements", value.placements);
     setUnlessEmpty(object, "sym", value.sym);
+    setUnlessEmpty(object, "layout", value.layout);
+    setUnlessEmpty(object, "storage", value.storage);
+    if (value.offset != 0)
+        object["offset"] = value.offset;
     return object;
 }
 

@@ -52,7 +52,7 @@ public:
         , m_run(run)
         , m_mesh(deviceMesh(run.mesh))
         , m_storageOf(m_graph.nodeCount(), NoStorage)
-        , m_complete(model.inRunOrder && !model.hidesTensors && run.complete)
+        , m_complete(model.isWhole() && run.complete)
     {
         std::vector<std::optional<std::int64_t>> values(model.symbols.size());
         for (const auto& [name, number] : model.sizes.symbols())
