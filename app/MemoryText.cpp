@@ -2,7 +2,6 @@
 
 #include "app/Results.h"
 #include "core/base/Text.h"
-#include "core/lenses/memory/Model.h"
 #include "core/lenses/memory/Sweep.h"
 
 namespace fxlens {
@@ -25,9 +24,7 @@ void printMemoryDetails(const MemoryResult& result, compute::Engine& engine)
     if (result.gpu && result.gpu->capacity && result.fit != Fit::DoesNotFit) { // which is a finding
         printLine(concat(result.fit == Fit::Fits ? "  Fits in " : "  Not known to fit in ",
                          formatBytes(static_cast<double>(*result.gpu->capacity)),
-                         result.fit == Fit::Fits                   ? ""
-                         : result.model && result.model->isPartial ? ", since the file holds only a part of the graph"
-                                                                   : ", since some sizes are left out"));
+                         result.fit == Fit::Fits ? "" : ", since some sizes are left out"));
     }
     if (result.flops && result.bytesMoved) {
         printLine(concat("  ", result.complete && result.unknownFlops == 0 ? "" : "At least ",

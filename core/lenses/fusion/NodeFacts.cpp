@@ -1,5 +1,6 @@
 #include "core/lenses/fusion/NodeFacts.h"
 
+#include "core/graph/Call.h"
 #include "core/lenses/devices/DeviceMap.h"
 
 #include <algorithm>
@@ -103,8 +104,7 @@ NodeId NodeFacts::written(NodeId node) const
 {
     if (!isCall(graph.op(node)))
         return {};
-    const Argument flag = graph.argument(node, "inplace", storageRules[node].inplacePosition);
-    if (operators[node].has(Trait::InPlace) || (flag.is(Argument::Kind::Bool) && flag.boolean()))
+    if (operators[node].has(Trait::InPlace) || Call(graph, node, operators[node]).flag("inplace"))
         return firstOperand(graph, node);
     return graph.argument(node, "out").node();
 }

@@ -56,7 +56,7 @@ void Kinds::markSaved(const Graph& graph)
             gradientDtypes[sidesOf(*value)].insert(value->dtype);
     }
     const auto isWeight = [&](NodeId node) {
-        const std::string_view name = withoutCounter(graph.name(node));
+        const std::string_view name = grouping::withoutCounter(graph.name(node));
         const Value* value = graph.output(node);
         if ((name != "t" && name != "permute") || !value || !value->shape || value->shape->size() != 2)
             return false;

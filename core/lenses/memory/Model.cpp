@@ -99,11 +99,13 @@ private:
     std::uint32_t deviceOf(const Tensor& tensor)
     {
         std::string name(tensor.value ? tensor.value->device : "");
-        if (name.empty())
-            name = m_devices.deviceOf(tensor.node);
+        // The devices lens gives an index to a device without one, where the graph shows which it is.
+        if (const std::string_view placed = m_devices.deviceOf(tensor.node);
+            placed.starts_with(name) && !contains(name, ":"))
+            name = placed;
         const std::string_view type = std::string_view(name).substr(0, name.find(':'));
         const bool isAccelerator = !name.empty() && type != "cpu" && type != "meta";
-        // As in the devices lens, a device without an index is the first.
+        // Any other counts with the first.
         name = isAccelerator ? concat(name, type == name ? ":0" : "") : std::string(type);
         const auto [entry, isNew] = m_deviceIndices.try_emplace(name, m_model.devices.size());
         if (isNew)

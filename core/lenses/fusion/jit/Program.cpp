@@ -131,7 +131,11 @@ private:
         const auto args = m_graph.args(node);
         const auto kwargs = m_graph.kwargs(node);
         step.operands.reserve(args.size() + kwargs.size() / 2);
-        for (const Argument argument : args.first(std::min(args.size(), m_facts.storageRules[node].inplacePosition)))
+        // `inplace` is the last parameter of the functions that have it, and no operand of their operators.
+        const auto schemas = m_facts.operators[node].schemas;
+        const bool endsInFlag = schemas.size() == 1 && !args.empty() && args.size() == schemas[0].parameters.size() &&
+                                schemas[0].parameters.back().name == "inplace";
+        for (const Argument argument : args.first(args.size() - endsInFlag))
             addOperand(argument, {}, step);
         for (std::size_t index = 0; index + 1 < kwargs.size(); index += 2)
             addOperand(kwargs[index + 1], m_graph.string(kwargs[index]), step);
