@@ -121,11 +121,13 @@ void completeItems(const Call& call, Companions rule, bool onAccelerator, Items&
         auto value = first ? companion(call, rule, onAccelerator, *first, position) : std::nullopt;
         items[position] = value ? &pool.emplace_back(std::move(*value)) : nullptr;
     }
-    // One stands for all that are missing before the last.
+    // One stands for all that are missing before the last, or may follow it in a list of unknown length.
+    const FunctionSchema* schema = call.schema();
+    const bool mayGoOn = count == 0 && schema && schema->results.size() == 1 && schema->results[0].aliasSet == 0;
     std::uint32_t gap = 0;
     while (items.contains(gap))
         ++gap;
-    if (gap < items.rbegin()->first)
+    if (mayGoOn || gap < items.rbegin()->first)
         items[gap] = nullptr;
 }
 

@@ -41,7 +41,7 @@ struct Table {
     nlohmann::json json = nlohmann::json::parse(TableText);
     Section<Sharing> sharing{json.at("sharing"),
                              {"never", "always", "each_operand", "if_viewable", "if_contiguous", "if_unconverted",
-                              "if_not_training", "if_same_count", "if_basic_index", "if_real", "if_same_shape",
+                              "if_not_training", "if_same_count", "if_basic_index", "if_real", "holds_unreduced",
                               "copies_storage", "unknown"}};
     Section<StrideRule> strides{json.at("strides"),
                                 {"contiguous", "permute", "transpose", "transpose_last", "reverse", "move", "expand",
@@ -93,6 +93,8 @@ Sharing declaredSharing(const Operator& op)
     };
     if (writes && (op.has(Trait::Collective) || std::ranges::any_of(op.schemas, takesList)))
         return Sharing::EachOperand;
+    if (!op.schemas.empty() && op.schemas[0].key.starts_with("F.")) // whose `unfold` is not the view of that name
+        return writes ? Sharing::Always : Sharing::Never;
     const auto givesView = [](const FunctionSchema& schema) {
         return !schema.results.empty() && schema.results[0].aliasSet != 0 && !schema.parameters.empty() &&
                schema.results[0].aliasSet == schema.parameters[0].aliasSet;

@@ -9,17 +9,17 @@ namespace fxlens::memory {
 enum class Sharing : std::uint8_t {
     Never,
     Always,
-    EachOperand,   ///< Each result shares with the operand in its place.
-    IfViewable,    ///< If the operand's strides allow the new shape.
-    IfContiguous,  ///< If the operand has the memory format already.
-    IfUnconverted, ///< If dtype, device, placements and memory format stay, and no copy is asked for.
-    IfNotTraining, ///< If it is not training, or its probability is zero.
-    IfSameCount,   ///< If there is one operand, and nothing is summed.
-    IfBasicIndex,  ///< If no index is a tensor or a list.
-    IfReal,        ///< If the operand is not complex.
-    IfSameShape,   ///< If there is nothing to do, which is so if the shape stays.
-    CopiesStorage, ///< Never, and it copies the whole storage however little of it the operand shows.
-    Unknown,       ///< What it allocates depends on more than a graph shows.
+    EachOperand,    ///< Each result shares with the operand in its place.
+    IfViewable,     ///< If the operand's strides allow the new shape.
+    IfContiguous,   ///< If the operand has the memory format already.
+    IfUnconverted,  ///< If dtype, device, placements and memory format stay, and no copy is asked for.
+    IfNotTraining,  ///< If it is not training, or its probability is zero.
+    IfSameCount,    ///< If there is one operand, and nothing is summed.
+    IfBasicIndex,   ///< If no index is a tensor or a list.
+    IfReal,         ///< If the operand is not complex.
+    HoldsUnreduced, ///< Never, and its storage stays as large as it was before the reduction.
+    CopiesStorage,  ///< Never, and it copies the whole storage however little of it the operand shows.
+    Unknown,        ///< What it allocates depends on more than a graph shows.
 };
 
 /// How the strides of a result follow from those of the operand, where the file prints none.

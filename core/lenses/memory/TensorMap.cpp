@@ -270,6 +270,12 @@ private:
             value = &m_map.m_values.emplace_back(*value);
             m_map.m_values.back().layout = "sparse";
         }
+        if (value && !value->stride && operators[node].name.ends_with("empty_strided")) {
+            if (const auto strides = m_call->integers("stride")) {
+                value = &m_map.m_values.emplace_back(*value);
+                m_map.m_values.back().stride.emplace(strides->begin(), strides->end());
+            }
+        }
         const TensorId self(m_tensors.size());
         const TensorId operand = operandFor(node, position);
         const Sharing sharing = rules[node].sharing;
@@ -294,17 +300,30 @@ private:
             tensor.storage = m_tensors[tensor.base].storage;
         else if (sharing == Sharing::CopiesStorage && from && !isBroadcast(*from))
             tensor.storage = m_tensors[operand].storage;
+        else if (sharing == Sharing::HoldsUnreduced && value && from)
+            tensor.storage = unreducedSize(*value, node);
         else if (sharing == Sharing::Unknown)
             tensor.storage = Sizes::UnknownSize;
         tensor.layout = layoutFor(tensor, tensor.base != self);
         push(tensor);
     }
 
+    /// A loss is written over its terms, which have the shape of its operands.
+    SizeId unreducedSize(const Value& loss, NodeId node)
+    {
+        const Value* input = m_tensors[m_map.operands(node)[0]].value;
+        const Value* target = m_call->value("target");
+        if (!target || target->shape != input->shape || (m_call->has("weight") && operators[node].name == "mse_loss"))
+            return loss.shape == Extents() ? Sizes::UnknownSize : m_sizes.size(&loss);
+        const Value terms{.dtype = loss.dtype, .shape = input->shape, .placements = input->placements};
+        return m_sizes.size(input->elementCount() == 0 ? &loss : &m_map.m_values.emplace_back(terms));
+    }
+
     /// `resize_`, and a result that is too large for its `out`, move the tensor to a new storage.
     [[nodiscard]] bool outgrows(const Tensor& result, TensorId written) const
     {
         const std::int64_t room = m_sizes.storageBytes(m_tensors[written].storage, m_terms);
-        const bool mayGrow = !m_outs.empty() || contains(operators[result.node].name, "resize");
+        const bool mayGrow = !operators[result.node].name.starts_with("as_strided");
         return mayGrow && room >= 0 && m_sizes.elementBytes(result.storage, m_terms) > room;
     }
 
@@ -365,12 +384,11 @@ private:
         switch (rule.sharing) {
         case Sharing::Never:
         case Sharing::CopiesStorage:
+        case Sharing::HoldsUnreduced:
         case Sharing::Unknown:
             return false;
         case Sharing::IfReal:
             return source && !contains(source->dtype, "complex");
-        case Sharing::IfSameShape:
-            return source && result && source->shape == result->shape;
         case Sharing::Always:
         case Sharing::EachOperand:
             return true;
@@ -386,7 +404,9 @@ private:
             return m_call->integer("train") == 0 || m_call->integer("training") == 0 || m_call->real("p") == 0 ||
                    (layout && countOf(layout->sizes) == 0);
         case Sharing::IfSameCount:
-            return m_map.operands(node).size() == 1 && layout && sizes && countOf(layout->sizes) == countOf(*sizes);
+            return m_map.operands(node).size() == 1 && layout && sizes &&
+                   (!sizes->empty() || operators[node].name != "sum_to_size") &&
+                   countOf(layout->sizes) == countOf(*sizes);
         case Sharing::IfBasicIndex:
             return isBasicIndex(node, source, result);
         }
