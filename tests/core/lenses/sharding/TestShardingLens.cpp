@@ -278,6 +278,17 @@ private slots:
         QCOMPARE(qt(walk(second, "R").placementText(inner.find("mm"))), "R");
     }
 
+    void theOrderOfShardsIsKept()
+    {
+        const auto with = [](const QString& placements) {
+            return printed("w: `DTensor(f32[16, 4], " + placements + ")`", "return (w,)");
+        };
+        QCOMPARE(Run(with("S(0)[1]S(0)[0]"), planned("a=2,b=4", {})).at("w"), "_S(0, 4) S(0)");
+        QCOMPARE(Run(with("S(0)[1]S(0)[2]S(0)[0]"), planned("a=2,b=2,c=4", {})).at("w"), "_S(0, 4) _S(0, 4) S(0)");
+        QCOMPARE(Run(with("S(0)[1]S(0)[0]")).at("w"), "S(0)[1] S(0)[0]");
+        QCOMPARE(Run(with("S(0)[0]S(0)[1]")).at("w"), "S(0) S(0)");
+    }
+
     void onlyCyclesStopTheWalk()
     {
         const Run run(Cyclic, planned("tp=2", {{"x", {"S(0)"}}}));
