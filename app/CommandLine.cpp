@@ -63,6 +63,7 @@ private:
         command.callback([this, run, lens] {
             m_command = run;
             m_options.needsGraph = run != runCompat && run != runScript;
+            m_options.isAboutFiles = run == runInfo || run == runConvert || run == runDiff;
             if (lens)
                 m_options.lens = lens;
         });

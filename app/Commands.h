@@ -44,6 +44,7 @@ struct Options {
 
     bool needsGraph = true;
     bool readsSources = true;
+    bool isAboutFiles = false; ///< The command wants the graphs as they are written, and not as they run.
     std::vector<std::string> names;
     std::string namesFile;
 

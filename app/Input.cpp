@@ -3,11 +3,13 @@
 #include "app/SettingsFlags.h"
 #include "core/base/Error.h"
 #include "core/lenses/sharding/flow/Propagation.h"
+#include "core/run/Inline.h"
 #include "core/settings/StaleEdits.h"
 #include "core/workspace/Renaming.h"
 
 #include <cstdio>
 #include <filesystem>
+#include <utility>
 
 namespace fxlens {
 
@@ -93,6 +95,9 @@ Input::Input(const Options& options)
     else if (options.needsGraph)
         throw Error(workspacePathOf(options).empty() ? "FILE is required; see fxlens --help"
                                                      : "the workspace names no graph; give a FILE and --workspace");
+    // The edits of a workspace may name inlined nodes, whatever the command.
+    if (!options.isAboutFiles || !workspacePathOf(options).empty() || !options.save.empty())
+        *document = inlineGraphs(std::move(*document));
     if (!document->graphs.empty())
         workspace = followedInto(*document, std::move(workspace));
     if (const std::optional<std::size_t> graph = requestedGraph(options, *document)) {
@@ -108,6 +113,9 @@ Input::Input(const Options& options)
         document->graphs.empty() ? std::vector<Notice>() : staleEdits(workspace.settings, *document);
     if (!options.save.empty())
         save(options);
+    if (const auto written = options.isAboutFiles ? std::exchange(document->written, {}) : nullptr)
+        std::ranges::transform(written->graphs, document->graphs.begin(),
+                               [](const Graph& each) { return each.twin(); });
     for (Notice& notice : stale) {
         notice.file = workspacePathOf(options);
         document->notices.push_back(std::move(notice));

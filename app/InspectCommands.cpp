@@ -80,7 +80,7 @@ void reportLens(const Options& options, const Input& input, Json results)
         const Report& report = *shared;
         if (options.json)
             report.result->writeJson(input.document->graphs[index],
-                                     addGraphJson(results, input, index, report.findings));
+                                     addGraphJson(results, input, index, listedFindings(input, report)));
         else
             printReport(input, index, report);
         if (const auto* memory = dynamic_cast<const MemoryResult*>(report.result.get()); memory && !options.json)
@@ -114,13 +114,14 @@ int runCheck(const Options& options)
                                  options.json ? Wanted::Everything : Wanted::Findings);
     for (const std::size_t index : input.graphs()) {
         const Analysis analysis = analyser.analyse(input.forLens(index));
-        for (const Finding& finding : analysis.overview->findings)
+        const std::vector<Finding> findings = listedFindings(input, *analysis.overview);
+        for (const Finding& finding : findings)
             ++counts[finding.severity];
         if (!options.json) {
             printReport(input, index, *analysis.overview);
             continue;
         }
-        Json& object = addGraphJson(results, input, index, analysis.overview->findings);
+        Json& object = addGraphJson(results, input, index, findings);
         for (const auto& report : analysis.reports)
             report->result->writeJson(input.document->graphs[index], object);
         across.printGraphsEarly(results);

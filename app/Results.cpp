@@ -112,18 +112,25 @@ void printRecordedNotices(const Document& document)
     }
 }
 
+std::vector<Finding> listedFindings(const Input& input, const Report& report)
+{
+    std::vector<Finding> findings = report.findings;
+    std::erase_if(findings, [&](const Finding& finding) { return finding.isToldInside && !input.chosenGraph; });
+    return findings;
+}
+
 void printReport(const Input& input, std::size_t index, const Report& report)
 {
     constexpr std::size_t MostFindings = 20;
     const Graph& graph = input.document->graphs[index];
+    const std::vector<Finding> findings = listedFindings(input, report);
     const std::string number = input.document->graphs.size() > 1 ? concat("[", std::to_string(index), "] ") : "";
     printLine(concat(number, graphTitle(graph.info), ": ",
-                     report.summary.empty() && report.findings.empty() ? "nothing to report" : report.summary));
-    for (const Finding& finding : std::span(report.findings).first(std::min(report.findings.size(), MostFindings)))
+                     report.summary.empty() && findings.empty() ? "nothing to report" : report.summary));
+    for (const Finding& finding : std::span(findings).first(std::min(findings.size(), MostFindings)))
         printFinding(finding.severity, finding.message, sourceOf(graph, finding));
-    if (report.findings.size() > MostFindings)
-        printLine(concat("  and ", counted(report.findings.size() - MostFindings, "more finding"),
-                         "; --json lists them all"));
+    if (findings.size() > MostFindings)
+        printLine(concat("  and ", counted(findings.size() - MostFindings, "more finding"), "; --json lists them all"));
 }
 
 } // namespace fxlens

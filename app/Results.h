@@ -26,5 +26,7 @@ void printReport(const Input& input, std::size_t graph, const Report& report);
 
 /// Runs the lens of the command on each graph, and prints its reports, or `results` with them added.
 void reportLens(const Options& options, const Input& input, Json results);
+/// Those of a report that no other graph of the command reports.
+[[nodiscard]] std::vector<Finding> listedFindings(const Input& input, const Report& report);
 
 } // namespace fxlens

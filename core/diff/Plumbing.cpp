@@ -1,7 +1,7 @@
 #include "core/diff/Plumbing.h"
 
 #include "core/base/Text.h"
-#include "core/diff/NodeCopy.h"
+#include "core/graph/NodeCopy.h"
 
 #include <algorithm>
 
@@ -67,7 +67,7 @@ WithoutPlumbing::WithoutPlumbing(const Graph& original)
         if (isPlumbing(original, node))
             continue;
         originals.add(node);
-        copies[node] = copyNode(builder, original, node, original.name(node), original.target(node));
+        copies[node] = copyNode(builder, original, node, original.name(node), original.op(node), original.target(node));
     }
     const auto redirect = [&](Argument argument) {
         const NodeId node = argument.node();

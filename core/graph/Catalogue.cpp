@@ -16,9 +16,9 @@ constexpr std::string_view Spellings =
     ;
 
 /// In the order of Trait.
-constexpr std::array<std::string_view, 13> TraitNames{
+constexpr std::array<std::string_view, 14> TraitNames{
     "pointwise",    "reduction",   "view",    "in_place",        "dynamic_shape",  "reads_values", "converts",
-    "names_device", "copies_into", "indexes", "checks_metadata", "no_tensor_work", "collective"};
+    "names_device", "copies_into", "indexes", "checks_metadata", "no_tensor_work", "collective",   "boundary"};
 
 struct Tables {
     std::unordered_map<std::string, std::uint32_t> traits; ///< By `name` or `name.overload`.

@@ -20,6 +20,7 @@ enum class Trait : std::uint8_t {
     ChecksMetadata, ///< It asserts the dtype or device of its first argument, and computes nothing.
     NoTensorWork,   ///< It picks from a tuple or asks for a size.
     Collective,
+    Boundary,     ///< It hands values into or out of a nested graph that is compiled on its own.
     OwnedByTorch, ///< It is one of PyTorch's own functions or a tensor's method, as opposed to a user's.
 };
 

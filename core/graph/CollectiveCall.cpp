@@ -74,11 +74,4 @@ bool communicates(const Operator& op)
            op.name != "mesh_get_process_group";
 }
 
-bool runsItsGraphOnce(const Operator& op)
-{
-    constexpr std::string_view Names[] = {"invoke_subgraph", "tag_activation_checkpoint", "autograd_function_apply",
-                                          "control_deps", "hints_wrapper"};
-    return op.name.starts_with("wrap") || std::find(std::begin(Names), std::end(Names), op.name) != std::end(Names);
-}
-
 } // namespace fxlens

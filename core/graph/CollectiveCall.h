@@ -23,7 +23,5 @@ struct CollectiveCall {
 [[nodiscard]] bool waitsForCollective(const Operator& op);
 /// Whether the operator talks to other ranks, as opposed to waiting, wrapping a result or looking a group up.
 [[nodiscard]] bool communicates(const Operator& op);
-/// Whether a higher-order operator runs the first graph that it is given exactly once, unlike a branch or a loop.
-[[nodiscard]] bool runsItsGraphOnce(const Operator& op);
 
 } // namespace fxlens

@@ -23,6 +23,10 @@ struct Notice {
 struct Document {
     std::vector<Graph> graphs; ///< A nested graph follows its parent, depth first.
     std::vector<Notice> notices;
+    std::shared_ptr<const Document> written; ///< Null unless a pass has changed graphs.
+
+    /// The graphs as the files have them, at the same indices.
+    [[nodiscard]] const Document& asWritten() const { return written ? *written : *this; }
 
     /// Moves the graphs and notices of `other` to the end of this document.
     void append(Document other);

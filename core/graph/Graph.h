@@ -53,6 +53,8 @@ struct RecordedRuns {
     End end = End::Whole;
 };
 
+struct Inlining;
+
 /// What is known about a graph as a whole.
 struct GraphInfo {
     std::string name;
@@ -69,10 +71,12 @@ struct GraphInfo {
     std::map<std::string, std::string> producer; ///< `torch`, `python`, `cuda` and `gpu` to their versions or names.
     std::map<std::string, std::vector<std::int64_t>> processGroups; ///< The ranks in each, in rising order.
     std::optional<RecordedRuns> runs;
-    std::int64_t attempt = 0;            ///< Dynamo may start a compilation again, and counts from 0.
-    bool abandoned = false;              ///< A later attempt took its place, so it never ran.
-    std::optional<std::int64_t> started; ///< When its trace starts, in milliseconds into the year.
-    std::size_t runsAgo = 0;             ///< How many later runs of its job were opened with it.
+    std::int64_t attempt = 0;                 ///< Dynamo may start a compilation again, and counts from 0.
+    bool abandoned = false;                   ///< A later attempt took its place, so it never ran.
+    std::optional<std::int64_t> started;      ///< When its trace starts, in milliseconds into the year.
+    std::size_t runsAgo = 0;                  ///< How many later runs of its job were opened with it.
+    std::shared_ptr<const Inlining> inlining; ///< Null unless nested graphs have been put into it.
+    bool isInlined = false;                   ///< It has been put into its parent.
 
     /// Whether it is part of that run of the job.
     [[nodiscard]] bool standsIn(std::size_t run) const { return !abandoned && runsAgo == run; }
@@ -95,6 +99,7 @@ public:
     /// A graph that shares this one's columns, as the same graph on another rank does. All String arguments that are
     /// equal to one in `renamings` read as its new text, and nodes stand `lineShift` lines further down their file.
     [[nodiscard]] Graph twin(std::span<const Renaming> renamings = {}, std::ptrdiff_t lineShift = 0) const;
+    [[nodiscard]] bool hasRenamings() const { return !m_renamed.empty(); }
     /// Equal for twins, and only for them.
     [[nodiscard]] const void* storage() const { return m_columns.get(); }
 

@@ -1,2 +1,2 @@
-fxlens_library(workspace USES fxlens_io fxlens_view
+fxlens_library(workspace USES fxlens_io fxlens_run fxlens_view
     PRIVATE fxlens_diff fxlens_lenses)

@@ -2,6 +2,7 @@
 
 #include "core/io/Open.h"
 #include "core/lenses/Lenses.h"
+#include "core/run/Inline.h"
 
 namespace fxlens::test {
 
@@ -9,7 +10,7 @@ namespace fxlens::test {
 template <typename Result>
 struct LensRun {
     LensRun(std::string_view lens, const std::string& text, const Settings& settings = {})
-        : document(openText(text, "test"))
+        : document(inlineGraphs(openText(text, "test")))
         , graph(document.graphs.front())
     {
         GraphCache cache(graph);

@@ -4,6 +4,7 @@
 // on the wrong node. The session's own graph, view and settings wait in the Comparison.
 #include "core/diff/comparison/Counterpart.h"
 #include "core/io/Open.h"
+#include "core/run/Inline.h"
 #include "core/settings/AnnotationEdits.h"
 #include "core/workspace/Renaming.h"
 #include "ui/session/Comparison.h"
@@ -48,8 +49,9 @@ Comparison compareWith(const Loaded& own, const Settings& settings, const Compar
                        const ReadJob& job)
 {
     const GraphModel& model = *own.model;
-    const auto document =
-        request.paths.empty() ? model.document : std::make_shared<const Document>(openFiles(request.paths, job));
+    const auto document = request.paths.empty()
+                              ? model.document
+                              : std::make_shared<const Document>(inlineGraphs(openFiles(request.paths, job)));
     const std::size_t other = request.graph && *request.graph < document->graphs.size()
                                   ? *request.graph
                                   : counterpartOf(*model.document, model.index, *document);

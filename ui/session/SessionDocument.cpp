@@ -2,6 +2,7 @@
 #include "core/base/Error.h"
 #include "core/io/Open.h"
 #include "core/lenses/ranks/Ranks.h"
+#include "core/run/Inline.h"
 #include "core/workspace/Renaming.h"
 #include "ui/session/Session.h"
 
@@ -75,7 +76,7 @@ void Session::open(const Workspace& workspace, const StartState& start, const st
         return;
     const auto followed = std::make_shared<Workspace>(workspace);
     const auto read = [followed](const ReadJob& job) {
-        auto document = std::make_shared<const Document>(fxlens::openSources(followed->sources, job));
+        auto document = std::make_shared<const Document>(inlineGraphs(fxlens::openSources(followed->sources, job)));
         *followed = followedInto(*document, std::move(*followed), job.stop);
         return document;
     };
@@ -151,7 +152,7 @@ void Session::readAgain(bool onlyIfWhole)
     const auto read = [paths = m_paths, refuseCut = onlyIfWhole && wasWhole, renaming, followed, steps,
                        before = ownGraph().model->document](const ReadJob& job) {
         try {
-            auto document = std::make_shared<const Document>(fxlens::openFiles(paths, job));
+            auto document = std::make_shared<const Document>(inlineGraphs(fxlens::openFiles(paths, job)));
             if (const Notice* cut = refuseCut ? findCutOff(*document) : nullptr)
                 throw Error("it is cut off here", cut->line, cut->file);
             *renaming = Renaming(identify(*steps, followed->view, *before, followed->identities), *document,

@@ -165,7 +165,8 @@ void GraphPicker::fill(const Document& document)
                     ->setData(qulonglong{document.mainGraph(info.runsAgo)}, Qt::UserRole);
             continue;
         }
-        if (!listed.empty() && info.rank && !listed.contains(*info.rank))
+        if ((info.isInlined && index != m_session.model()->index) ||
+            (!listed.empty() && info.rank && !listed.contains(*info.rank)))
             continue;
         const std::vector<std::string>& path = headings[index];
         for (auto heading = std::mismatch(path.begin(), path.end(), above.begin(), above.end()).first;

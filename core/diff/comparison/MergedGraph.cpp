@@ -1,9 +1,9 @@
 #include "core/diff/comparison/MergedGraph.h"
 
 #include "core/base/Text.h"
-#include "core/diff/NodeCopy.h"
 #include "core/diff/comparison/Counterpart.h"
 #include "core/diff/comparison/MergedReport.h"
+#include "core/graph/NodeCopy.h"
 #include "core/settings/AnnotationEdits.h"
 
 #include <algorithm>
@@ -99,12 +99,12 @@ private:
                 std::string name(m_a.name(*next));
                 while (m_b.find(name).valid() || m_builder.graph().find(name).valid())
                     name += " (A)";
-                m_fromA[*next] = copyNode(m_builder, m_a, *next, name, m_a.target(*next));
+                m_fromA[*next] = copyNode(m_builder, m_a, *next, name, m_a.op(*next), m_a.target(*next));
             }
         };
         addRemoved();
         for (const NodeId node : m_b.nodes()) {
-            m_fromB[node] = copyNode(m_builder, m_b, node, m_b.name(node), m_b.target(node));
+            m_fromB[node] = copyNode(m_builder, m_b, node, m_b.name(node), m_b.op(node), m_b.target(node));
             if (m_diff.inA[node].valid())
                 m_fromA[m_diff.inA[node]] = m_fromB[node];
             addRemoved();

@@ -1,6 +1,7 @@
 #include "core/layout/view/BoxText.h"
 
 #include "core/base/Text.h"
+#include "core/graph/Nested.h"
 
 #include <algorithm>
 #include <cmath>
@@ -42,10 +43,19 @@ std::string outputsText(const Graph& graph, NodeId node)
     return count > 1 && !type.empty() ? concat(type, " +", std::to_string(count - 1)) : type;
 }
 
+/// What a node that hands the values of an inlined graph on is in the file.
+std::string writtenOperator(const GraphModel& model, NodeId node)
+{
+    const Origin origin = originOf(model.graph, node);
+    const Graph& written = model.document->asWritten().graphs[model.index + origin.offset];
+    const Op op = written.op(origin.node);
+    return isCall(op) ? lookUpOperator(op, written.target(origin.node)).name : op == Op::Output ? "leave" : "enter";
+}
+
 void addTitle(const GraphModel& model, NodeId node, BoxText& text)
 {
     const Graph& graph = model.graph;
-    const std::string_view name = graph.name(node);
+    const std::string_view name = isOwn(graph, node) ? graph.name(node) : afterLast(graph.name(node), '/');
     const std::string_view target = graph.target(node);
     if (!isCall(graph.op(node))) {
         text.title = inputName(model, node);
@@ -57,7 +67,8 @@ void addTitle(const GraphModel& model, NodeId node, BoxText& text)
         text.title = verbatim ? label(target, 40) : labelFromEnd(target, 32);
         return;
     }
-    const std::string& op = model.operators[node].name;
+    const std::string op =
+        model.document->written && handsOn(graph, node) ? writtenOperator(model, node) : model.operators[node].name;
     text.title = label(op, 32);
     if (name != op && name != op + "_default")
         text.suffix = name.starts_with(op + "_") ? label(name.substr(op.size()), 16) : "  " + label(name, 18);

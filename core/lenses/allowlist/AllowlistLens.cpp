@@ -1,6 +1,7 @@
 #include "core/lenses/allowlist/AllowlistLens.h"
 
 #include "core/base/Text.h"
+#include "core/graph/Nested.h"
 #include "core/lenses/allowlist/AllowlistReport.h"
 #include "core/lenses/allowlist/Regions.h"
 
@@ -131,6 +132,28 @@ void predict(const LensInput& input, const CallTargets& targets, const Column<Ta
         result.doubts.emplace_back("a break in a nested graph is a break at the operator that calls it");
 }
 
+/// From the nodes of the file's graph to those of the graph that has the nested ones in it.
+void renumber(AllowlistResult& result, const Inlining& inlining)
+{
+    const auto all = [&](std::vector<NodeId>& nodes) {
+        for (NodeId& node : nodes)
+            node = inlining.nodes[node];
+    };
+    all(result.eager);
+    for (Region& region : result.regions)
+        all(region.nodes);
+    for (GraphBreak& each : result.breaks) {
+        all(each.nodes);
+        all(each.crossing);
+    }
+    for (CallableUse& callable : result.callables)
+        callable.first = callable.first.valid() ? inlining.nodes[callable.first] : NodeId();
+    Column<NodeId, std::uint8_t> verdicts(inlining.origins.size(), 0);
+    for (const NodeId node : inlining.nodes.ids())
+        verdicts[inlining.nodes[node]] = result.verdictIndices[node];
+    result.verdictIndices = std::move(verdicts);
+}
+
 /// What a file without recorded calls cannot tell.
 std::string whyNotCapture(const Graph& graph, const CallTargets& targets)
 {
@@ -166,9 +189,15 @@ std::string severalFramesNote(const Document& document, const GraphInfo& graph)
                   "If they come from one call, it has graph breaks already; TORCH_LOGS=graph_breaks says why.");
 }
 
-Report runAllowlistLens(const LensInput& input)
+Report runAllowlistLens(const LensInput& shown)
 {
     constexpr std::size_t MaxRecordedBreaks = 200;
+    // Dynamo breaks at a higher-order operator and never inside it, so this works on the graph as the file has it.
+    const Document& written = shown.document.asWritten();
+    const auto ownCache = [&] { return std::make_unique<GraphCache>(written.graphs[shown.graphIndex]); };
+    const Inlining* inlining = shown.graph().info.inlining.get();
+    const LensInput input{written, shown.graphIndex, shown.settings, shown.engine,
+                          inlining ? *shown.cache.get<std::unique_ptr<GraphCache>>(ownCache) : shown.cache};
     const Graph& graph = input.graph();
     const RuleChoice choice = chooseRules(input.settings, graph);
     const auto result = std::make_shared<AllowlistResult>(Allowlist(*choice.rules, input.settings.allowlist));
@@ -194,7 +223,9 @@ Report runAllowlistLens(const LensInput& input)
         targets.nodes.empty() ? std::span<const CallFrame>() : graph.calls(targets.nodes.front());
     const bool resumes = !calls.empty() && contains(calls.front().function, "torch_dynamo_resume_in");
     result->fullgraph = result->breaks.empty() && result->recordedBreaks.empty() && !resumes;
-    return reportOf(graph, result);
+    if (inlining)
+        renumber(*result, *inlining);
+    return reportOf(shown.graph(), result);
 }
 
 } // namespace fxlens

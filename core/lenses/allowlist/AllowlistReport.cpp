@@ -1,6 +1,7 @@
 #include "core/lenses/allowlist/AllowlistReport.h"
 
 #include "core/base/Text.h"
+#include "core/graph/Nested.h"
 
 #include <nlohmann/json.hpp>
 
@@ -186,7 +187,8 @@ void AllowlistResult::writeJson(const Graph& graph, Json& object) const
     object["rules_note"] = rulesNote.empty() ? Json() : Json(rulesNote);
     auto& byNode = (object["verdicts"] = Json::object()).get_ref<Json::object_t&>();
     for (const NodeId node : graph.nodes()) {
-        if (isCall(graph.op(node))) // appending directly, because operator[] searches all keys so far
+        if (isCall(graph.op(node)) &&
+            isOwn(graph, node)) // appending directly, because operator[] searches all keys so far
             byNode.emplace_back(graph.name(node), verdictOf(node).empty() ? Json() : Json(verdictOf(node)));
     }
     Json& regionList = object["regions"] = Json::array();

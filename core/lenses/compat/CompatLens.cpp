@@ -1,6 +1,7 @@
 #include "core/lenses/compat/CompatLens.h"
 
 #include "core/base/Text.h"
+#include "core/graph/Nested.h"
 #include "core/lenses/compat/Gates.h"
 
 #include <nlohmann/json.hpp>
@@ -193,8 +194,10 @@ void CompatResult::writeJson(const Graph& graph, Json& object) const
     object["operators_complete"] = uses->complete;
     auto& byNode = (object["transforms"] = Json::object()).get_ref<Json::object_t&>();
     byNode.reserve(transforms->nodes().size());
-    for (const auto& [node, nesting] : transforms->nodes()) // appending directly, because operator[] searches all keys
-        byNode.emplace_back(graph.name(node), transforms->name(nesting));
+    for (const auto& [node, nesting] : transforms->nodes()) {
+        if (isOwn(graph, node)) // appending directly, because operator[] searches all keys
+            byNode.emplace_back(graph.name(node), transforms->name(nesting));
+    }
 }
 
 Report runCompatLens(const LensInput& input)
@@ -202,11 +205,16 @@ Report runCompatLens(const LensInput& input)
     const Graph& graph = input.graph();
     const TargetSettings& target = input.settings.target;
     const auto result = std::make_shared<CompatResult>();
-    result->uses = cached<OperatorUses>(input.cache, [&] { return findOperatorUses(graph); });
+    result->uses =
+        cached<OperatorUses>(input.cache, [&] { return findOperatorUses(input.document, input.graphIndex); });
     result->transforms = cached<Transforms>(input.cache, [&] { return Transforms(input.document, input.graphIndex); });
     result->torch = torchFor(target, graph.info);
     sortOperators(*result);
-    return {summaryOf(*result, target), findingsFor(*result, target), marksFor(graph, *result, target), result};
+    std::vector<Finding> findings = findingsFor(*result, target);
+    for (Finding& finding : findings)
+        finding.isToldInside = !finding.nodes.empty() &&
+                               std::ranges::none_of(finding.nodes, [&](NodeId node) { return isOwn(graph, node); });
+    return {summaryOf(*result, target), std::move(findings), marksFor(graph, *result, target), result};
 }
 
 std::string versionsText(VersionSet versions)

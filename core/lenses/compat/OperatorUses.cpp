@@ -2,9 +2,11 @@
 
 #include "core/base/Text.h"
 #include "core/graph/Catalogue.h"
+#include "core/graph/Nested.h"
 
 #include <algorithm>
 #include <bit>
+#include <unordered_map>
 
 namespace fxlens {
 namespace {
@@ -52,14 +54,16 @@ const Version* oldestWithAll(const std::vector<OperatorUse>& operators)
 
 } // namespace
 
-OperatorUses findOperatorUses(const Graph& graph)
+OperatorUses findOperatorUses(const Document& document, std::size_t graphIndex)
 {
     constexpr std::uint32_t Unseen = UINT32_MAX;
     constexpr std::uint32_t Plumbing = Unseen - 1;
 
     OperatorUses uses;
-    Column<StringId, std::uint32_t> byTarget(graph.stringCount(), Unseen);
-    for (const NodeId node : graph.nodes()) {
+    std::unordered_map<std::string_view, std::uint32_t> byTarget;
+    for (const NodeId shown : document.graphs[graphIndex].nodes()) {
+        const auto [offset, node, mayNotRun] = originOf(document.graphs[graphIndex], shown);
+        const Graph& graph = document.asWritten().graphs[graphIndex + offset];
         const Op op = graph.op(node);
         uses.complete = uses.complete && op != Op::CallModule;
         if (op != Op::CallFunction && op != Op::CallMethod)
@@ -69,7 +73,7 @@ OperatorUses findOperatorUses(const Graph& graph)
             uses.complete = false; // a mere label, which may stand for anything
             continue;
         }
-        std::uint32_t& index = byTarget[graph.targetId(node)];
+        std::uint32_t& index = byTarget.try_emplace(graph.target(node), Unseen).first->second;
         if (index == Unseen && isPlumbing(op, graph.target(node)))
             index = Plumbing;
         if (index == Unseen) {
@@ -81,7 +85,7 @@ OperatorUses findOperatorUses(const Graph& graph)
             uses.complete = uses.complete && versions != 0;
         }
         if (index != Plumbing)
-            uses.operators[index].nodes.push_back(node);
+            uses.operators[index].nodes.push_back(shown);
     }
     uses.oldestTorch = oldestWithAll(uses.operators);
     return uses;

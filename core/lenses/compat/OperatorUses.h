@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/graph/Graph.h"
+#include "core/graph/Document.h"
 #include "core/lenses/compat/VersionTable.h"
 
 namespace fxlens {
@@ -23,6 +23,6 @@ struct OperatorUses {
 };
 
 /// Linear time. Each distinct target is looked up once.
-[[nodiscard]] OperatorUses findOperatorUses(const Graph& graph);
+[[nodiscard]] OperatorUses findOperatorUses(const Document& document, std::size_t graphIndex);
 
 } // namespace fxlens

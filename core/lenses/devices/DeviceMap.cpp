@@ -1,6 +1,7 @@
 #include "core/lenses/devices/DeviceMap.h"
 
 #include "core/base/Text.h"
+#include "core/graph/Nested.h"
 
 #include <algorithm>
 #include <set>
@@ -170,6 +171,13 @@ compute::Index DeviceMap::namedDevice(const Graph& graph, NodeId node, const Ope
 
 compute::Index DeviceMap::inheritedDevice(const Graph& graph, NodeId node, const Operator& op) const
 {
+    if (const NodeId source = firstOperand(graph, node); source.valid() && graph.info.inlining) {
+        const Argument index = graph.argument(node, {}, 1);
+        const bool picks = op.name == "getitem" && handsOn(graph, source) && index.is(Argument::Kind::Integer);
+        const NodeId passed = picks ? graph.argument(source, {}, index.integer()).node() : source;
+        if (picks || (handsOn(graph, node) && op.has(Trait::View)))
+            return passed.valid() ? m_indices[passed] : UnknownDevice;
+    }
     const Value* output = graph.output(node);
     const bool givesTensor = output ? output->isTensor()
                                     : op.has(Trait::Pointwise) || op.has(Trait::Reduction) ||

@@ -1,6 +1,7 @@
 #include "core/lenses/devices/DevicesLens.h"
 
 #include "core/base/Text.h"
+#include "core/graph/Nested.h"
 #include "core/lenses/EdgeList.h"
 #include "core/lenses/devices/DeviceFindings.h"
 
@@ -78,6 +79,12 @@ Marks marksFor(const Graph& graph, const DevicesResult& result)
     return marks;
 }
 
+/// Whether the result for a nested graph has the node too. Without printed devices, only its caller can tell.
+bool isToldInside(const Graph& graph, const DeviceMap& devices, NodeId node)
+{
+    return devices.printed() && !isOwn(graph, node);
+}
+
 Json orNull(std::string_view text)
 {
     return text.empty() ? Json() : Json(text);
@@ -91,18 +98,23 @@ void DevicesResult::writeJson(const Graph& graph, Json& object) const
     object["devices_printed"] = devices.printed();
     auto& byNode = (object["devices"] = Json::object()).get_ref<Json::object_t&>();
     for (const NodeId node : graph.nodes()) {
-        if (!devices.deviceOf(node).empty()) // appending directly, because operator[] searches all keys so far
+        if (isOwn(graph, node) &&
+            !devices.deviceOf(node).empty()) // appending directly, because operator[] searches all keys so far
             byNode.emplace_back(graph.name(node), devices.deviceOf(node));
     }
     Json& list = object["transfers"] = Json::array();
     for (const Transfer& transfer : transfers) {
+        if (isToldInside(graph, devices, transfer.node))
+            continue;
         list.push_back({{"node", graph.name(transfer.node)},
                         {"from", orNull(transfer.from)},
                         {"to", transfer.to},
                         {"bytes", transfer.bytes ? Json(*transfer.bytes) : Json()}});
     }
-    object["syncs"] = namesJson(graph, syncs);
-    object["mixed_inputs"] = namesJson(graph, mixedInputs);
+    for (auto [key, nodes] : {std::pair{"syncs", syncs}, {"mixed_inputs", mixedInputs}}) {
+        std::erase_if(nodes, [&](NodeId node) { return isToldInside(graph, devices, node); });
+        object[key] = namesJson(graph, nodes);
+    }
 }
 
 Report runDevicesLens(const LensInput& input)
@@ -133,11 +145,17 @@ Report runDevicesLens(const LensInput& input)
     for (const compute::Index crossing : use.crossingEdges) {
         const NodeId user = edges[crossing].to;
         const bool listed = !result->mixedInputs.empty() && result->mixedInputs.back() == user;
-        if (!listed && !transfers[user] && graph.inputs(user).size() > 1)
+        if (!listed && !transfers[user] && graph.inputs(user).size() > 1 && !handsOn(graph, user))
             result->mixedInputs.push_back(user);
     }
 
-    return {summaryOf(devices), deviceFindings(graph, operators, *result, syncs), marksFor(graph, *result), result};
+    std::vector<Finding> findings = deviceFindings(graph, operators, *result, syncs);
+    for (Finding& finding : findings) {
+        const auto isInside = [&](NodeId node) { return isToldInside(graph, devices, node); };
+        finding.isToldInside =
+            !finding.nodes.empty() && finding.code != "cpu-work" && std::ranges::all_of(finding.nodes, isInside);
+    }
+    return {summaryOf(devices), std::move(findings), marksFor(graph, *result), result};
 }
 
 } // namespace fxlens

@@ -2,6 +2,7 @@
 
 #include "core/base/Text.h"
 #include "core/graph/Call.h"
+#include "core/graph/Nested.h"
 #include "core/lenses/devices/Transfers.h"
 
 #include <algorithm>
@@ -79,7 +80,7 @@ class Finder
 public:
     Finder(const Document& document, std::size_t graphIndex, const Operators& operators, const DeviceMap& devices)
         : m_document(document)
-        , m_graphIndex(graphIndex)
+        , m_nested(document, graphIndex)
         , m_graph(document.graphs[graphIndex])
         , m_operators(operators)
         , m_devices(devices)
@@ -290,31 +291,22 @@ private:
             return onDevice(call["self"]);
         if (!call.op.name.starts_with("while_loop"))
             return false;
-        if (const auto known = conditionIsOnDevice(call["self"]))
+        if (const auto known = conditionIsOnDevice(call.node, call["self"]))
             return *known;
         const auto carried = m_graph.items(m_graph.argument(call.node, "carried_inputs", 2));
         return std::ranges::all_of(carried, [&](Argument item) { return onDevice(item); });
     }
 
     /// Nullopt if the file lacks the graph of a loop's condition, or says nothing of its result.
-    std::optional<bool> conditionIsOnDevice(Argument function)
+    std::optional<bool> conditionIsOnDevice(NodeId loop, Argument function)
     {
-        if (!m_nested) {
-            m_nested.emplace();
-            for (const Graph& graph : m_document.graphs) {
-                if (graph.info.parent == m_graphIndex)
-                    m_nested->emplace(graph.info.name, &graph);
-            }
-        }
-        const auto found = m_nested->find(function.node().valid() ? m_graph.target(function.node())
-                                          : function.hasString()  ? m_graph.string(function)
-                                                                  : "");
-        if (found == m_nested->end())
+        const auto found = m_nested.namedBy(loop, function);
+        if (!found)
             return std::nullopt;
-        const auto [entry, isNew] = m_conditions.try_emplace(found->second);
+        const auto [entry, isNew] = m_conditions.try_emplace(*found);
         if (!isNew)
             return entry->second;
-        const Graph& graph = *found->second;
+        const Graph& graph = m_document.graphs[*found];
         const DeviceMap devices(graph, Operators(graph));
         for (const NodeId node : graph.nodes()) {
             if (graph.op(node) != Op::Output || graph.inputs(node).empty())
@@ -328,12 +320,11 @@ private:
     }
 
     const Document& m_document;
-    std::size_t m_graphIndex;
+    NestedGraphs m_nested;
     const Graph& m_graph;
     const Operators& m_operators;
     const DeviceMap& m_devices;
-    std::optional<std::map<std::string_view, const Graph*>> m_nested;
-    std::map<const Graph*, std::optional<bool>> m_conditions;
+    std::map<std::size_t, std::optional<bool>> m_conditions;
 };
 
 } // namespace

@@ -1,6 +1,7 @@
 #include "core/lenses/fusion/FusionLens.h"
 
 #include "core/base/Error.h"
+#include "core/graph/Nested.h"
 #include "core/lenses/devices/DeviceMap.h"
 #include "core/lenses/fusion/Planner.h"
 
@@ -221,7 +222,7 @@ void FusionResult::writeJson(const Graph& graph, Json& object) const
                 groups.push_back(namesJson(graph, kernel.nodes));
         }
         for (const NodeId node : graph.nodes()) {
-            if (!plan->reasons[node].empty())
+            if (!plan->reasons[node].empty() && isOwn(graph, node))
                 reasons.emplace_back(graph.name(node), plan->reasons[node]);
         }
         for (const Remark& remark : plan->remarks)

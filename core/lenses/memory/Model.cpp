@@ -1,11 +1,11 @@
 #include "core/lenses/memory/Model.h"
 
 #include "core/base/Text.h"
+#include "core/graph/Nested.h"
 #include "core/lenses/devices/DeviceMap.h"
 #include "core/lenses/memory/Kinds.h"
 
 #include <algorithm>
-#include <set>
 
 namespace fxlens::memory {
 namespace {
@@ -51,17 +51,11 @@ std::vector<std::int64_t> meshOf(const Graph& graph, const Rules& rules)
 /// Marks the `get_attr` nodes that stand for graphs nested in this one.
 Column<NodeId, bool> nestedGraphNodes(const LensInput& input)
 {
-    // Nested graphs follow their parent, depth first.
-    std::set<std::string_view> names;
-    for (const Graph& other : std::span(input.document.graphs).subspan(input.graphIndex + 1)) {
-        if (other.info.parent < input.graphIndex)
-            break;
-        names.insert(afterLast(other.info.name, '.'));
-    }
+    const NestedGraphs nested(input.document, input.graphIndex);
     const Graph& graph = input.graph();
     Column<NodeId, bool> marks(graph.nodeCount(), false);
     for (const NodeId node : graph.nodes())
-        marks[node] = graph.op(node) == Op::GetAttr && names.contains(afterLast(graph.target(node), '.'));
+        marks[node] = graph.op(node) == Op::GetAttr && nested.namedBy(node);
     return marks;
 }
 
@@ -177,17 +171,21 @@ private:
             Model::Node& work = m_model.nodes[node];
             const bool callsGraph = std::ranges::any_of(inputs, [&](NodeId input) { return m_namesGraph[input]; }) ||
                                     m_graph.target(node).starts_with("torch.ops.higher_order.");
-            work.hidesTensors = callsGraph || m_graph.op(node) == Op::CallModule;
+            const bool isSeen =
+                !regionsOf(m_graph, node).empty() || nestingOf(m_graph, node, m_operators[node]) == Nesting::InKernel;
+            work.hidesTensors = (callsGraph && !isSeen) || m_graph.op(node) == Op::CallModule;
             m_model.hidesTensors |= work.hidesTensors;
             const FlopRule rule =
                 work.hidesTensors && m_rules[node].flops == FlopRule::None ? FlopRule::Unknown : m_rules[node].flops;
             if (rule != FlopRule::None && (work.owner.valid() || !m_map.operands(node).empty())) {
                 auto count = countFlops({m_graph, node, m_operators[node]}, rule, m_map, m_model.sizes);
+                if (originOf(m_graph, node).mayNotRun)
+                    count.reset();
                 work.flops = count ? static_cast<std::uint32_t>(m_model.flopCounts.size()) : Model::Node::UnknownFlops;
                 if (count)
                     m_model.flopCounts.push_back(std::move(*count));
             }
-            if (movesBytes(node))
+            if (movesBytes(node) && !originOf(m_graph, node).mayNotRun)
                 addAccesses(node);
         }
         m_model.accesses.endRow();

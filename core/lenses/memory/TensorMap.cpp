@@ -2,6 +2,7 @@
 
 #include "core/base/Text.h"
 #include "core/graph/Limits.h"
+#include "core/graph/Nested.h"
 #include "core/lenses/devices/DeviceMap.h"
 #include "core/lenses/memory/Companions.h"
 #include "core/lenses/memory/Sparse.h"
@@ -118,6 +119,12 @@ private:
         for (const NodeId input : m_leaves.empty() ? graph.inputs(node) : std::span<const NodeId>())
             use(input, 0);
         m_map.m_operands.endRow();
+        for (const Inlining::Region& region : regionsOf(graph, node)) { // a caller holds its operands until it returns
+            for (const Argument operand : region.operands) {
+                if (const TensorId tensor = resultAt(operand.node(), operand.output()); tensor.valid())
+                    m_tensors[tensor].lastUse = std::max(m_tensors[tensor].lastUse, node);
+            }
+        }
     }
 
     /// Keywords may come in any order. Lists stay as they are.
@@ -213,7 +220,12 @@ private:
         if (rule.givesNoTensor || returnsNoTensor(node) || onScalars || namesGraph[node] ||
             (graph.op(node) == Op::Placeholder && isNeverData(node)))
             return;
-        if (rule.sharing == Sharing::EachOperand) {
+        if (handsOn(graph, node)) {
+            for (std::uint32_t position = 0; position < graph.args(node).size(); ++position) {
+                if (const TensorId operand = operandFor(node, position); operand.valid())
+                    addTensor(node, position, m_tensors[operand].value, true);
+            }
+        } else if (rule.sharing == Sharing::EachOperand) {
             for (std::uint32_t position = 0; position < operands.size(); ++position)
                 addTensor(node, position, m_tensors[operands[position]].value, true);
         } else {
@@ -246,6 +258,10 @@ private:
     /// The operand that a result would share storage with.
     [[nodiscard]] TensorId operandFor(NodeId node, std::uint32_t position) const
     {
+        if (handsOn(graph, node)) { // among its results may be None and numbers
+            const Argument result = graph.argument(node, {}, position);
+            return resultAt(result.node(), result.output());
+        }
         const auto operands = m_map.operands(node);
         const bool byPlace = rules[node].sharing == Sharing::EachOperand && position < operands.size();
         return operands.empty() ? TensorId() : operands[byPlace ? position : 0];

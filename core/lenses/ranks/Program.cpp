@@ -2,6 +2,7 @@
 
 #include "core/base/Text.h"
 #include "core/graph/CollectiveCall.h"
+#include "core/graph/Nested.h"
 
 #include <algorithm>
 #include <numeric>
@@ -107,6 +108,8 @@ public:
     {
         for (const NodeId node : m_graph.nodes()) {
             const Operator& op = m_operators[node];
+            if (originOf(m_graph, node).mayNotRun) // the `cond` after it calls the branches
+                continue;
             if (waitsForCollective(op))
                 wait(node);
             else if (communicates(op))
@@ -116,7 +119,7 @@ public:
             else if (m_graph.op(node) == Op::CallModule)
                 add(StepKind::Call, node);
             else if (contains(m_graph.target(node), "higher_order."))
-                callGraphs(node, runsItsGraphOnce(op));
+                callGraphs(node, nestingOf(m_graph, node, op) <= Nesting::Repeated);
         }
         const std::vector<std::uint64_t> hashes = nodeHashes(m_graph, m_program);
         m_program.hash = std::accumulate(hashes.begin(), hashes.end(), std::uint64_t{0}, mixed);

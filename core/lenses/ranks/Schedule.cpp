@@ -2,22 +2,20 @@
 
 #include "core/base/Text.h"
 #include "core/graph/Limits.h"
+#include "core/graph/Nested.h"
 #include "core/lenses/ranks/Membership.h"
 
 namespace fxlens::ranks {
 namespace {
 
 using StepKind = Program::Step::Kind;
-/// The index of each nested graph, by its parent's and by its name.
-using Children = std::map<std::pair<std::size_t, std::string_view>, std::size_t>;
 
 /// Runs the programs of one rank, and notes what they do.
 class Runner
 {
 public:
-    Runner(const Document& document, const Children& children, Schedule& schedule, Rank& rank)
+    Runner(const Document& document, Schedule& schedule, Rank& rank)
         : m_document(document)
-        , m_children(children)
         , m_schedule(schedule)
         , m_rank(rank)
         , m_stepsLeft(MostSteps / schedule.ranks.size())
@@ -37,6 +35,7 @@ private:
     {
         const Graph& graph = m_document.graphs[index];
         const Program& program = m_schedule.programs.of(graph);
+        const NestedGraphs nested(m_document, index);
         std::map<Index, Index> uses;
         std::vector<Index> issues;
         for (auto step = program.steps.begin(); step != program.steps.end() && !m_rank.openEnded; ++step) {
@@ -56,9 +55,8 @@ private:
                 m_rank.waits.push_back({issues[step->collective], static_cast<Index>(m_rank.issues.size())});
             } else if (step->kind == StepKind::Unmatched) {
                 m_schedule.unmatched = m_schedule.unmatched.value_or(place);
-            } else if (const auto child = m_children.find({index, afterLast(graph.target(step->node), '.')});
-                       child != m_children.end()) {
-                run(child->second, mayNotRun || step->kind == StepKind::MayCall, depth + 1);
+            } else if (const auto child = nested.namedBy(step->node)) {
+                run(*child, mayNotRun || step->kind == StepKind::MayCall, depth + 1);
             }
         }
     }
@@ -83,7 +81,6 @@ private:
     }
 
     const Document& m_document;
-    const Children& m_children;
     Schedule& m_schedule;
     Rank& m_rank;
     std::size_t m_stepsLeft;
@@ -101,13 +98,8 @@ Schedule scheduleOf(const Document& document, std::size_t runsAgo)
     if (schedule.ranks.empty())
         return schedule;
 
-    Children children;
-    for (std::size_t index = 0; index < document.graphs.size(); ++index) {
-        if (const GraphInfo& info = document.graphs[index].info; info.parent)
-            children.try_emplace({*info.parent, afterLast(info.name, '.')}, index);
-    }
     for (Rank& rank : schedule.ranks)
-        Runner(document, children, schedule, rank).runAll();
+        Runner(document, schedule, rank).runAll();
     findGroups(schedule);
     return schedule;
 }

@@ -14,6 +14,8 @@ struct Finding {
     Severity severity = Severity::Note;
     std::string message;
     std::vector<NodeId> nodes; ///< The one to look at comes first.
+    bool isToldInside =
+        false; ///< The reports of nested graphs have it too, so a list of all graphs leaves it out here.
 };
 
 /// One entry of a legend.

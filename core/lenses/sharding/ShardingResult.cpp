@@ -1,4 +1,5 @@
 #include "core/base/Text.h"
+#include "core/graph/Nested.h"
 #include "core/lenses/report/OrNull.h"
 #include "core/lenses/sharding/ShardingLens.h"
 
@@ -108,7 +109,7 @@ void ShardingResult::writeJson(const Graph& graph, Json& object) const
     Json placements = Json::object();
     Json before = Json::object();
     for (const NodeId node : graph.nodes()) {
-        if (const Spec* spec = specOf(node)) {
+        if (const Spec* spec = specOf(node); spec && isOwn(graph, node)) {
             append(placements, graph.name(node), *spec);
             if (run.specs[run.computed[node]].texts != spec->texts)
                 append(before, graph.name(node), run.specs[run.computed[node]]);

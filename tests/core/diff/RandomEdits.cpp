@@ -1,8 +1,8 @@
 #include "tests/core/diff/RandomEdits.h"
 
 #include "core/base/Text.h"
-#include "core/diff/NodeCopy.h"
 #include "core/graph/Catalogue.h"
+#include "core/graph/NodeCopy.h"
 
 #include <algorithm>
 #include <numeric>
@@ -202,8 +202,9 @@ private:
             const Op op = node.inserted ? Op::CallFunction : m_graph.op(id);
             const std::string name = nameOf(id);
             const std::string& target = op == Op::Placeholder ? name : node.target;
-            const NodeId copy = m_options.strips || node.inserted ? builder.addNode(name, op, target)
-                                                                  : copyNode(builder, m_graph, id, name, target);
+            const NodeId copy = m_options.strips || node.inserted
+                                    ? builder.addNode(name, op, target)
+                                    : copyNode(builder, m_graph, id, name, m_graph.op(id), target);
             if (node.inserted && !m_options.strips)
                 builder.setModule(copy, m_graph.module(node.original));
             for (const Value& value : node.outputs)

@@ -1,6 +1,7 @@
 #include "core/lenses/fusion/inductor/Lowering.h"
 
 #include "core/base/Error.h"
+#include "core/graph/Nested.h"
 
 #include <algorithm>
 
@@ -53,7 +54,8 @@ bool Lowering::returns(NodeId user) const
 bool Lowering::isPlumbing(NodeId node) const
 {
     const Way way = rule(node).way;
-    return (way >= Way::GetItem && way <= Way::Nothing) || (results(node).empty() && way != Way::Assert);
+    return (way >= Way::GetItem && way <= Way::Nothing) || handsOn(m_graph, node) ||
+           !regionsOf(m_graph, node).empty() || (results(node).empty() && way != Way::Assert);
 }
 
 void Lowering::bind(NodeId node, std::span<const Tensor> tensors)
@@ -147,7 +149,7 @@ void Lowering::lower(NodeId node)
         return bind(node, {});
 
     sawComposite = sawComposite || call.rule.composite;
-    sawUnknown = sawUnknown || call.rule.way == Way::Unknown;
+    sawUnknown = sawUnknown || (call.rule.way == Way::Unknown && regionsOf(m_graph, node).empty());
     const auto hasShape = [](const Described* entry) { return entry->shape.valid(); };
     if (call.rule.way != Way::Pack && !m_graph.users(node).empty() && std::ranges::none_of(m_results, hasShape))
         lackedSizes = true;
@@ -180,6 +182,13 @@ Results Lowering::lowerCall(const Call& call)
         return {};
     if (m_operands.empty() && !fromNothing)
         return m_results.front()->shape.valid() ? lowerLibraryCall(call) : Results();
+    if (call.op.has(Trait::Boundary))
+        return lowerBoundary(call);
+    if (!handsOn(m_graph, call.node) && !regionsOf(m_graph, call.node).empty()) { // its branches have the kernels
+        Results results = lowerLibraryCall(call);
+        program.steps.back().kind = Step::Kind::Join;
+        return results;
+    }
     if (way < Way::Same)
         return lowerFormula(call);
     if (way < Way::GetItem)
@@ -189,6 +198,22 @@ Results Lowering::lowerCall(const Call& call)
     if (way < Way::Reduce)
         return lowerMove(call);
     return way < Way::Mm ? lowerReduction(call) : lowerLibraryCall(call);
+}
+
+/// What is compiled on its own takes and gives tensors in memory, and shares no kernel with what is around it.
+Results Lowering::lowerBoundary(const Call& call)
+{
+    Results results;
+    for (const Tensor& operand : call.operands) {
+        const Tensor stored = program.inMemory(operand);
+        program.settleLayout(stored.storage);
+        const IndexId shape = program.shapeOf(stored).shape;
+        const Element element = program.storages[stored.storage].element;
+        results.push_back(program.library({&stored, 1}, {&shape, 1}, {&element, 1}).front());
+        program.steps.back().kind = Step::Kind::Join;
+        program.storages[results.back().storage].escapes = true;
+    }
+    return results;
 }
 
 Results Lowering::lowerPlumbing(const Call& call)

@@ -55,6 +55,7 @@ private:
     void gatherOperands(NodeId node);
     void findResults(NodeId node);
     [[nodiscard]] Results lowerCall(const Call& call);
+    [[nodiscard]] Results lowerBoundary(const Call& call);
     [[nodiscard]] Results lowerPlumbing(const Call& call);
     [[nodiscard]] Tensor serveUsers(NodeId node, Tensor tensor, bool alone);
     [[nodiscard]] bool needsStoredInputs(NodeId node) const;

@@ -2,6 +2,7 @@
 
 #include "core/base/Text.h"
 #include "core/graph/Catalogue.h"
+#include "core/graph/Nested.h"
 
 #include <algorithm>
 #include <unordered_map>
@@ -37,41 +38,14 @@ std::vector<NodeId> producersFirst(const Graph& graph)
     return order;
 }
 
-std::map<NodeId, std::size_t> nestedGraphs(const Document& document, std::size_t index)
-{
-    // Nested graphs follow their parent, depth first.
-    std::unordered_map<std::string_view, std::size_t> children;
-    for (std::size_t other = index + 1; other < document.graphs.size(); ++other) {
-        const GraphInfo& info = document.graphs[other].info;
-        if (info.parent < index)
-            break;
-        if (info.parent == index)
-            children.emplace(afterLast(info.name, '.'), other);
-    }
-    const Graph& graph = document.graphs[index];
-    std::map<NodeId, std::size_t> graphs;
-    for (const NodeId node : children.empty() ? IdRange<NodeId>{} : graph.nodes()) {
-        const auto look = [&](std::string_view name) {
-            if (const auto child = children.find(afterLast(name, '.')); child != children.end())
-                graphs.emplace(node, child->second);
-        };
-        if (graph.op(node) == Op::GetAttr)
-            look(graph.target(node));
-        graph.forEachLeaf(node, [&](Argument leaf) { // an archive has no attribute for it, and names it in the call
-            if (leaf.is(Argument::Kind::Text))
-                look(graph.string(leaf));
-        });
-    }
-    return graphs;
-}
-
 class FlowBuilder
 {
 public:
     FlowBuilder(const Document& document, std::size_t index, GraphCache& cache)
         : m_graph(cache.graph())
         , m_operators(cache.operators())
-        , m_flow{.order = producersFirst(m_graph), .graphs = nestedGraphs(document, index)}
+        , m_nested(document, index)
+        , m_flow{.order = producersFirst(m_graph)}
     {
     }
 
@@ -95,15 +69,14 @@ private:
     [[nodiscard]] Role roleOf(NodeId node) const
     {
         if (!isCall(m_graph.op(node)))
-            return m_graph.op(node) == Op::Output ? Role::Output
-                   : m_flow.graphs.contains(node) ? Role::Graph
-                                                  : Role::Input;
+            return m_graph.op(node) == Op::Output ? Role::Output : m_nested.namedBy(node) ? Role::Graph : Role::Input;
         const Operator& op = m_operators[node];
         const auto args = m_graph.args(node);
         if (op.has(Trait::Collective))
             return Role::Explicit;
-        const auto isGraph = [&](NodeId input) { return !isCall(m_graph.op(input)) && m_flow.graphs.contains(input); };
-        if (m_flow.graphs.contains(node) || std::ranges::any_of(m_graph.inputs(node), isGraph))
+        if (handsOn(m_graph, node))
+            return Role::Passes;
+        if (!m_nested.calledBy(node).empty())
             return Role::Nested;
         if (op.name == "getitem" && args.size() == 2 && args[0].node().valid() && args[1].is(Argument::Kind::Integer))
             return Role::Item;
@@ -206,6 +179,7 @@ private:
 
     const Graph& m_graph;
     const Operators& m_operators;
+    NestedGraphs m_nested;
     Flow m_flow;
     std::string m_signature;
 };

@@ -20,6 +20,7 @@ struct Flow {
         Call,
         Item,     ///< `getitem` with a number, which may pick from a tuple or index a tensor.
         Nested,   ///< A call that is given a nested graph.
+        Passes,   ///< It hands the values of an inlined graph on.
         Explicit, ///< A collective, or the wait for one. It works on a rank's own tensors.
         Redistribute,
         FromLocal,
@@ -35,8 +36,7 @@ struct Flow {
     Rows<NodeId, ValueId> results;
     /// Equal for calls that differ only in which nodes they take.
     Column<NodeId, std::uint32_t> signatures;
-    std::map<NodeId, std::size_t> graphs; ///< The document's index of each nested graph that a node names.
-    bool handlesShards = false;           ///< It works on ranks' own tensors, which have no placements.
+    bool handlesShards = false; ///< It works on ranks' own tensors, which have no placements.
 
     /// Invalid if the file does not describe it.
     [[nodiscard]] ValueId valueOf(Use use) const

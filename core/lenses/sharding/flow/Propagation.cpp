@@ -1,6 +1,6 @@
 #include "core/lenses/sharding/flow/Propagation.h"
 
-#include "core/base/Text.h"
+#include "core/graph/Nested.h"
 #include "core/lenses/sharding/flow/Walk.h"
 
 #include <algorithm>
@@ -9,12 +9,12 @@
 namespace fxlens::sharding {
 namespace {
 
-/// What one plan made of the graphs nested in one outer graph, each at its first call.
+/// What one plan gives to the graphs nested in one outer graph, each at its first call.
 struct NestedWalks {
     std::size_t root = 0;
     ShardingPlan plan;
     Symbols symbols;
-    std::map<std::size_t, Propagation> byGraph;
+    std::map<std::size_t, std::vector<Spec>> byGraph;
 };
 
 using KeptWalks = std::shared_ptr<std::list<NestedWalks>>;
@@ -24,54 +24,21 @@ const KeptWalks& keptWalks(GraphCache& cache)
     return cache.get<KeptWalks>([] { return std::make_shared<std::list<NestedWalks>>(); });
 }
 
-/// Walks a graph and those nested in it. It recurses over their nesting, which readers bound.
-class Descent
+NestedWalks walkOuterGraph(const Request& request, std::size_t root)
 {
-public:
-    Descent(const Request& request, std::size_t home, GraphCache& cache)
-        : m_request(request)
-        , m_home(home)
-        , m_homeCache(cache)
-        , m_caches(*cache.get<std::unique_ptr<Caches>>([] { return std::make_unique<Caches>(); }))
-    {
+    const Graph& graph = request.document.graphs[root];
+    GraphCache cache(graph);
+    const Propagation outer = Walk(request, root, cache).run({});
+    NestedWalks walks{root, request.plan, request.symbols};
+    for (const Inlining::Region& region : graph.info.inlining->regions) {
+        std::vector<Spec> inputs;
+        for (const Argument each : region.operands)
+            inputs.push_back(
+                outer.specs[each.node().valid() ? outer.specOf({each.node(), each.output()}) : Spec::NoTensorId]);
+        walks.byGraph.try_emplace(root + region.offset, std::move(inputs));
     }
-
-    Propagation walk(std::size_t index, std::span<const Spec> passed = {})
-    {
-        GraphCache& cache =
-            index == m_home ? m_homeCache : m_caches.try_emplace(index, m_request.document.graphs[index]).first->second;
-        const auto descend = [this](std::size_t graph, const std::vector<Spec>& inputs) -> const Propagation& {
-            std::string key;
-            for (const Spec& input : inputs)
-                key += concat(join(input.texts, " "), ";", std::to_string(static_cast<int>(input.state)));
-            const auto [entry, isNew] = m_walks.try_emplace({graph, key});
-            if (isNew)
-                entry->second = walk(graph, inputs);
-            m_firsts.emplace(graph, &entry->second);
-            return entry->second;
-        };
-        return Walk(m_request, index, cache, descend).run(passed);
-    }
-
-    /// Those of the first call of each graph that a walk has come to. No walk may follow.
-    [[nodiscard]] std::map<std::size_t, Propagation> takeFirstWalks()
-    {
-        std::map<std::size_t, Propagation> walks;
-        for (const auto& [graph, first] : m_firsts)
-            walks.emplace(graph, std::move(*first));
-        return walks;
-    }
-
-private:
-    using Caches = std::map<std::size_t, GraphCache>;
-
-    const Request& m_request;
-    std::size_t m_home;
-    GraphCache& m_homeCache;
-    Caches& m_caches;
-    std::map<std::pair<std::size_t, std::string>, Propagation> m_walks;
-    std::map<std::size_t, Propagation*> m_firsts;
-};
+    return walks;
+}
 
 } // namespace
 
@@ -91,10 +58,10 @@ SpecId Propagation::specOf(Use use) const
 Propagation propagate(const Request& request, std::size_t index, GraphCache& cache)
 {
     std::size_t root = index;
-    while (request.document.graphs[root].info.parent && !request.plan.mesh.empty())
+    while (request.document.graphs[root].info.isInlined && !request.plan.mesh.empty())
         root = *request.document.graphs[root].info.parent;
-    if (root == index)
-        return Descent(request, index, cache).walk(index);
+    if (root == index || !request.document.graphs[root].info.inlining)
+        return Walk(request, index, cache).run({});
 
     constexpr std::size_t MostKept = 2; // the plan, and the pinned one
     std::list<NestedWalks>& kept = *keptWalks(cache);
@@ -102,13 +69,10 @@ Propagation propagate(const Request& request, std::size_t index, GraphCache& cac
         return each.root == root && each.plan == request.plan && each.symbols == request.symbols;
     });
     if (walks == kept.end()) {
-        Descent descent(request, index, cache);
-        descent.walk(root);
-        walks = kept.insert(kept.begin(), {root, request.plan, request.symbols, descent.takeFirstWalks()});
+        walks = kept.insert(kept.begin(), walkOuterGraph(request, root));
         kept.resize(std::min(kept.size(), MostKept));
     }
-    const auto found = walks->byGraph.find(index);
-    return found != walks->byGraph.end() ? found->second : Descent(request, index, cache).walk(index);
+    return Walk(request, index, cache).run(walks->byGraph[index]);
 }
 
 void shareNestedWalks(GraphCache& earlier, GraphCache& next)

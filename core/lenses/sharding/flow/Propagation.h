@@ -72,7 +72,7 @@ struct Propagation {
     std::vector<MeshDimension> mesh; ///< A size is 0 if the file does not tell it.
     std::shared_ptr<const Flow> flow;
     std::shared_ptr<const Shapes> shapes;
-    Matches matches; ///< Its counts include the graphs that this one calls.
+    Matches matches;
 
     Column<SpecId, Spec> specs;
     Column<NodeId, SpecId> computed;       ///< Of each node's first result, as its operator leaves it,
@@ -98,7 +98,7 @@ struct Request {
     std::vector<MeshDimension> mesh; ///< The plan's, or what is known of the file's.
 };
 
-/// Propagates placements through graph `index`, which is the cache's, and the graphs that it runs once. A nested graph
+/// Propagates placements through graph `index`, which is the cache's. A graph that has been inlined
 /// takes its inputs from its caller. Linear time, and equal calls are worked out once for all plans on one mesh.
 [[nodiscard]] Propagation propagate(const Request& request, std::size_t index, GraphCache& cache);
 

@@ -1,7 +1,6 @@
 #include "core/lenses/sharding/flow/Walk.h"
 
 #include "core/base/Text.h"
-#include "core/graph/CollectiveCall.h"
 #include "core/lenses/sharding/dtensor/LocalShard.h"
 #include "core/lenses/sharding/plan/Parallelism.h"
 
@@ -11,12 +10,11 @@ namespace fxlens::sharding {
 
 using Role = Flow::Role;
 
-Walk::Walk(const Request& request, std::size_t index, GraphCache& cache, Descend descend)
+Walk::Walk(const Request& request, std::size_t index, GraphCache& cache)
     : m_request(request)
     , m_cache(cache)
     , m_graph(cache.graph())
     , m_memo(Memo::of(request, index, cache))
-    , m_descend(std::move(descend))
     , m_result{!request.plan.mesh.empty(), request.mesh, flowOf(request.document, index, cache), m_memo.shapes()}
     , m_flow(*m_result.flow)
     , m_knowsMesh(m_result.knowsMesh())
@@ -95,6 +93,9 @@ void Walk::visit(NodeId node)
         break;
     case Role::Nested:
         result = nested(node);
+        break;
+    case Role::Passes:
+        result = passed(node);
         break;
     case Role::Redistribute:
     case Role::FromLocal:
@@ -199,50 +200,21 @@ SpecId Walk::item(NodeId node)
     return position == 0 ? m_operands[0] : m_result.specOf({source.node, position});
 }
 
+/// A branch or a loop over what every rank has whole gives every rank the same.
 SpecId Walk::nested(NodeId node)
 {
-    const auto named = m_flow.graphs.find(node);
-    std::size_t index = named == m_flow.graphs.end() ? SIZE_MAX : named->second;
-    std::vector<Spec> inputs;
-    for (std::size_t at = 0; at < m_operands.size(); ++at) {
-        const NodeId operand = m_flow.operands[node][at].node;
-        if (m_flow.roles[operand] != Role::Graph)
-            inputs.push_back(spec(m_operands[at]));
-        else if (index == SIZE_MAX)
-            index = m_flow.graphs.at(operand);
-    }
-    const Graph& inner = m_request.document.graphs.at(index);
-    std::size_t placeholders = 0;
-    NodeId output;
-    for (const NodeId each : inner.nodes()) {
-        placeholders += inner.op(each) == Op::Placeholder;
-        output = inner.op(each) == Op::Output ? each : output;
-    }
-    if (!runsItsGraphOnce(m_cache.operators()[node]) || placeholders != inputs.size() || !output.valid()) {
-        // A branch or a loop over what every rank has whole gives every rank the same.
-        if (!operandsAreReplicated())
-            return giveUp(Problem::Kind::NoRule, node, std::string(m_graph.target(node)));
-        const bool isLocal = std::ranges::find(m_operands, Spec::LocalId) != m_operands.end();
-        return sameForAll(node, isLocal ? Spec::LocalId : m_replicated);
-    }
+    if (!operandsAreReplicated())
+        return giveUp(Problem::Kind::NoRule, node, std::string(m_graph.target(node)));
+    const bool isLocal = std::ranges::find(m_operands, Spec::LocalId) != m_operands.end();
+    return sameForAll(node, isLocal ? Spec::LocalId : m_replicated);
+}
 
-    const Propagation& result = m_descend(index, inputs);
-    for (Traffic traffic : result.collectives) {
-        traffic.node = node;
-        m_result.collectives.push_back(std::move(traffic));
-    }
-    if (!result.problems.empty())
-        m_result.problems.push_back({result.problems.front().kind, node, result.problems.front().reason});
-    for (const RuleId rule : result.matches.counts.ids())
-        m_result.matches.counts[rule] = std::max(m_result.matches.counts[rule], result.matches.counts[rule]);
-    m_result.complete &= result.complete && !inner.info.partial;
-
+SpecId Walk::passed(NodeId node)
+{
     std::vector<SpecId> items;
-    inner.forEachLeaf(output, [&](Argument leaf) {
-        items.push_back(leaf.node().valid() ? m_memo.intern(result.specs[result.specOf({leaf.node(), leaf.output()})])
-                                            : Spec::NoTensorId);
-    });
-    if (inner.args(output).size() != 1 || inner.args(output)[0].hasItems())
+    for (const Argument item : m_graph.args(node))
+        items.push_back(item.node().valid() ? m_result.specOf({item.node(), item.output()}) : Spec::NoTensorId);
+    if (!m_cache.operators()[node].has(Trait::View))
         setTuple(node, items);
     return items.empty() ? Spec::NoTensorId : items.front();
 }

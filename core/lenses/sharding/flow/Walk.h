@@ -9,10 +9,7 @@ namespace fxlens::sharding {
 class Walk
 {
 public:
-    /// Propagates through a nested graph, given its inputs. The result lasts as long as the walk.
-    using Descend = std::function<const Propagation&(std::size_t graph, const std::vector<Spec>& inputs)>;
-
-    Walk(const Request& request, std::size_t index, GraphCache& cache, Descend descend);
+    Walk(const Request& request, std::size_t index, GraphCache& cache);
 
     /// `passed` has a spec for each placeholder of a nested graph, or none. Call it once.
     [[nodiscard]] Propagation run(std::span<const Spec> passed);
@@ -39,6 +36,7 @@ private:
     SpecId call(NodeId node);
     SpecId item(NodeId node);
     SpecId nested(NodeId node);
+    SpecId passed(NodeId node);
     SpecId stated(NodeId node);
     SpecId sameForAll(NodeId node, SpecId result);
     void setTuple(NodeId node, const std::vector<SpecId>& items);
@@ -60,7 +58,6 @@ private:
     GraphCache& m_cache;
     const Graph& m_graph;
     Memo& m_memo;
-    Descend m_descend;
     Propagation m_result;
     const Flow& m_flow;
     bool m_knowsMesh;

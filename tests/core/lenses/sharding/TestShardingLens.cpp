@@ -249,9 +249,9 @@ private slots:
     {
         const Settings settings = planned("tp=2", {{"x", {"S(1)"}}, {"w", {"S(0)"}}, {"mm", {"R"}}});
         const Run run(Nested, settings);
-        QCOMPARE(run.at("y") + ", " + run.at("z") + ", " + run.collectives(), "R, S(1), wrapped all_reduce 128");
+        QCOMPARE(run.at("y") + ", " + run.at("z") + ", " + run.collectives(), "R, S(1), wrapped/mm all_reduce 128");
         QCOMPARE(run.codes(), "");
-        std::string archived = graphFileOf(run.document).toStdString(); // which names the graph in the call
+        std::string archived = graphFileOf(run.document.asWritten()).toStdString(); // which names the graph in the call
         archived.replace(archived.find(GraphByNode), GraphByNode.size(), GraphByName);
         QCOMPARE(Run(archived, settings).collectives(), run.collectives());
         const Graph& inner = run.document.graphs.at(1);
@@ -263,7 +263,7 @@ private slots:
 
     void nestedGraphsShareOnlyTheWalkOfTheirOwnPlan()
     {
-        const Document document = openText(Nested, "test");
+        const Document document = inlineGraphs(openText(Nested, "test"));
         const Graph& inner = document.graphs.at(1);
         const auto engine = compute::makeEngine(compute::EngineChoice::Cpu);
         const auto walk = [&](GraphCache& cache, const char* placement) {
@@ -274,7 +274,7 @@ private slots:
         const ShardingResult earlier = walk(first, "S(0)");
         GraphCache second(inner);
         shareNestedWalks(first, second);
-        QCOMPARE(walk(second, "S(0)").run.flow, earlier.run.flow);
+        QCOMPARE(walk(second, "S(0)").placementText(inner.find("mm")), earlier.placementText(inner.find("mm")));
         QCOMPARE(qt(walk(second, "R").placementText(inner.find("mm"))), "R");
     }
 

@@ -8,7 +8,8 @@ namespace fxlens {
 
 /// Adds a node of `graph` to `builder` under `name`, with its module, parameter path and source, but without its
 /// arguments, edges and results.
-NodeId copyNode(GraphBuilder& builder, const Graph& graph, NodeId node, std::string_view name, std::string_view target);
+NodeId copyNode(GraphBuilder& builder, const Graph& graph, NodeId node, std::string_view name, Op op,
+                std::string_view target);
 
 /// Arguments of `graph`, for a node of `builder`. `redirect` is called on each node among them, in their order.
 [[nodiscard]] std::vector<Argument> copyArguments(GraphBuilder& builder, const Graph& graph,

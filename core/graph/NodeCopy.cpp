@@ -1,10 +1,11 @@
-#include "core/diff/NodeCopy.h"
+#include "core/graph/NodeCopy.h"
 
 namespace fxlens {
 
-NodeId copyNode(GraphBuilder& builder, const Graph& graph, NodeId node, std::string_view name, std::string_view target)
+NodeId copyNode(GraphBuilder& builder, const Graph& graph, NodeId node, std::string_view name, Op op,
+                std::string_view target)
 {
-    const NodeId copy = builder.addNode(name, graph.op(node), target);
+    const NodeId copy = builder.addNode(name, op, target, graph.line(node));
     builder.setModule(copy, graph.module(node));
     builder.setParameter(copy, graph.parameter(node));
     builder.setStack(copy, builder.intern(std::vector<Frame>(graph.stack(node).begin(), graph.stack(node).end())));

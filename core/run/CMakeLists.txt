@@ -1,0 +1,1 @@
+fxlens_library(run USES fxlens_graph)
