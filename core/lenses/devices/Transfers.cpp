@@ -18,6 +18,9 @@ std::optional<std::int64_t> localBytes(const Value* value)
 
 Argument copiedArgument(const Call& call)
 {
+    const auto inputs = call.graph.inputs(call.node);
+    if (call.graph.args(call.node).empty() && call.graph.kwargs(call.node).empty() && !inputs.empty()) // as in DOT
+        return Argument::ofNode(call.op.has(Trait::CopiesInto) ? inputs.back() : inputs.front());
     if (call.op.has(Trait::CopiesInto))
         return call["src"];
     for (const char* name : {"data", "obj"}) {
