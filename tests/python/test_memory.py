@@ -78,14 +78,14 @@ class TestMemory(Case):
         operators = {run.name.split(".")[1] for run in runs if run.name.startswith("aten.")}
         print(f"{len(operators)} ATen operators", file=sys.stderr)
         self.assertGreaterEqual(len(operators), 800)
-        self.compare("with strides", runs, (run.text for run in runs), judge, 0.02)
+        self.compare("with strides", runs, (run.text for run in runs), judge, 0.01)
 
         some = [run for run in runs if run.contiguous_inputs]
-        self.compare("without strides", some, (without_strides(run.text) for run in some), judge, 0.02)
+        self.compare("without strides", some, (without_strides(run.text) for run in some), judge, 0.01)
         some = [run for run in runs if run.name.startswith("aten.") and {"getitem", "getitem_1"} <= set(run.owners)]
         self.compare("first element only", some, (with_first_item_only(run.text) for run in some), judge_total, 0.5)
         some = [run for run in runs if run.flops]
-        self.compare("FLOPs", some, (run.text for run in some), judge_flops, 0.5)
+        self.compare("FLOPs", some, (run.text for run in some), judge_flops, 0.3)
 
     @needs_torch(2, 14)
     def test_counts_tied_weights_once(self):

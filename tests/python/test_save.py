@@ -142,7 +142,8 @@ class SaveTest(Case):
         x.meta["val"] = torch.eye(2).to_sparse()
         sin.meta["val"] = torch.nested.nested_tensor([torch.ones(1), torch.ones(2)])
         nodes = by_name(self.saved(graph)["nodes"])
-        self.assertEqual(nodes["x"]["outputs"], [{"dtype": "float32", "shape": [2, 2], "device": "cpu"}])
+        sparse = {"dtype": "float32", "shape": [2, 2], "device": "cpu", "layout": "sparse_coo"}
+        self.assertEqual(nodes["x"]["outputs"], [sparse])
         self.assertEqual(nodes["sin"]["outputs"], [{"dtype": "float32", "device": "cpu"}])
 
     @needs_torch(2, 3)
