@@ -2,9 +2,9 @@
 
 #include "app/SettingsFlags.h"
 #include "core/base/Error.h"
-#include "core/lenses/sharding/flow/Propagation.h"
 #include "core/run/Inline.h"
 #include "core/settings/StaleEdits.h"
+#include "core/torch/dtensor/flow/Propagation.h"
 #include "core/workspace/Renaming.h"
 
 #include <cstdio>

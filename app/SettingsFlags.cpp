@@ -2,10 +2,10 @@
 
 #include "app/ShardingFlags.h"
 #include "core/base/Error.h"
-#include "core/lenses/allowlist/Allowlist.h"
 #include "core/lenses/compat/Gates.h"
 #include "core/lenses/fusion/Switches.h"
 #include "core/settings/MergeSet.h"
+#include "core/torch/dynamo/Allowlist.h"
 
 #include <algorithm>
 

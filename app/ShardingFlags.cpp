@@ -1,8 +1,8 @@
 #include "app/ShardingFlags.h"
 
 #include "core/base/Error.h"
-#include "core/lenses/sharding/plan/Plan.h"
-#include "core/lenses/sharding/plan/Presets.h"
+#include "core/torch/dtensor/plan/Plan.h"
+#include "core/torch/dtensor/plan/Presets.h"
 #include "core/workspace/PlanFile.h"
 
 #include <algorithm>

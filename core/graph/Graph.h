@@ -23,6 +23,13 @@ enum class Op : std::uint8_t { Placeholder, GetAttr, CallFunction, CallMethod, C
     return op == Op::CallFunction || op == Op::CallMethod || op == Op::CallModule;
 }
 
+/// An ordered pair of nodes: `to` needs `from`.
+struct Edge {
+    NodeId from;
+    NodeId to;
+    friend auto operator<=>(const Edge&, const Edge&) = default;
+};
+
 /// A place in the model's Python source.
 struct Frame {
     std::string file;

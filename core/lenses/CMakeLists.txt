@@ -1,5 +1,4 @@
 add_subdirectory(report)
-add_subdirectory(fusion/inductor)
-add_subdirectory(sharding/dtensor)
 
-fxlens_library(lenses USES fxlens_report fxlens_compute fxlens_groups fxlens_settings fxlens_inductor fxlens_dtensor)
+fxlens_library(lenses USES fxlens_report fxlens_compute fxlens_run fxlens_dtensor fxlens_dynamo fxlens_inductor
+    fxlens_jit fxlens_versions)

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/compute/Engine.h"
-#include "core/lenses/GraphCache.h"
+#include "core/groups/GraphCache.h"
 #include "core/lenses/report/Report.h"
 
 namespace fxlens {

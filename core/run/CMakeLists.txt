@@ -1,1 +1,1 @@
-fxlens_library(run USES fxlens_graph)
+fxlens_library(run USES fxlens_c10d)

@@ -31,13 +31,6 @@ struct Settings {
     bool operator==(const Settings&) const = default;
 };
 
-/// An ordered pair of nodes: `to` needs `from`.
-struct Edge {
-    NodeId from;
-    NodeId to;
-    friend auto operator<=>(const Edge&, const Edge&) = default;
-};
-
 /// The dependencies of `settings` that apply to one graph, in their order.
 [[nodiscard]] std::vector<Edge> addedDependencies(const Settings& settings, const Graph& graph, std::size_t graphIndex);
 

@@ -3,7 +3,7 @@
 #include "core/base/Error.h"
 #include "core/io/InputFile.h"
 #include "core/io/json/JsonTree.h"
-#include "core/lenses/sharding/plan/Plan.h"
+#include "core/torch/dtensor/plan/Plan.h"
 
 #include <nlohmann/json.hpp>
 

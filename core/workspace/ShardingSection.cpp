@@ -1,6 +1,6 @@
 #include "core/workspace/ShardingSection.h"
 
-#include "core/lenses/sharding/plan/Plan.h"
+#include "core/torch/dtensor/plan/Plan.h"
 #include "core/workspace/ReadFields.h"
 #include "core/workspace/WriteFields.h"
 

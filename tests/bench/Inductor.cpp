@@ -1,5 +1,5 @@
 // bench_inductor FILE: the least processor time that the model of Inductor takes on the file's main graph.
-#include "core/lenses/fusion/inductor/Inductor.h"
+#include "core/torch/inductor/Inductor.h"
 #include "core/io/Open.h"
 
 #include <algorithm>

@@ -2,7 +2,7 @@
 // been painted. It times moving about, or changing the settings, a sharding plan or the fuser.
 #include "core/lenses/allowlist/AllowlistLens.h"
 #include "core/lenses/fusion/Switches.h"
-#include "core/lenses/sharding/plan/Plan.h"
+#include "core/torch/dtensor/plan/Plan.h"
 #include "tests/bench/Timing.h"
 #include "ui/canvas/Canvas.h"
 #include "ui/session/AllowlistEdits.h"

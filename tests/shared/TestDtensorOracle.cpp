@@ -2,8 +2,8 @@
 
 #include "core/base/Text.h"
 #include "core/io/Open.h"
-#include "core/lenses/sharding/dtensor/LocalShard.h"
-#include "tests/core/lenses/dtensor/LastCall.h"
+#include "core/torch/dtensor/LocalShard.h"
+#include "tests/core/torch/dtensor/LastCall.h"
 #include "tests/support/Support.h"
 
 #include <cmath>

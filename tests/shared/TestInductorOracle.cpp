@@ -1,6 +1,6 @@
 #include <QTest>
 
-#include "core/lenses/fusion/inductor/Inductor.h"
+#include "core/torch/inductor/Inductor.h"
 #include "tests/support/Support.h"
 
 #include <QDir>

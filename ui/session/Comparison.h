@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/diff/comparison/MergedGraph.h"
-#include "core/diff/comparison/Totals.h"
+#include "core/comparison/MergedGraph.h"
+#include "core/comparison/Totals.h"
 #include "ui/session/Loading.h"
 
 namespace fxlens {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/lenses/sharding/plan/Presets.h"
+#include "core/torch/dtensor/plan/Presets.h"
 
 #include <QString>
 

@@ -1,7 +1,7 @@
 #include "ui/session/Query.h"
 
 #include "core/base/Error.h"
-#include "core/lenses/devices/DeviceMap.h"
+#include "core/torch/ops/DeviceMap.h"
 #include "ui/scene/QtText.h"
 
 #include <QRegularExpression>

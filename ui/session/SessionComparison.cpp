@@ -2,7 +2,7 @@
 //
 // Meanwhile the model is that of the merged graph and the settings are empty but for annotations, so that no edit lands
 // on the wrong node. The session's own graph, view and settings wait in the Comparison.
-#include "core/diff/comparison/Counterpart.h"
+#include "core/comparison/Counterpart.h"
 #include "core/io/Open.h"
 #include "core/run/Inline.h"
 #include "core/settings/AnnotationEdits.h"

@@ -1,6 +1,6 @@
 #include "ui/window/CompareActions.h"
 
-#include "core/diff/comparison/Counterpart.h"
+#include "core/comparison/Counterpart.h"
 #include "ui/panels/diff/ComparisonPanel.h"
 #include "ui/scene/QtText.h"
 #include "ui/session/Comparison.h"

@@ -3,7 +3,7 @@
 #include "core/base/Text.h"
 #include "core/graph/Nested.h"
 #include "core/lenses/allowlist/AllowlistReport.h"
-#include "core/lenses/allowlist/Regions.h"
+#include "core/torch/dynamo/Regions.h"
 
 #include <algorithm>
 #include <set>

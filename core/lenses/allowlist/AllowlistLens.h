@@ -1,8 +1,9 @@
 #pragma once
 
 #include "core/lenses/Lenses.h"
-#include "core/lenses/allowlist/Allowlist.h"
-#include "core/lenses/allowlist/Prediction.h"
+#include "core/torch/dynamo/Allowlist.h"
+#include "core/torch/dynamo/CallTargets.h"
+#include "core/torch/dynamo/Prediction.h"
 
 namespace fxlens {
 
@@ -34,10 +35,6 @@ struct AllowlistResult final : LensResult, Prediction {
     [[nodiscard]] std::string_view verdictOf(NodeId node) const { return nodeVerdicts[verdictIndices[node]]; }
     void writeJson(const Graph& graph, Json& object) const override;
 };
-
-/// The name by which an edit reaches what a node calls, such as `torch.Tensor.add` for the method `add`. An overload
-/// gives its packet, since only that can be disallowed. Empty for other nodes, modules and operators of ONNX.
-[[nodiscard]] std::string callableOf(const Graph& graph, NodeId node);
 
 /// The rule set that the lens uses for a graph.
 [[nodiscard]] RuleChoice chooseRules(const Settings& settings, const Graph& graph);

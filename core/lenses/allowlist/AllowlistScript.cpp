@@ -1,7 +1,7 @@
 #include "core/lenses/allowlist/AllowlistScript.h"
 
 #include "core/lenses/PythonString.h"
-#include "core/lenses/allowlist/PythonNames.h"
+#include "core/torch/dynamo/PythonNames.h"
 
 #include <set>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/lenses/allowlist/Allowlist.h"
+#include "core/torch/dynamo/Allowlist.h"
 
 namespace fxlens {
 

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "core/lenses/Lenses.h"
-#include "core/lenses/compat/OperatorUses.h"
-#include "core/lenses/compat/Transforms.h"
+#include "core/torch/versions/OperatorUses.h"
+#include "core/torch/versions/Transforms.h"
 
 namespace fxlens {
 

@@ -1,7 +1,7 @@
 #include "core/lenses/compat/Gates.h"
 
 #include "core/base/Error.h"
-#include "core/lenses/compat/VersionTable.h"
+#include "core/torch/versions/VersionTable.h"
 
 #include <nlohmann/json.hpp>
 

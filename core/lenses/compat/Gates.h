@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/lenses/compat/Version.h"
 #include "core/lenses/report/Report.h"
+#include "core/torch/versions/Version.h"
 
 namespace fxlens {
 

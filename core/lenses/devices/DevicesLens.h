@@ -1,8 +1,8 @@
 #pragma once
 
 #include "core/lenses/Lenses.h"
-#include "core/lenses/devices/Syncs.h"
-#include "core/lenses/devices/Transfers.h"
+#include "core/torch/ops/Syncs.h"
+#include "core/torch/ops/Transfers.h"
 
 namespace fxlens {
 

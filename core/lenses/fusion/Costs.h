@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/lenses/fusion/NodeFacts.h"
 #include "core/lenses/fusion/Plan.h"
+#include "core/torch/jit/NodeFacts.h"
 
 namespace fxlens::fusion {
 

@@ -2,8 +2,8 @@
 
 #include "core/base/Error.h"
 #include "core/graph/Nested.h"
-#include "core/lenses/devices/DeviceMap.h"
 #include "core/lenses/fusion/Planner.h"
+#include "core/torch/ops/DeviceMap.h"
 
 #include <algorithm>
 #include <nlohmann/json.hpp>

@@ -2,8 +2,8 @@
 
 #include "core/base/Text.h"
 #include "core/lenses/compat/Gates.h"
-#include "core/lenses/devices/DeviceMap.h"
-#include "core/lenses/fusion/jit/JitPlan.h"
+#include "core/lenses/fusion/JitPlan.h"
+#include "core/torch/ops/DeviceMap.h"
 
 #include <algorithm>
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/lenses/fusion/inductor/Inductor.h"
 #include "core/settings/FusionSettings.h"
+#include "core/torch/inductor/Inductor.h"
 
 #include <array>
 

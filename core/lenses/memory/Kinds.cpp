@@ -4,7 +4,7 @@
 #include "core/groups/GroupTree.h"
 #include "core/groups/ParameterPath.h"
 #include "core/groups/names/MangledName.h"
-#include "core/lenses/memory/Rules.h"
+#include "core/torch/ops/Rules.h"
 
 #include <algorithm>
 #include <set>

@@ -2,8 +2,8 @@
 
 #include "core/base/Text.h"
 #include "core/graph/Nested.h"
-#include "core/lenses/devices/DeviceMap.h"
 #include "core/lenses/memory/Kinds.h"
+#include "core/torch/ops/DeviceMap.h"
 
 #include <algorithm>
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/lenses/memory/Flops.h"
 #include "core/lenses/memory/MemoryLens.h"
+#include "core/torch/ops/Flops.h"
 
 namespace fxlens::memory {
 

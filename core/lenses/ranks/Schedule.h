@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/lenses/ranks/RunOrder.h"
+#include "core/run/Sequence.h"
 
 namespace fxlens::ranks {
 

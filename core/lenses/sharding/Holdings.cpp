@@ -1,7 +1,7 @@
 #include "core/lenses/sharding/Holdings.h"
 
 #include "core/base/Text.h"
-#include "core/lenses/sharding/plan/Plan.h"
+#include "core/torch/dtensor/plan/Plan.h"
 
 #include <algorithm>
 #include <ranges>

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/graph/Graph.h"
-#include "core/lenses/sharding/dtensor/LocalShard.h"
+#include "core/torch/dtensor/LocalShard.h"
 
 #include <array>
 

@@ -3,7 +3,7 @@
 #include "core/base/Error.h"
 #include "core/lenses/PythonString.h"
 #include "core/lenses/sharding/ShardingLens.h"
-#include "core/lenses/sharding/dtensor/LocalShard.h"
+#include "core/torch/dtensor/LocalShard.h"
 
 #include <algorithm>
 #include <array>

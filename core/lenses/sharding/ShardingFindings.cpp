@@ -2,8 +2,8 @@
 
 #include "core/base/Text.h"
 #include "core/graph/Catalogue.h"
-#include "core/lenses/sharding/dtensor/LocalShard.h"
-#include "core/lenses/sharding/plan/Parallelism.h"
+#include "core/torch/dtensor/LocalShard.h"
+#include "core/torch/dtensor/plan/Parallelism.h"
 
 #include <algorithm>
 #include <set>

@@ -2,8 +2,8 @@
 
 #include "core/lenses/Lenses.h"
 #include "core/lenses/sharding/Holdings.h"
-#include "core/lenses/sharding/flow/Propagation.h"
-#include "core/lenses/sharding/plan/Parallelism.h"
+#include "core/torch/dtensor/flow/Propagation.h"
+#include "core/torch/dtensor/plan/Parallelism.h"
 
 namespace fxlens {
 

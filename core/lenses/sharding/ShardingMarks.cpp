@@ -2,7 +2,7 @@
 
 #include "core/base/Text.h"
 #include "core/lenses/sharding/Figures.h"
-#include "core/lenses/sharding/dtensor/LocalShard.h"
+#include "core/torch/dtensor/LocalShard.h"
 
 #include <algorithm>
 

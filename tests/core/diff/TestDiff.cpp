@@ -1,8 +1,8 @@
 #include <QTest>
 
 #include "core/base/Error.h"
-#include "core/diff/comparison/Counterpart.h"
-#include "core/diff/comparison/MergedGraph.h"
+#include "core/comparison/Counterpart.h"
+#include "core/comparison/MergedGraph.h"
 #include "core/graph/GraphBuilder.h"
 #include "core/io/Open.h"
 #include "tests/core/diff/RandomEdits.h"

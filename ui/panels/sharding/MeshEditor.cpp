@@ -1,6 +1,6 @@
 #include "ui/panels/sharding/MeshEditor.h"
 
-#include "core/lenses/sharding/plan/Plan.h"
+#include "core/torch/dtensor/plan/Plan.h"
 #include "ui/panels/Parts.h"
 #include "ui/scene/QtText.h"
 #include "ui/session/MenuText.h"

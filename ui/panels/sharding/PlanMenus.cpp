@@ -1,7 +1,7 @@
 #include "ui/panels/sharding/PlanMenus.h"
 
 #include "core/base/Error.h"
-#include "core/lenses/sharding/plan/Plan.h"
+#include "core/torch/dtensor/plan/Plan.h"
 #include "core/workspace/OutputFile.h"
 #include "core/workspace/PlanFile.h"
 #include "ui/panels/ScriptPreview.h"

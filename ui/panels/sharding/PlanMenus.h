@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/lenses/GraphCache.h"
-#include "core/lenses/sharding/plan/Presets.h"
+#include "core/groups/GraphCache.h"
+#include "core/torch/dtensor/plan/Presets.h"
 
 #include <QWidget>
 

@@ -3,7 +3,7 @@
 #include "core/base/Error.h"
 #include "core/lenses/memory/MemoryLens.h"
 #include "core/lenses/sharding/ShardingLens.h"
-#include "core/lenses/sharding/plan/Presets.h"
+#include "core/torch/dtensor/plan/Presets.h"
 #include "core/workspace/PlanFile.h"
 #include "tests/support/Models.h"
 #include "tests/support/RunLens.h"

@@ -1,1 +1,0 @@
-fxlens_library(dtensor USES fxlens_graph)

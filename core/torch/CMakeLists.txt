@@ -1,0 +1,7 @@
+add_subdirectory(c10d)
+add_subdirectory(dtensor)
+add_subdirectory(dynamo)
+add_subdirectory(inductor)
+add_subdirectory(jit)
+add_subdirectory(ops)
+add_subdirectory(versions)

@@ -1,0 +1,1 @@
+fxlens_library(c10d USES fxlens_graph)

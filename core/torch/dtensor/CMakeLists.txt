@@ -1,0 +1,1 @@
+fxlens_library(dtensor USES fxlens_groups PRIVATE nlohmann_json::nlohmann_json)

@@ -1,0 +1,1 @@
+fxlens_library(dynamo USES fxlens_groups)

@@ -1,0 +1,269 @@
+// Reductions, and the norms and losses that are made of them.
+
+#include "core/torch/inductor/Call.h"
+
+#include <algorithm>
+
+namespace fxlens::inductor {
+namespace {
+
+using Dimensions = std::uint32_t;
+constexpr Dimensions All = ~Dimensions{0};
+constexpr Cost Costly{.operations = 2, .costly = true};
+
+/// A formula with the shape of its first operand.
+Tensor map(const Call& call, std::initializer_list<Tensor> operands, Cost cost = {})
+{
+    return call.program.pointwise(operands, call.program.shapeOf(*operands.begin()).shape, cost);
+}
+
+/// Has a value stored if a node with this many users would be.
+Tensor shared(const Call& call, const Tensor& tensor, std::int64_t users)
+{
+    if (call.program.isDear(tensor, users, true))
+        call.program.store(tensor);
+    return tensor;
+}
+
+Dimensions listed(const Call& call, std::size_t position, Dimensions otherwise = All)
+{
+    Dimensions dimensions = 0;
+    for (const std::int64_t dimension : call.integers("dim", position))
+        dimensions |= 1U << wrapped(dimension, call.inputShape().rank());
+    return dimensions == 0 ? otherwise : dimensions;
+}
+
+Dimensions lastOnes(const Call& call, std::size_t count)
+{
+    const std::size_t rank = call.inputShape().rank();
+    return All << (rank - std::min(count, rank));
+}
+
+/// Drops the reduced dimensions if the node's result lacks them.
+Tensor shapedAsResult(const Call& call, const Tensor& tensor, std::size_t result = 0)
+{
+    const Index& made = call.program.shapeOf(tensor);
+    const IndexId shape = call.shape(result, made.shape);
+    return call.program.indices[shape].count == made.count ? call.program.reshape(tensor, shape) : tensor;
+}
+
+Tensor reducedTo(const Call& call, const Tensor& tensor, Dimensions dimensions, IndexId shape)
+{
+    Program& program = call.program;
+    const Index& from = program.shapeOf(tensor);
+    Sizes kept = from.sizes;
+    Sizes sizes;
+    Sizes strides;
+    for (std::size_t dimension = 0; dimension < from.rank(); ++dimension) {
+        if ((dimensions >> dimension & 1) != 0 && from.sizes[dimension] > 1) {
+            sizes.push_back(std::exchange(kept[dimension], 1));
+            strides.push_back(from.strides[dimension]);
+        }
+    }
+    const auto isLong = [](std::int64_t size) { return size > 1; };
+    const auto longOnes = [&](Sizes all) {
+        std::erase(all, 1);
+        return all;
+    };
+    if (!shape.valid() || longOnes(program.indices[shape].sizes) != longOnes(kept))
+        shape = program.indices.shape(kept);
+
+    // The loops are those of the result, and inside them the reduced ones.
+    Sizes loops = program.indices[shape].sizes;
+    Sizes loopStrides(loops.size(), 0);
+    for (std::size_t at = 0, dimension = 0; at < loops.size(); ++at) {
+        while (isLong(loops[at]) && !isLong(kept[dimension]))
+            ++dimension;
+        if (isLong(loops[at]))
+            loopStrides[at] = from.strides[dimension++];
+    }
+    loops.insert(loops.end(), sizes.begin(), sizes.end());
+    loopStrides.insert(loopStrides.end(), strides.begin(), strides.end());
+    const IndexId index = program.indices.strided(program.indices.shape(loops), loopStrides);
+    return program.reduction(program.reindexed(tensor, index), shape, call.config.unrollReductionsThreshold);
+}
+
+Tensor reducedToResult(const Call& call, const Tensor& tensor, Dimensions dimensions)
+{
+    return reducedTo(call, tensor, dimensions, call.shape());
+}
+
+Tensor mean(const Call& call, const Tensor& tensor, Dimensions dimensions)
+{
+    return map(call, {reduced(call, tensor, dimensions)}, {.operations = 2});
+}
+
+struct Moments {
+    Tensor variance;
+    Tensor mean;
+};
+
+/// Short rows take two passes. Long ones take one, by Welford's method, which stores both results.
+Moments moments(const Call& call, const Tensor& tensor, Dimensions dimensions, bool keepsMean, IndexId shape = {})
+{
+    Program& program = call.program;
+    const Tensor sum = reduced(call, tensor, dimensions);
+    const std::int64_t rows = program.shapeOf(sum).count;
+    const std::int64_t longest = program.onGpu(tensor) ? call.config.unrollReductionsThreshold : 1024;
+    if (rows == 1 || program.shapeOf(tensor).count / rows > longest)
+        return {map(call, {reducedTo(call, tensor, dimensions, shape)}, {.operations = 2}), sum};
+    const Tensor centre = map(call, {sum}, {.operations = 2});
+    if (keepsMean)
+        program.store(centre);
+    const Tensor squares = map(call, {tensor, centre}, {.operations = 2});
+    return {map(call, {reducedTo(call, squares, dimensions, shape)}, {.operations = 2}), centre};
+}
+
+Results standardized(const Call& call, const Tensor& tensor, Dimensions dimensions)
+{
+    const auto [variance, centre] = moments(call, shared(call, tensor, 2), dimensions, true);
+    const Tensor scale = map(call, {variance}, {.operations = 3});
+    return {map(call, {tensor, centre, scale}, {.operations = 2}), centre, scale};
+}
+
+/// Applies the operands after the first, which have one element for each channel, or else for each of the last ones.
+Tensor scaled(const Call& call, const Tensor& tensor, bool byChannel, std::size_t count = SIZE_MAX)
+{
+    Program& program = call.program;
+    const Index& shape = program.shapeOf(tensor);
+    std::vector<Tensor> operands{tensor};
+    for (const Tensor& operand : std::span(call.operands).subspan(1).first(std::min(count, call.operands.size() - 1)))
+        operands.push_back(program.expand(operand, shape.shape, byChannel && shape.rank() > 2 ? shape.rank() - 2 : 0));
+    return program.pointwise(operands, shape.shape, {.operations = 2 * std::ssize(operands)});
+}
+
+Results groupNorm(const Call& call)
+{
+    Program& program = call.program;
+    const Index& from = call.inputShape();
+    if (from.rank() < 2)
+        return lowerLibraryCall(call);
+    std::int64_t groups = call.integer("num_groups", call.op.name.starts_with("native") ? 6 : 1).value_or(1);
+    if (groups < 1 || from.sizes[1] % groups != 0)
+        groups = 1;
+    const std::int64_t rest = from.count / from.sizes[0] / from.sizes[1];
+    const IndexId grouped = program.indices.shape({from.sizes[0], groups, from.sizes[1] / groups, rest});
+    Results results = standardized(call, program.reshape(call.operands.front(), grouped), 0b1100);
+    results[0] = scaled(call, program.reshape(results[0], from.shape), true);
+    return results;
+}
+
+Tensor softmax(const Call& call, Dimensions dimensions, bool logarithm)
+{
+    const Tensor input = shared(call, call.operands.front(), 2);
+    const Tensor shifted = map(call, {input, reduced(call, input, dimensions)});
+    if (!logarithm) {
+        const Tensor powers = shared(call, map(call, {shifted}, Costly), 2);
+        return map(call, {powers, reduced(call, powers, dimensions)});
+    }
+    const Tensor sum = reduced(call, map(call, {shared(call, shifted, 2)}, Costly), dimensions);
+    return map(call, {shifted, map(call, {sum}, Costly)});
+}
+
+Tensor crossEntropy(const Call& call)
+{
+    Program& program = call.program;
+    const Tensor labels = call.operands[call.operands.size() > 1 ? 1 : 0];
+    const IndexId shape = program.shapeOf(labels).shape;
+    const Dimensions classes = call.inputShape().rank() > 1 ? 0b10 : 0b1;
+    const Tensor scores = softmax(call, classes, true);
+    if (shape == call.inputShape().shape)
+        return reducedToResult(call, map(call, {scores, labels}), All);
+    const Sizes strides(program.indices[shape].rank(), call.inputShape().rank() > 1 ? call.inputShape().strides[0] : 0);
+    const std::uint64_t twist = twistAlong(call.inputShape().shape, classes);
+    const Tensor picked = program.reindexed(scores, program.indices.strided(shape, strides, 0, twist));
+    const Tensor losses = map(call, {picked, labels}, {.operations = 6});
+    if (program.indices[call.shape()].count > 1)
+        return losses;
+    return map(call, {reducedToResult(call, losses, All), reducedToResult(call, map(call, {labels}), All)});
+}
+
+} // namespace
+
+Tensor reduced(const Call& call, const Tensor& tensor, std::uint32_t dimensions)
+{
+    return reducedTo(call, tensor, dimensions, {});
+}
+
+Results lowerReduction(const Call& call)
+{
+    Program& program = call.program;
+    const Tensor input = call.operands.front();
+    const Dimensions last = lastOnes(call, 1);
+    Results results;
+    switch (call.rule.way) {
+    case Way::Extreme:
+        if (call.operands.size() > 1)
+            return lowerFormula(call);
+        results = {reducedToResult(call, input, listed(call, 1))};
+        if (call.integer("dim", 1))
+            results.push_back(reducedTo(call, input, listed(call, 1), program.shapeOf(results[0]).shape));
+        return results;
+    case Way::Variance: {
+        const bool both = call.op.name.ends_with("_mean");
+        const auto [variance, centre] = moments(call, input, listed(call, 1), both, call.shape());
+        return both ? Results{variance, shapedAsResult(call, centre, 1)} : Results{variance};
+    }
+    case Way::Norm:
+        return {map(call, {reducedToResult(call, map(call, {input}), listed(call, 2))})};
+    case Way::Normalize:
+        shared(call, input, 2);
+        return {map(call, {input, map(call, {reduced(call, map(call, {input}), listed(call, 2, 0b10))})})};
+    case Way::Softmax:
+    case Way::LogSoftmax:
+        return {softmax(call, listed(call, 1, last), call.rule.way == Way::LogSoftmax)};
+    case Way::SoftmaxBackward: {
+        const Tensor product = shared(call, map(call, {input, call.operands.back()}), 2);
+        return {map(call, {product, call.operands.back(), reduced(call, product, listed(call, 2, last))})};
+    }
+    case Way::LogSumExp:
+    case Way::SoftmaxParts: {
+        const Tensor largest = reduced(call, shared(call, input, 2), listed(call, 1));
+        const Tensor sum = reducedToResult(call, map(call, {input, largest}, Costly), listed(call, 1));
+        if (call.rule.way == Way::SoftmaxParts)
+            return {largest, sum};
+        return {map(call, {sum, shapedAsResult(call, largest)}, Costly)};
+    }
+    case Way::LayerNorm:
+    case Way::RmsNorm: {
+        const Dimensions dimensions = lastOnes(call, std::max<std::size_t>(call.list("normalized_shape", 1).size(), 1));
+        if (call.rule.way == Way::LayerNorm) {
+            results = standardized(call, input, dimensions);
+        } else {
+            const Tensor scale = map(call, {mean(call, map(call, {shared(call, input, 2)}), dimensions)});
+            results = {map(call, {input, scale}), scale};
+        }
+        results[0] = scaled(call, results[0], false);
+        results[0].eager = results[0].view;
+        break;
+    }
+    case Way::GroupNorm:
+        results = groupNorm(call);
+        break;
+    case Way::InstanceNorm:
+        return {scaled(call, standardized(call, input, All << 2).front(), true, 2)};
+    case Way::BatchNorm:
+        results = call.flag("training", 5) ? standardized(call, input, ~Dimensions{0b10}) : Results{input};
+        results[0] = scaled(call, results[0], true);
+        break;
+    case Way::Loss: {
+        const Tensor losses = program.pointwise(call.operands, call.inputShape().shape, call.rule.cost);
+        const bool reduces = call.shape(0, program.indices.shape({})) != call.inputShape().shape;
+        return {reduces ? map(call, {reducedToResult(call, losses, All)}, {.operations = 2}) : losses};
+    }
+    case Way::CrossEntropy:
+        return {crossEntropy(call)};
+    case Way::Pool:
+    case Way::AdaptivePool:
+        return lowerPool(call);
+    default: {
+        const Tensor result = reducedToResult(call, input, listed(call, 1));
+        return {call.rule.cost.operations == 0 ? result : map(call, {result}, call.rule.cost)};
+    }
+    }
+    // Only ATen's own forms of the norms hand their statistics on.
+    results.resize(std::min(results.size(), call.resultCount()));
+    return results;
+}
+
+} // namespace fxlens::inductor

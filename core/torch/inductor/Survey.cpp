@@ -1,0 +1,171 @@
+// What Lowering finds out about a graph before it starts.
+
+#include "core/torch/inductor/Lowering.h"
+
+#include <algorithm>
+
+namespace fxlens::inductor {
+namespace {
+
+/// Gives numbers for sizes. One that is not known gets a stand-in: a large prime, another for each symbol, so that
+/// sizes are equal when their expressions are.
+class Evaluator
+{
+public:
+    explicit Evaluator(const std::map<std::string, std::int64_t>& symbols)
+        : m_given(symbols)
+    {
+    }
+
+    /// Clears `known` if the result rests on a stand-in.
+    std::int64_t operator()(const Extent& extent, bool& known)
+    {
+        if (const auto* number = std::get_if<std::int64_t>(&extent); number && *number >= 0)
+            return *number;
+        const auto* text = std::get_if<std::string>(&extent);
+        if (const auto expression = text ? ShapeExpression::parse(*text, m_symbols) : std::nullopt) {
+            addNewSymbols();
+            if (const auto size = expression->evaluate(m_values); size && *size >= 0)
+                return *size;
+            known = false;
+            if (const auto size = expression->evaluate(m_standIns); size && *size > 0)
+                return *size;
+        }
+        known = false;
+        return Primes.back();
+    }
+
+private:
+    static constexpr std::array<std::int64_t, 8> Primes{101, 103, 107, 109, 113, 127, 131, 137};
+
+    void addNewSymbols()
+    {
+        constexpr std::size_t MostSymbols = 1000; // Each new one costs a pass over all.
+        const bool grew = m_values.size() < m_symbols.size();
+        m_values.resize(m_symbols.size());
+        m_standIns.resize(m_symbols.size());
+        if (!grew || m_symbols.size() > MostSymbols)
+            return;
+        for (const auto& [name, number] : m_symbols) {
+            if (const auto given = m_given.find(name); given != m_given.end())
+                m_values[number] = given->second;
+            m_standIns[number] = m_values[number].value_or(Primes[number % Primes.size()]);
+        }
+    }
+
+    const std::map<std::string, std::int64_t>& m_given;
+    SymbolTable m_symbols;
+    std::vector<std::optional<std::int64_t>> m_values;
+    std::vector<std::optional<std::int64_t>> m_standIns;
+};
+
+} // namespace
+
+void Lowering::findRules()
+{
+    m_rules = {{Way::Nothing}, {Way::Unknown}};
+    Column<StringId, std::uint32_t> byTarget(m_graph.stringCount(), 0);
+    m_ruleIndices.reserve(m_graph.nodeCount());
+    for (const NodeId node : m_graph.nodes()) {
+        const Op op = m_graph.op(node);
+        m_hasOutput = m_hasOutput || op == Op::Output;
+        if (op != Op::CallFunction && op != Op::CallMethod) {
+            m_ruleIndices.add(op == Op::CallModule ? 1 : 0);
+            continue;
+        }
+        std::uint32_t& index = byTarget[m_graph.targetId(node)];
+        if (index == 0) {
+            index = static_cast<std::uint32_t>(m_rules.size());
+            m_rules.push_back(ruleFor(m_operators[node]));
+        }
+        m_ruleIndices.add(index);
+    }
+}
+
+void Lowering::findOrder()
+{
+    Column<NodeId, bool> seen(m_graph.nodeCount(), false);
+    std::vector<std::pair<NodeId, std::size_t>> stack;
+    const auto visit = [&](NodeId node) {
+        if (!seen[node])
+            stack.emplace_back(node, 0);
+        seen[node] = true;
+    };
+    order.reserve(m_graph.nodeCount());
+    for (const NodeId root : m_graph.nodes()) {
+        visit(root);
+        while (!stack.empty()) {
+            const auto [node, next] = stack.back();
+            const auto inputs = m_graph.inputs(node);
+            const auto dependencies = m_graph.dependencies(node);
+            ++stack.back().second;
+            if (next < inputs.size() + dependencies.size()) {
+                visit(next < inputs.size() ? inputs[next] : dependencies[next - inputs.size()]);
+            } else {
+                order.push_back(node);
+                stack.pop_back();
+            }
+        }
+    }
+}
+
+void Lowering::findChannelsLast()
+{
+    const auto convolves = [&](NodeId node) { return rule(node).way == Way::Convolution; };
+    const auto last = std::find_if(order.rbegin(), order.rend(), convolves);
+    if (!m_options.config.layoutOptimization || last == order.rend())
+        return;
+    // What leads to a convolution, and what follows from that before the last one. A batched product ends the trail.
+    m_prefersChannelsLast.assign(m_graph.nodeCount(), false);
+    const auto prefers = [&](NodeId node) -> bool { return m_prefersChannelsLast[node]; };
+    for (auto node = last; node != order.rend(); ++node) {
+        m_prefersChannelsLast[*node] =
+            convolves(*node) || (rule(*node).way != Way::Bmm && std::ranges::any_of(m_graph.users(*node), prefers));
+    }
+    for (auto node = order.begin(); *node != *last; ++node) {
+        for (const NodeId user : m_graph.users(*node)) {
+            if (prefers(*node) && rule(user).way != Way::Bmm)
+                m_prefersChannelsLast[user] = true;
+        }
+    }
+}
+
+void Lowering::describeValues()
+{
+    Indexing& indices = program.indices;
+    Evaluator evaluate(m_options.symbols);
+    m_undescribed.element.onGpu = m_options.asCuda;
+    for (const Value& value : m_graph.values()) {
+        const Dtype* dtype = findDtype(value.dtype);
+        const bool onGpu = !value.device.empty() && !value.device.starts_with("cpu") && value.device != "meta";
+        Described entry{.element = {.bytes = dtype ? dtype->bytes : 4, .onGpu = onGpu || m_options.asCuda},
+                        .hasDevice = !value.device.empty()};
+        if (value.shape) {
+            entry.element.sized = dtype != nullptr;
+            Sizes sizes;
+            for (const Extent& extent : *value.shape) {
+                const std::int64_t size = evaluate(extent, entry.element.sized);
+                entry.element.empty = entry.element.empty || size == 0;
+                sizes.push_back(std::max<std::int64_t>(size, 1));
+            }
+            entry.shape = indices.shape(sizes);
+            entry.element.sized = entry.element.sized && indices[entry.shape].sizes == sizes;
+        }
+        if (value.stride && entry.shape.valid() && value.stride->size() == indices[entry.shape].rank()) {
+            Sizes strides;
+            bool known = true;
+            for (const Extent& extent : *value.stride)
+                strides.push_back(std::min(evaluate(extent, known), MaximumElements));
+            entry.layout = indices.strided(entry.shape, strides);
+        }
+        m_described.add(entry);
+    }
+}
+
+const Lowering::Described& Lowering::described(NodeId node, std::size_t result) const
+{
+    const auto outputs = m_graph.outputs(node);
+    return result < outputs.size() ? m_described[outputs[result]] : m_undescribed;
+}
+
+} // namespace fxlens::inductor

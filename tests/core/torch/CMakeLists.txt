@@ -1,0 +1,2 @@
+fxlens_library(test_torch USES fxlens_dtensor fxlens_test_support)
+fxlens_tests(fxlens_test_torch fxlens_inductor)

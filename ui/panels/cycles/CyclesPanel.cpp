@@ -1,0 +1,210 @@
+#include "core/lenses/cycles/CyclesLens.h"
+#include "ui/panels/LensPanels.h"
+#include "ui/panels/NodeField.h"
+#include "ui/panels/Parts.h"
+#include "ui/panels/cycles/MergeSection.h"
+#include "ui/scene/QtText.h"
+#include "ui/session/Session.h"
+
+#include <QComboBox>
+#include <QFormLayout>
+#include <QLabel>
+#include <QPushButton>
+#include <QTreeWidget>
+
+namespace fxlens {
+namespace {
+
+constexpr std::size_t MostRows = 2000;
+
+/// A cycle as a path to step through, the user's extra dependencies, and the nodes tried as one kernel.
+class CyclesPanel : public QWidget
+{
+public:
+    explicit CyclesPanel(Session& session)
+        : m_session(session)
+        , m_node(new NodeField(session, "Node"))
+        , m_needed(new NodeField(session, "Runs after"))
+    {
+        m_status->setObjectName("cycleStatus");
+        m_problem->setObjectName("dependencyProblem");
+        m_problem->setProperty("role", "problem");
+        m_problem->hide();
+        m_choice->setAccessibleName("Cycle");
+        m_choice->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
+        auto* add = new QPushButton("Add");
+        add->setObjectName("addDependency");
+        add->setAccessibleName("Add dependency");
+        auto* lastRow = new QHBoxLayout;
+        lastRow->addWidget(m_needed);
+        lastRow->addWidget(add);
+        auto* form = new QFormLayout;
+        form->addRow("Node", m_node);
+        form->addRow("Runs after", lastRow);
+        m_dependencies->setMaximumHeight(84);
+
+        auto* layout = new QVBoxLayout(this);
+        layout->addWidget(makeHeading("Cycles"));
+        layout->addWidget(m_status);
+        layout->addWidget(m_choice);
+        layout->addWidget(m_path, 100);
+        layout->addSpacing(6);
+        layout->addWidget(makeHeading("Try a dependency"));
+        layout->addLayout(form);
+        layout->addWidget(m_problem);
+        layout->addWidget(m_dependencies);
+        layout->addSpacing(6);
+        layout->addWidget(makeMergeSection(session));
+        layout->addStretch(1);
+
+        connect(&session, &Session::analysisChanged, this, &CyclesPanel::refresh);
+        connect(&session, &Session::selectionChanged, this, &CyclesPanel::followSelection);
+        connect(m_choice, &QComboBox::currentIndexChanged, this, &CyclesPanel::showPath);
+        connect(m_choice, &QComboBox::activated, this, [this] { goToStep(0); });
+        connect(m_path, &QTreeWidget::itemSelectionChanged, this, [this] { goToStep(m_path->currentIndex().row()); });
+        connect(add, &QPushButton::clicked, this, &CyclesPanel::addDependency);
+        for (const NodeField* field : {m_node, m_needed})
+            connect(field, &QLineEdit::returnPressed, this, &CyclesPanel::addDependency);
+        onRowChosen(m_dependencies, [this](int row) { chooseDependency(row); });
+    }
+
+private:
+    [[nodiscard]] const std::vector<CyclicComponent>& components() const
+    {
+        return m_session.analysis()->result<CyclesResult>().components;
+    }
+    [[nodiscard]] QString nameOf(NodeId node) const { return displayed(m_session.model()->graph.name(node), 60); }
+
+    void refresh()
+    {
+        listDependencies();
+        const bool any = !components().empty();
+        m_status->setText(
+            any ? "Each node is needed by the next, and the last by the first. Step through with the arrow keys."
+            : m_session.ranks() ? "No cycles within this graph. Those across ranks are in the lanes under the drawing."
+            : m_shownDependencies.empty() ? "No cycles."
+                                          : "No cycles, with your dependencies too.");
+        m_choice->clear();
+        for (std::size_t index = 0; index < std::min(components().size(), MostRows); ++index) {
+            m_choice->addItem(QString("Cycle %1 of %2, through %3")
+                                  .arg(QString::number(index + 1), QString::number(components().size()),
+                                       nameOf(components()[index].cycle.front())));
+        }
+        m_choice->setVisible(components().size() > 1);
+        m_path->setVisible(any);
+        followSelection();
+        if (any && focusWidget() == m_dependencies) {
+            m_path->setFocus();
+            m_path->setCurrentItem(m_path->topLevelItem(0));
+        }
+    }
+
+    void showPath(int choice)
+    {
+        const QSignalBlocker quiet(m_path);
+        m_path->clear();
+        if (choice < 0)
+            return;
+        const CyclicComponent& component = components()[static_cast<std::size_t>(choice)];
+        const std::vector<NodeId>& cycle = component.cycle;
+        for (const NodeId node : std::span(cycle).first(std::min(cycle.size(), MostRows))) {
+            const Frame* source = m_session.model()->graph.source(node);
+            addRow(m_path, {nameOf(node), source ? displayed(source->shortPlace(), 24) : ""});
+        }
+        if (cycle.size() > MostRows)
+            addRow(m_path, {toQt(concat("and ", withCommas(cycle.size() - MostRows), " more"))});
+        QTreeWidgetItem* cut =
+            addRow(m_path, {QString(component.cutIsDependency ? "Cut the dependency " : "Cut the edge ") +
+                            nameOf(component.cut().from) + " → " + nameOf(component.cut().to)});
+        cut->setIcon(0, severityIcon(Severity::Error));
+        cut->setFirstColumnSpanned(true);
+    }
+
+    void goToStep(int row)
+    {
+        if (row < 0 || m_choice->currentIndex() < 0)
+            return;
+        const std::vector<NodeId>& cycle = components()[static_cast<std::size_t>(m_choice->currentIndex())].cycle;
+        const bool isCut = row == m_path->topLevelItemCount() - 1;
+        m_session.select(Entry::of(isCut ? cycle.front() : cycle[static_cast<std::size_t>(row)]), Session::Reveal::Yes);
+    }
+
+    void followSelection()
+    {
+        const NodeId node = m_session.selection().node;
+        if (!node.valid())
+            return;
+        if (m_needed->text().isEmpty())
+            m_node->setText(toQt(m_session.model()->graph.name(node)));
+        for (int index = 0; index < m_choice->count(); ++index) {
+            const std::vector<NodeId>& nodes = components()[static_cast<std::size_t>(index)].nodes;
+            if (std::binary_search(nodes.begin(), nodes.end(), node))
+                m_choice->setCurrentIndex(index);
+        }
+    }
+
+    void listDependencies()
+    {
+        const GraphModel& model = *m_session.model();
+        m_dependencies->clear();
+        m_shownDependencies.clear();
+        m_problem->hide();
+        for (const Dependency& dependency : m_session.settings().dependencies) {
+            const bool applies = !addedDependencies({{dependency}}, model.graph, model.index).empty();
+            if (!applies && dependency.graph != model.index)
+                continue;
+            m_shownDependencies.push_back(dependency);
+            addRow(m_dependencies, {displayed(concat(dependency.node, " after ", dependency.needed,
+                                                     applies ? "" : " (no longer in the graph)")),
+                                    "Remove"});
+        }
+        m_dependencies->setVisible(!m_shownDependencies.empty());
+    }
+
+    void chooseDependency(int row)
+    {
+        const Dependency dependency = m_shownDependencies[static_cast<std::size_t>(row)];
+        if (m_dependencies->currentColumn() == 0)
+            return m_session.select(Entry::of(m_session.model()->graph.find(dependency.node)), Session::Reveal::Yes);
+        Settings settings = m_session.settings();
+        std::erase(settings.dependencies, dependency);
+        m_session.edit("Remove Dependency", std::move(settings));
+    }
+
+    void addDependency()
+    {
+        for (NodeField* field : {m_node, m_needed}) {
+            if (field->node().valid())
+                continue;
+            m_problem->setText("No node is called '" + field->text() + "'.");
+            m_problem->setVisible(!field->text().isEmpty());
+            field->setFocus();
+            return;
+        }
+        const NodeId node = m_node->node();
+        m_session.addDependency(node, m_needed->node());
+        m_needed->clear();
+        m_dependencies->show();
+        m_dependencies->setFocus(); // a text field would keep Ctrl+Z and the arrow keys for itself
+        m_session.select(Entry::of(node), Session::Reveal::Yes);
+    }
+
+    Session& m_session;
+    QLabel* m_status = makeNote();
+    QComboBox* m_choice = new QComboBox;
+    QTreeWidget* m_path = makeList("Cycle", 2);
+    NodeField* m_node;
+    NodeField* m_needed;
+    QLabel* m_problem = makeNote();
+    QTreeWidget* m_dependencies = makeList("Dependencies", 2);
+    std::vector<Dependency> m_shownDependencies;
+};
+
+} // namespace
+
+QWidget* makeCyclesPanel(Session& session)
+{
+    return new CyclesPanel(session);
+}
+
+} // namespace fxlens

@@ -1,0 +1,199 @@
+#include "ui/panels/cycles/MergeSection.h"
+
+#include "core/lenses/cycles/CyclesLens.h"
+#include "ui/panels/LensPanel.h"
+#include "ui/panels/NodeField.h"
+#include "ui/panels/Parts.h"
+#include "ui/scene/QtText.h"
+#include "ui/session/MergeEdits.h"
+#include "ui/session/Session.h"
+
+#include <QBoxLayout>
+#include <QLabel>
+#include <QPushButton>
+#include <QShortcut>
+#include <QTreeWidget>
+
+namespace fxlens {
+namespace {
+
+constexpr std::size_t MostRows = 500;
+
+QPushButton* makeButton(const QString& text, const char* name, const QString& accessibleName)
+{
+    auto* button = new QPushButton(text);
+    button->setObjectName(name);
+    button->setAccessibleName(accessibleName);
+    return button;
+}
+
+/// Says how many of `count` rows were left out, and makes the list as tall as its first few.
+void closeList(QTreeWidget* list, std::size_t count)
+{
+    constexpr int MostInView = 5;
+    if (count > MostRows)
+        addRow(list, {toQt(concat("and ", withCommas(count - MostRows), " more"))});
+    list->setVisible(count > 0);
+    if (count > 0)
+        list->setFixedHeight(std::min(list->topLevelItemCount(), MostInView) * list->sizeHintForRow(0) +
+                             2 * list->frameWidth());
+}
+
+class MergeSection : public LensPanel
+{
+public:
+    explicit MergeSection(Session& session)
+        : LensPanel(session)
+        , m_field(new NodeField(session, "Node to try"))
+    {
+        m_answer->setObjectName("mergeAnswer");
+        m_problem->setObjectName("mergeProblem");
+        m_problem->setProperty("role", "problem");
+        m_problem->hide();
+        m_field->setObjectName("mergeNode");
+        auto* add = makeButton("Add", "addToMerge", "Add the named node to the set");
+        auto* fieldRow = new QHBoxLayout;
+        fieldRow->addWidget(m_field);
+        fieldRow->addWidget(add);
+        auto* buttons = new QHBoxLayout;
+        buttons->addWidget(m_addSelection);
+        buttons->addWidget(m_clear);
+        buttons->addStretch();
+
+        auto* layout = new QVBoxLayout(this);
+        layout->setContentsMargins({});
+        layout->addWidget(makeHeading("Try as one kernel"));
+        layout->addWidget(m_answer);
+        layout->addLayout(fieldRow);
+        layout->addWidget(m_problem);
+        layout->addLayout(buttons);
+        layout->addWidget(m_members);
+        layout->addWidget(m_pathTitle);
+        layout->addWidget(m_path);
+        layout->addWidget(m_addBetween, 0, Qt::AlignLeft);
+
+        connect(add, &QPushButton::clicked, this, &MergeSection::addNamed);
+        connect(m_field, &QLineEdit::returnPressed, this, &MergeSection::addNamed);
+        connect(m_addSelection, &QPushButton::clicked, this,
+                [this] { addToMerge(m_session, m_session.selectedNodes()); });
+        connect(m_addBetween, &QPushButton::clicked, this, [this] {
+            if (trial())
+                addToMerge(m_session, trial()->between);
+        });
+        connect(m_clear, &QPushButton::clicked, this,
+                [this] { removeFromMerge(m_session, m_session.settings().merge); });
+        connect(&session, &Session::selectionChanged, this, &MergeSection::followSelection);
+        connect(m_path, &QTreeWidget::itemSelectionChanged, this, [this] { goToStep(m_path->currentIndex().row()); });
+        onRowChosen(m_members, [this](int row) { chooseMember(row, m_members->currentColumn() == 1); });
+        new QShortcut(
+            QKeySequence::Delete, m_members, this, [this] { chooseMember(m_members->currentIndex().row(), true); },
+            Qt::WidgetShortcut);
+    }
+
+private:
+    [[nodiscard]] const std::optional<MergeTrial>& trial() const
+    {
+        return m_session.analysis()->result<CyclesResult>().merge;
+    }
+
+    void refresh() override
+    {
+        const std::vector<std::string>& names = m_session.analysis()->settings.merge;
+        m_names.assign(names.begin(), names.begin() + static_cast<std::ptrdiff_t>(std::min(names.size(), MostRows)));
+        m_members->clear();
+        for (const std::string& name : m_names) {
+            const bool found = m_session.model()->graph.find(name).valid();
+            addRow(m_members, {displayed(name, 60) + (found ? "" : " (not in this graph)"), "Remove"});
+        }
+        closeList(m_members, names.size());
+        m_clear->setEnabled(!names.empty());
+        m_problem->hide();
+        m_answer->setText(answer());
+        showPath();
+        followSelection();
+    }
+
+    [[nodiscard]] QString answer() const
+    {
+        if (!m_session.model()->graph.info.directed)
+            return "The graph is undirected, so no path leaves a set and comes back.";
+        if (!trial())
+            return "Ctrl+click some nodes and add them, to see whether joining them would make a cycle.";
+        if (!trial()->isPossible())
+            return "No, joining these nodes would make a cycle.";
+        return trial()->nodes.size() == 1
+                   ? "Add another node to try them together."
+                   : "Yes, joining these nodes makes no cycle. The Fusion lens says whether a fuser would.";
+    }
+
+    void showPath()
+    {
+        const QSignalBlocker quiet(m_path);
+        const std::span<const NodeId> path = trial() ? std::span(trial()->path) : std::span<const NodeId>();
+        m_path->clear();
+        for (std::size_t at = 0; at < std::min(path.size(), MostRows); ++at) {
+            addRow(m_path, {displayed(m_session.model()->graph.name(path[at]), 60),
+                            at == 0 || at + 1 == path.size() ? "in the set" : "outside"});
+        }
+        closeList(m_path, path.size());
+        m_pathTitle->setVisible(!path.empty());
+        m_addBetween->setVisible(!path.empty());
+        if (!path.empty()) {
+            const std::size_t count = trial()->between.size();
+            m_addBetween->setText(count == 1 ? "Add the Node Between"
+                                             : toQt(concat("Add the ", withCommas(count), " Nodes Between")));
+        }
+    }
+
+    void followSelection() { m_addSelection->setEnabled(m_session.selection().valid()); }
+
+    void goToStep(int row)
+    {
+        if (trial() && row >= 0 && row < std::ssize(trial()->path))
+            m_session.select(Entry::of(trial()->path[static_cast<std::size_t>(row)]), Session::Reveal::Yes);
+    }
+
+    void chooseMember(int row, bool removes)
+    {
+        if (row < 0 || row >= std::ssize(m_names))
+            return;
+        const std::string name = m_names[static_cast<std::size_t>(row)];
+        if (removes)
+            removeFromMerge(m_session, {name});
+        else if (const NodeId node = m_session.model()->graph.find(name); node.valid())
+            m_session.select(Entry::of(node), Session::Reveal::Yes);
+    }
+
+    void addNamed()
+    {
+        if (const NodeId node = m_field->node(); node.valid()) {
+            m_field->clear();
+            m_problem->hide();
+            return addToMerge(m_session, {node});
+        }
+        m_problem->setText("No node is called '" + m_field->text() + "'.");
+        m_problem->setVisible(!m_field->text().isEmpty());
+        m_field->setFocus();
+    }
+
+    NodeField* m_field;
+    QLabel* m_problem = makeNote();
+    QPushButton* m_addSelection =
+        makeButton("Add Selection", "addSelectionToMerge", "Add the selected nodes to the set");
+    QPushButton* m_clear = makeButton("Clear", "clearMerge", "Clear the set");
+    QTreeWidget* m_members = makeList("Nodes tried", 2);
+    QLabel* m_answer = makeNote();
+    QLabel* m_pathTitle = makeNote("The shortest path out of the set and back:");
+    QTreeWidget* m_path = makeList("Path out and back", 2);
+    QPushButton* m_addBetween = makeButton({}, "addBetweenToMerge", "Add the nodes between to the set");
+    std::vector<std::string> m_names; ///< Those that are listed.
+};
+
+} // namespace
+
+QWidget* makeMergeSection(Session& session)
+{
+    return new MergeSection(session);
+}
+
+} // namespace fxlens
