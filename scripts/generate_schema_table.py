@@ -62,7 +62,7 @@ def type_text(argument: Any) -> str:
     if alias := argument.alias_info:
         # The set of a list's items is not exposed. Such a result is a view of the argument that has a set.
         text += "&" + min(alias.before_set, default="a")[0] + "!" * alias.is_write
-    return text + ">" * argument.is_out
+    return text + (">" if argument.is_out else "")
 
 
 def operator_lines() -> Iterator[str]:

@@ -8,6 +8,8 @@
 
 namespace fxlens {
 
+constexpr std::size_t npos = std::string_view::npos;
+
 [[nodiscard]] constexpr bool isDigit(char c)
 {
     return c >= '0' && c <= '9';

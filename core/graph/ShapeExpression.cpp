@@ -30,14 +30,14 @@ constexpr Function Ceiling = [](Real a, Real) { return std::ceil(a); };
 constexpr Function Truncate = [](Real a, Real) { return std::trunc(a); };
 constexpr Function Root = [](Real a, Real) { return std::sqrt(a); };
 
-struct Call {
+struct Application {
     std::string_view name;
     std::size_t arity; ///< 0 for any.
     Function function;
     Function withThird = nullptr; ///< Takes in the third argument, if `function` does not.
 };
 
-constexpr Call Calls[] = {
+constexpr Application Calls[] = {
     {"Max", 0, Maximum},
     {"max", 0, Maximum},
     {"Min", 0, Minimum},
@@ -156,7 +156,7 @@ private:
 
     bool call(std::string_view name)
     {
-        const Call* found = std::ranges::find(Calls, name, &Call::name);
+        const Application* found = std::ranges::find(Calls, name, &Application::name);
         if (found == std::end(Calls) || !sum())
             return false;
         std::size_t count = 1;

@@ -10,10 +10,10 @@ namespace {
 
 using namespace reading;
 
-writing::Json noteJson(const Note& note)
+Json noteJson(const Note& note)
 {
     const Anchor& anchor = note.anchor;
-    writing::Json object = writing::tidied({{"graph", note.graph}});
+    Json object = writing::tidied({{"graph", note.graph}});
     if (anchor.kind == Anchor::Kind::Edge)
         object["edge"] = {{"from", anchor.name}, {"to", anchor.user}};
     else
@@ -24,20 +24,20 @@ writing::Json noteJson(const Note& note)
     return object;
 }
 
-Anchor anchorFrom(const Json& note)
+Anchor anchorFrom(const Parsed& note)
 {
-    if (const Json edge = part(note, "edge"); !edge.empty())
+    if (const Parsed edge = part(note, "edge"); !edge.empty())
         return {Anchor::Kind::Edge, required<std::string>(edge, "from"), required<std::string>(edge, "to")};
     if (note.contains("group"))
         return {Anchor::Kind::Group, required<std::string>(note, "group")};
     return {Anchor::Kind::Node, required<std::string>(note, "node")};
 }
 
-Note noteFrom(const Json& object)
+Note noteFrom(const Parsed& object)
 {
     constexpr double Farthest = 1e7;
     Note note{text(object, "graph"), anchorFrom(object), required<std::string>(object, "text")};
-    if (const Json offset = part(object, "offset"); !offset.empty())
+    if (const Parsed offset = part(object, "offset"); !offset.empty())
         note.offset = {std::clamp(required<double>(offset, "x"), -Farthest, Farthest),
                        std::clamp(required<double>(offset, "y"), -Farthest, Farthest)};
     return note;
@@ -45,12 +45,12 @@ Note noteFrom(const Json& object)
 
 } // namespace
 
-writing::Json annotationsJson(const Annotations& annotations)
+Json annotationsJson(const Annotations& annotations)
 {
-    writing::Json notes;
+    Json notes;
     for (const Note& note : annotations.notes)
         notes.push_back(noteJson(note));
-    writing::Json highlights;
+    Json highlights;
     for (const NodeHighlight& highlight : annotations.highlights)
         highlights.push_back(writing::tidied({{"graph", highlight.graph},
                                               {"colour", spellings::Hues[static_cast<std::size_t>(highlight.hue)]},
@@ -58,15 +58,15 @@ writing::Json annotationsJson(const Annotations& annotations)
     return writing::tidied({{"title", annotations.title}, {"notes", notes}, {"highlights", highlights}});
 }
 
-Annotations annotationsFrom(const Json& object)
+Annotations annotationsFrom(const Parsed& object)
 {
     Annotations annotations{text(object, "title")};
-    const Json::array_t notes = list(object, "notes");
+    const Parsed::array_t notes = list(object, "notes");
     if (notes.size() > limits::Notes)
         throw Error(concat("it has ", counted(notes.size(), "note"), ", and the limit is ", withCommas(limits::Notes)));
-    for (const Json& note : notes)
+    for (const Parsed& note : notes)
         annotations.notes.push_back(noteFrom(note));
-    for (const Json& item : list(object, "highlights"))
+    for (const Parsed& item : list(object, "highlights"))
         annotations.highlights.push_back({text(item, "graph"), word<Hue>(item, "colour", spellings::Hues),
                                           required<std::vector<std::string>>(item, "nodes")});
     return annotations;

@@ -11,11 +11,11 @@ ShardingPlan planFrom(const nlohmann::json& object)
 {
     using namespace reading;
     ShardingPlan plan;
-    for (const Json& item : list(object, "mesh"))
+    for (const Parsed& item : list(object, "mesh"))
         plan.mesh.push_back({text(item, "name"), required<std::int64_t>(item, "size")});
-    for (const Json& item : list(object, "placements"))
+    for (const Parsed& item : list(object, "placements"))
         plan.placements.push_back({text(item, "pattern"), required<std::vector<std::string>>(item, "placements")});
-    for (const Json& item : list(object, "rules"))
+    for (const Parsed& item : list(object, "rules"))
         plan.rules.push_back({text(item, "operator"), text(item, "equation")});
     plan.devicesPerHost = optional<std::int64_t>(object, "devices_per_host").value_or(plan.devicesPerHost);
     if (const std::string error = plan == ShardingPlan() ? "" : sharding::planError(plan); !error.empty())

@@ -15,12 +15,12 @@ namespace {
 
 using namespace reading;
 
-Sources sourcesFrom(const Json& file, const std::string& workspacePath)
+Sources sourcesFrom(const Parsed& file, const std::string& workspacePath)
 {
     namespace fs = std::filesystem;
     const fs::path folder = realPathOf(workspacePath).parent_path();
     Sources sources;
-    for (const Json& source : list(file, "sources")) {
+    for (const Parsed& source : list(file, "sources")) {
         if (source.contains("lines")) {
             sources.textName = text(source, "name");
             sources.text = join(required<std::vector<std::string>>(source, "lines"), "\n");
@@ -35,10 +35,10 @@ Sources sourcesFrom(const Json& file, const std::string& workspacePath)
     return sources;
 }
 
-FusionSettings fusionFrom(const Json& object)
+FusionSettings fusionFrom(const Parsed& object)
 {
     FusionSettings settings{.preset = text(object, "preset"), .comparedPreset = text(object, "against")};
-    const Json switches = part(object, "switches");
+    const Parsed switches = part(object, "switches");
     for (const auto& entry : switches.items())
         settings = fusion::withSwitch(
             settings, entry.key(), entry.value().is_string() ? entry.value().get<std::string>() : entry.value().dump());
@@ -46,22 +46,22 @@ FusionSettings fusionFrom(const Json& object)
     return settings;
 }
 
-Settings settingsFrom(const Json& object)
+Settings settingsFrom(const Parsed& object)
 {
     Settings settings;
-    for (const Json& item : list(object, "dependencies"))
+    for (const Parsed& item : list(object, "dependencies"))
         settings.dependencies.push_back({required<std::string>(item, "node"), required<std::string>(item, "needed"),
                                          optional<std::size_t>(item, "graph")});
     settings.merge = optional<std::vector<std::string>>(object, "merge").value_or(std::vector<std::string>());
-    for (const Json& item : list(object, "allowlist")) {
+    for (const Parsed& item : list(object, "allowlist")) {
         static_cast<void>(required<std::string>(item, "action"));
         settings.allowlist.edits.push_back(
             {word<AllowlistAction>(item, "action", AllowlistActionNames), required<std::string>(item, "pattern")});
     }
-    const Json symbols = part(object, "symbols");
+    const Parsed symbols = part(object, "symbols");
     for (const auto& entry : symbols.items())
         settings.memory.symbols[entry.key()] = required<std::int64_t>(symbols, entry.key().c_str());
-    const Json gpu = part(object, "gpu");
+    const Parsed gpu = part(object, "gpu");
     settings.memory.gpu = text(gpu, "id");
     settings.memory.capacity = optional<std::int64_t>(gpu, "capacity");
     settings.memory.bandwidth = optional<double>(gpu, "bandwidth");
@@ -69,18 +69,18 @@ Settings settingsFrom(const Json& object)
     settings.memory.measure = word<Measure>(object, "heat", spellings::Measures);
     settings.sharding = shardingFrom(part(object, "sharding"));
     settings.fusion = fusionFrom(part(object, "fusion"));
-    const Json target = part(object, "target");
+    const Parsed target = part(object, "target");
     settings.target = {text(target, "torch"), text(target, "python"), text(target, "min_torch"),
                        text(target, "max_torch")};
     return settings;
 }
 
-SavedEntry entryFrom(const Json& object)
+SavedEntry entryFrom(const Parsed& object)
 {
     return {text(object, "node"), text(object, "group"), text(object, "last_group")};
 }
 
-PictureOptions pictureFrom(const Json& object)
+PictureOptions pictureFrom(const Parsed& object)
 {
     PictureOptions picture{word<PictureOptions::Scope>(object, "scope", spellings::Scopes),
                            word<PictureOptions::Background>(object, "background", spellings::Backgrounds),
@@ -91,15 +91,15 @@ PictureOptions pictureFrom(const Json& object)
     picture.source = optional<bool>(object, "source").value_or(false);
     if (picture.scale && *picture.scale <= 0)
         throw Error(R"("scale" must be more than 0)");
-    if (const Json area = part(object, "area"); !area.empty())
+    if (const Parsed area = part(object, "area"); !area.empty())
         picture.area = {required<double>(area, "left"), required<double>(area, "top"), required<double>(area, "right"),
                         required<double>(area, "bottom")};
     return picture;
 }
 
-SavedView viewFrom(const Json& object)
+SavedView viewFrom(const Parsed& object)
 {
-    const Json focus = part(object, "focus");
+    const Parsed focus = part(object, "focus");
     SavedView view{.graphIndex = optional<std::size_t>(part(object, "graph"), "index"),
                    .graphTitle = text(part(object, "graph"), "title"),
                    .open = optional<std::vector<std::string>>(object, "open"),
@@ -112,16 +112,16 @@ SavedView viewFrom(const Json& object)
                    .layout = word<LayoutEngine>(object, "layout", spellings::LayoutEngines),
                    .foldsKernels = optional<bool>(object, "fold_kernels").value_or(false),
                    .picture = pictureFrom(part(object, "export"))};
-    for (const Json& entry : list(object, "also_selected"))
+    for (const Parsed& entry : list(object, "also_selected"))
         view.alsoSelected.push_back(entryFrom(entry));
-    if (const Json camera = part(object, "camera"); !camera.empty()) {
+    if (const Parsed camera = part(object, "camera"); !camera.empty()) {
         view.centre = {required<double>(camera, "x"), required<double>(camera, "y")};
         view.zoom = std::clamp(required<double>(camera, "zoom"), 1e-7, 4.0);
     }
     return view;
 }
 
-GraphIdentity identityFrom(const Json& object)
+GraphIdentity identityFrom(const Parsed& object)
 {
     using Nodes = std::map<std::string, std::string>;
     return {text(object, "title"), required<std::size_t>(object, "index"),
@@ -129,18 +129,18 @@ GraphIdentity identityFrom(const Json& object)
             optional<Nodes>(object, "nodes").value_or(Nodes())};
 }
 
-Json parsed(const std::string& contents)
+Parsed parsed(const std::string& contents)
 {
     constexpr int DeepestNesting = 32;
     try {
-        return Json::parse(contents, [](int depth, Json::parse_event_t, Json&) {
+        return Parsed::parse(contents, [](int depth, Parsed::parse_event_t, Parsed&) {
             return depth <= DeepestNesting ? true : throw Error("brackets nest too deeply for a workspace");
         });
-    } catch (const Json::parse_error& error) {
+    } catch (const Parsed::parse_error& error) {
         const std::string_view before = std::string_view(contents).substr(0, error.byte > 0 ? error.byte - 1 : 0);
         throw Error(error.byte > contents.size() ? "the workspace is cut off" : "the workspace is not valid JSON",
                     1 + static_cast<std::size_t>(std::count(before.begin(), before.end(), '\n')));
-    } catch (const Json::out_of_range&) {
+    } catch (const Parsed::out_of_range&) {
         throw Error("a number in the workspace is too large");
     }
 }
@@ -166,7 +166,7 @@ bool isWorkspaceFile(const std::string& path)
 Workspace readWorkspace(const std::string& path)
 {
     try {
-        const Json file = parsed(InputFile(path).readAll({}));
+        const Parsed file = parsed(InputFile(path).readAll({}));
         if (text(file, "format") != "fxlens-workspace")
             throw Error(R"(it is not a workspace, which has "format": "fxlens-workspace")");
         if (const auto version = required<std::int64_t>(file, "version"); version < 1 || version > WorkspaceVersion) {
@@ -176,7 +176,7 @@ Workspace readWorkspace(const std::string& path)
         Workspace workspace{sourcesFrom(file, path), settingsFrom(part(file, "settings")),
                             viewFrom(part(file, "view"))};
         workspace.settings.annotations = annotationsFrom(part(file, "annotations"));
-        for (const Json& identity : list(file, "identities"))
+        for (const Parsed& identity : list(file, "identities"))
             workspace.identities.push_back(identityFrom(identity));
         return workspace;
     } catch (const Error& error) {

@@ -1,11 +1,11 @@
 #pragma once
 
 #include "core/lenses/report/OrNull.h"
+#include "core/lenses/report/Report.h"
 
 /// What the writers of a workspace file's parts share.
 namespace fxlens::writing {
 
-using Json = nlohmann::ordered_json;
 using fxlens::orNull;
 
 /// Empty for the first value, which is the default.

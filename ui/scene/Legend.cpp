@@ -8,7 +8,7 @@
 namespace fxlens {
 namespace {
 
-constexpr double Padding = 12;
+constexpr double LegendPadding = 12;
 constexpr double RowHeight = 20;
 constexpr double SampleWidth = 22;
 
@@ -78,7 +78,8 @@ QSizeF legendSize(const Marks& marks)
     double width = labelWidth(toQt(marks.legendTitle), titleFont());
     for (const Category& category : marks.legend)
         width = std::max(width, entryWidth(category));
-    return {std::ceil(width) + 2 * Padding + 4, RowHeight * static_cast<double>(marks.legend.size() + 1) + Padding};
+    return {std::ceil(width) + 2 * LegendPadding + 4,
+            RowHeight * static_cast<double>(marks.legend.size() + 1) + LegendPadding};
 }
 
 void paintLegend(QPainter& painter, QPointF corner, const Marks& marks, const Theme& theme)
@@ -91,7 +92,7 @@ void paintLegend(QPainter& painter, QPointF corner, const Marks& marks, const Th
     painter.setBrush(theme.surface);
     painter.drawRoundedRect(QRectF(corner, legendSize(marks)).adjusted(0.5, 0.5, -0.5, -0.5), 8, 8);
 
-    QPointF row = corner + QPointF(Padding, Padding / 2 + RowHeight / 2);
+    QPointF row = corner + QPointF(LegendPadding, LegendPadding / 2 + RowHeight / 2);
     paintLabel(painter, row + QPointF(0, 4), toQt(marks.legendTitle), titleFont(), theme.faintText);
     for (const Category& category : marks.legend)
         paintEntry(painter, row += QPointF(0, RowHeight), category, theme);

@@ -11,7 +11,7 @@ namespace {
 /// A group with no more entries than this reads well as it is.
 constexpr std::size_t FewEntries = 16;
 constexpr std::size_t MinNodes = 3;
-constexpr std::int64_t MaxLineStep = 2;
+constexpr std::int64_t MaxLineGap = 2;
 constexpr std::size_t MaxNameLength = 48;
 
 /// `q_proj` for `x = self.q_proj(h).view(s)`, `mask` for `m = mask(`: what a line calls first, if that is a function
@@ -111,7 +111,7 @@ private:
     /// Lines may run either way, as those of a backward graph do. A line that calls something stands alone.
     static bool continues(const Frame& a, const Frame& b)
     {
-        return &a == &b || (std::max(a.line, b.line) - MaxLineStep <= std::min(a.line, b.line) && a.file == b.file &&
+        return &a == &b || (std::max(a.line, b.line) - MaxLineGap <= std::min(a.line, b.line) && a.file == b.file &&
                             a.function == b.function &&
                             (a.line == b.line || (calleeOf(a.code).empty() && calleeOf(b.code).empty())));
     }

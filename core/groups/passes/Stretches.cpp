@@ -6,7 +6,7 @@
 namespace fxlens::grouping {
 namespace {
 
-constexpr std::size_t FewBoxes = 16;
+constexpr std::size_t FewStretchBoxes = 16;
 constexpr std::size_t MinLength = 5;
 /// A block with more entries than this is cut at its residual connections.
 constexpr std::size_t LongBlock = 48;
@@ -18,7 +18,7 @@ std::vector<Fold> looseStretches(const Draft& draft, const std::vector<Entry>& e
     };
     const auto isLayer = [&](Entry entry) { return !isLoose(entry); };
     if (std::count_if(entries.begin(), entries.end(), isLayer) < 2 ||
-        static_cast<std::size_t>(std::count_if(entries.begin(), entries.end(), isLoose)) <= FewBoxes)
+        static_cast<std::size_t>(std::count_if(entries.begin(), entries.end(), isLoose)) <= FewStretchBoxes)
         return {};
 
     std::vector<Fold> folds;

@@ -14,10 +14,10 @@
 namespace fxlens {
 namespace {
 
-class Converter
+class DotConverter
 {
 public:
-    explicit Converter(Agraph_t* dot)
+    explicit DotConverter(Agraph_t* dot)
         : m_dot(dot)
     {
         const char* charset = attribute(dot, "charset");
@@ -177,7 +177,7 @@ private:
 Document readDotGraphs(LineCursor& cursor)
 {
     Document document;
-    parseDot(cursor, [&](Agraph_t* dot) { document.graphs.push_back(Converter(dot).convert()); });
+    parseDot(cursor, [&](Agraph_t* dot) { document.graphs.push_back(DotConverter(dot).convert()); });
     return document;
 }
 

@@ -1,5 +1,6 @@
 #include "core/io/fx/FxReader.h"
 
+#include "core/base/Text.h"
 #include "core/graph/Limits.h"
 #include "core/io/fx/FunctionParser.h"
 #include "core/io/fx/ListingParser.h"
@@ -13,8 +14,6 @@
 
 namespace fxlens {
 namespace {
-
-constexpr std::size_t npos = std::string_view::npos;
 
 /// The text between `open` and the next `close`, or nothing.
 std::string_view between(std::string_view text, std::string_view open, std::string_view close)

@@ -10,8 +10,6 @@
 namespace fxlens {
 namespace {
 
-constexpr std::size_t npos = std::string_view::npos;
-
 std::string_view firstWord(std::string_view text)
 {
     return {text.begin(), std::find_if_not(text.begin(), text.end(), isWordChar)};

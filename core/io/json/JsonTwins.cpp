@@ -1,5 +1,6 @@
 #include "core/io/json/JsonTwins.h"
 
+#include "core/base/Text.h"
 #include "core/graph/Limits.h"
 #include "core/io/json/JsonReader.h"
 
@@ -7,8 +8,6 @@
 
 namespace fxlens {
 namespace {
-
-constexpr std::size_t npos = std::string_view::npos;
 
 /// Where the `[` of the next `"nodes": [` is.
 std::size_t findNodes(std::string_view text)

@@ -1,6 +1,7 @@
 #include "core/io/torchscript/ScriptReader.h"
 
 #include "core/base/Error.h"
+#include "core/base/Text.h"
 #include "core/graph/Limits.h"
 #include "core/io/text/Brackets.h"
 #include "core/io/text/CutOff.h"
@@ -14,7 +15,6 @@ using Kind = Argument::Kind;
 using script::isRow;
 
 constexpr std::string_view Header = "graph(";
-constexpr std::size_t npos = std::string_view::npos;
 
 bool isShortened(std::string_view line)
 {

@@ -8,7 +8,6 @@
 namespace fxlens {
 namespace {
 
-constexpr std::size_t npos = std::string_view::npos;
 constexpr std::size_t LongestReason = 400;
 constexpr std::string_view RecompileMark = "Recompiling function ";
 

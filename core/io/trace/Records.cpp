@@ -1,6 +1,7 @@
 #include "core/io/trace/Records.h"
 
 #include "core/base/Error.h"
+#include "core/base/Text.h"
 #include "core/graph/Limits.h"
 
 #include <algorithm>
@@ -8,8 +9,6 @@
 
 namespace fxlens {
 namespace {
-
-constexpr std::size_t npos = std::string_view::npos;
 
 /// The JSON of a record's first line; empty for any other line.
 std::string_view recordJson(std::string_view line)

@@ -85,7 +85,7 @@ bool isToldInside(const Graph& graph, const DeviceMap& devices, NodeId node)
     return devices.printed() && !isOwn(graph, node);
 }
 
-Json orNull(std::string_view text)
+Json textOrNull(std::string_view text)
 {
     return text.empty() ? Json() : Json(text);
 }
@@ -107,7 +107,7 @@ void DevicesResult::writeJson(const Graph& graph, Json& object) const
         if (isToldInside(graph, devices, transfer.node))
             continue;
         list.push_back({{"node", graph.name(transfer.node)},
-                        {"from", orNull(transfer.from)},
+                        {"from", textOrNull(transfer.from)},
                         {"to", transfer.to},
                         {"bytes", transfer.bytes ? Json(*transfer.bytes) : Json()}});
     }

@@ -236,7 +236,7 @@ public:
         }
         for (const RuleId id : IdRange<RuleId>{0, plan.placements.size()})
             addRule(plan.placements[id.index], computed.contains(id));
-        for (const OperatorRule& rule : plan.rules)
+        for (const fxlens::OperatorRule& rule : plan.rules)
             m_notes += concat("# Left out: give ", pythonString(rule.target), " the rule ", pythonString(rule.equation),
                               " with register_sharding.\n");
     }

@@ -120,7 +120,7 @@ PlanFigures judged(const LensInput& input, const Propagation& run)
 
 bool movesAtUse(const ShardingPlan& plan, const ShardingResult& result)
 {
-    const Matches& matches = result.run.matches;
+    const sharding::Matches& matches = result.run.matches;
     for (std::size_t index = 0; index < matches.uses.size(); ++index) {
         const RuleId stored = matches.inputs[index];
         for (std::size_t dim = 0; matches.uses[index].valid() && dim < plan.mesh.size(); ++dim) {

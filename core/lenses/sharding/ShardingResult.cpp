@@ -125,7 +125,7 @@ void ShardingResult::writeJson(const Graph& graph, Json& object) const
             collectives.back()["group"] = traffic.group;
     }
     Json redistributions = Json::array();
-    for (const Transfer& transfer : run.transfers) {
+    for (const sharding::Transfer& transfer : run.transfers) {
         constexpr std::array Causes{"operator", "entry", "result", "call"};
         redistributions.push_back({{"node", graph.name(transfer.node)},
                                    {"tensor", graph.name(transfer.source.node)},

@@ -17,7 +17,7 @@ void CallTree::add(NodeId node, std::span<const Level> levels)
         const Level& level = levels[depth - 1];
         if (depth >= m_open.size() || m_open[depth].id != level.id) {
             m_open.resize(depth);
-            Call call = level.call;
+            PythonCall call = level.call;
             call.first = position;
             call.caller = m_open.back().step;
             m_open.push_back({level.id, openStep(level.step, calls.add(call))});

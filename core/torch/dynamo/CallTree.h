@@ -18,7 +18,7 @@ struct Stretch {
 };
 
 /// One call of a Python function.
-struct Call : Stretch {
+struct PythonCall : Stretch {
     std::string_view function; ///< With its module in a capture, and otherwise bare.
     std::string_view file;     ///< Known only if the calls are guessed.
     std::string_view module;   ///< The path of the module that it enters, if any.
@@ -46,13 +46,13 @@ public:
     /// One level of a node's calls. Nodes in a row share a call while their `id`s are equal, down to that level.
     struct Level {
         std::int64_t id = 0;
-        Call call;
+        PythonCall call;
         Step step;
     };
 
     std::vector<NodeId> nodes;  ///< By position.
     std::vector<StepId> stepAt; ///< The innermost step of each position.
-    Column<CallId, Call> calls;
+    Column<CallId, PythonCall> calls;
     Column<StepId, Step> steps;
     Rows<CallId, StepId> stepsOf;
     Rows<StepId, CallId> calleesOf;

@@ -137,7 +137,7 @@ private:
         return isTuple && (whole == m_previous || (before.size() == 1 && before.front() == whole));
     }
 
-    void enter(const Call& call)
+    void enter(const PythonCall& call)
     {
         m_isNew = m_isNew || m_depth == m_levels.size() || m_levels[m_depth].call.function != call.function ||
                   m_levels[m_depth].call.module != call.module;
@@ -167,7 +167,7 @@ void markModules(const Graph& graph, CallTree& tree)
 {
     Column<CallId, bool> isList(tree.calls.size(), false);
     for (const CallId id : tree.calls.ids()) {
-        Call& call = tree.calls[id];
+        PythonCall& call = tree.calls[id];
         if (call.module.empty())
             continue;
         const NodeId first = tree.nodes[call.first];

@@ -60,7 +60,7 @@ public:
                 byLastName.emplace(afterLast(entry.first, '.'), &entry);
         }
         for (const CallId id : m_tree.calls.ids()) {
-            const Call& call = m_tree.calls[id];
+            const PythonCall& call = m_tree.calls[id];
             if (disables(call.module)) {
                 m_result.calls[id] = {Treatment::Disabled, call.module};
                 continue;
@@ -94,7 +94,7 @@ public:
                 functions.insert(m_tree.calls[id].function);
         }
         for (const CallId id : m_tree.calls.ids()) {
-            const Call& call = m_tree.calls[id];
+            const PythonCall& call = m_tree.calls[id];
             if (id == CallTree::Root || !m_targets.isCapture)
                 continue;
             const CallId caller = m_tree.steps[call.caller].call;
@@ -192,7 +192,7 @@ private:
             doubt(concat("the effect of disallowing ", target.name, " depends on how the code spells the call"));
     }
 
-    bool isCallOf(const Call& call, std::string_view name)
+    bool isCallOf(const PythonCall& call, std::string_view name)
     {
         if (!m_targets.isCapture) {
             std::string_view file = afterLast(call.file, '/');
@@ -235,7 +235,7 @@ private:
     std::string whyNoModule(const std::string& pattern)
     {
         const std::string items = pattern + '.';
-        for (const Call& call : m_tree.calls) {
+        for (const PythonCall& call : m_tree.calls) {
             std::string_view rest = call.module;
             if (consume(rest, items) && !rest.empty() && isDigit(rest.front()))
                 return concat("it is a list of modules, which is never called; disable ", items, "* instead");

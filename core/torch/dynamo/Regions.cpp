@@ -89,7 +89,7 @@ private:
     /// For a function that eager code calls.
     void runCall(CallId id, Toll toll)
     {
-        const Call& call = m_tree.calls[id];
+        const PythonCall& call = m_tree.calls[id];
         m_call = id;
         m_steps = m_tree.stepsOf[id];
         m_brackets.clear();

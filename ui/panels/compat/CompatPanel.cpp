@@ -16,7 +16,7 @@
 namespace fxlens {
 namespace {
 
-constexpr std::size_t MostRows = 500;
+constexpr std::size_t MostOperatorRows = 500;
 
 /// The target versions, what follows from them, and the operators that they lack.
 class CompatPanel : public LensPanel
@@ -128,7 +128,7 @@ private:
         for (const auto& [uses, severity] : {std::pair{&result.missing, Severity::Error},
                                              {&result.missingNearby, Severity::Warning},
                                              {&result.unknown, Severity::Note}}) {
-            for (const OperatorUse* use : std::span(*uses).first(std::min(uses->size(), MostRows))) {
+            for (const OperatorUse* use : std::span(*uses).first(std::min(uses->size(), MostOperatorRows))) {
                 addRow(m_operators,
                        {displayed(use->target), use->versions ? toQt("in " + versionsText(use->versions)) : "unknown"})
                     ->setIcon(0, severityIcon(severity));

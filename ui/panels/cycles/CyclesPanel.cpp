@@ -15,7 +15,7 @@
 namespace fxlens {
 namespace {
 
-constexpr std::size_t MostRows = 2000;
+constexpr std::size_t MostCycleRows = 2000;
 
 /// A cycle as a path to step through, the user's extra dependencies, and the nodes tried as one kernel.
 class CyclesPanel : public QWidget
@@ -85,7 +85,7 @@ private:
             : m_shownDependencies.empty() ? "No cycles."
                                           : "No cycles, with your dependencies too.");
         m_choice->clear();
-        for (std::size_t index = 0; index < std::min(components().size(), MostRows); ++index) {
+        for (std::size_t index = 0; index < std::min(components().size(), MostCycleRows); ++index) {
             m_choice->addItem(QString("Cycle %1 of %2, through %3")
                                   .arg(QString::number(index + 1), QString::number(components().size()),
                                        nameOf(components()[index].cycle.front())));
@@ -107,12 +107,12 @@ private:
             return;
         const CyclicComponent& component = components()[static_cast<std::size_t>(choice)];
         const std::vector<NodeId>& cycle = component.cycle;
-        for (const NodeId node : std::span(cycle).first(std::min(cycle.size(), MostRows))) {
+        for (const NodeId node : std::span(cycle).first(std::min(cycle.size(), MostCycleRows))) {
             const Frame* source = m_session.model()->graph.source(node);
             addRow(m_path, {nameOf(node), source ? displayed(source->shortPlace(), 24) : ""});
         }
-        if (cycle.size() > MostRows)
-            addRow(m_path, {toQt(concat("and ", withCommas(cycle.size() - MostRows), " more"))});
+        if (cycle.size() > MostCycleRows)
+            addRow(m_path, {toQt(concat("and ", withCommas(cycle.size() - MostCycleRows), " more"))});
         QTreeWidgetItem* cut =
             addRow(m_path, {QString(component.cutIsDependency ? "Cut the dependency " : "Cut the edge ") +
                             nameOf(component.cut().from) + " → " + nameOf(component.cut().to)});

@@ -17,7 +17,7 @@
 namespace fxlens {
 namespace {
 
-constexpr std::size_t MostRows = 500;
+constexpr std::size_t MostMergeRows = 500;
 
 QPushButton* makeButton(const QString& text, const char* name, const QString& accessibleName)
 {
@@ -31,8 +31,8 @@ QPushButton* makeButton(const QString& text, const char* name, const QString& ac
 void closeList(QTreeWidget* list, std::size_t count)
 {
     constexpr int MostInView = 5;
-    if (count > MostRows)
-        addRow(list, {toQt(concat("and ", withCommas(count - MostRows), " more"))});
+    if (count > MostMergeRows)
+        addRow(list, {toQt(concat("and ", withCommas(count - MostMergeRows), " more"))});
     list->setVisible(count > 0);
     if (count > 0)
         list->setFixedHeight(std::min(list->topLevelItemCount(), MostInView) * list->sizeHintForRow(0) +
@@ -99,7 +99,8 @@ private:
     void refresh() override
     {
         const std::vector<std::string>& names = m_session.analysis()->settings.merge;
-        m_names.assign(names.begin(), names.begin() + static_cast<std::ptrdiff_t>(std::min(names.size(), MostRows)));
+        m_names.assign(names.begin(),
+                       names.begin() + static_cast<std::ptrdiff_t>(std::min(names.size(), MostMergeRows)));
         m_members->clear();
         for (const std::string& name : m_names) {
             const bool found = m_session.model()->graph.find(name).valid();
@@ -131,7 +132,7 @@ private:
         const QSignalBlocker quiet(m_path);
         const std::span<const NodeId> path = trial() ? std::span(trial()->path) : std::span<const NodeId>();
         m_path->clear();
-        for (std::size_t at = 0; at < std::min(path.size(), MostRows); ++at) {
+        for (std::size_t at = 0; at < std::min(path.size(), MostMergeRows); ++at) {
             addRow(m_path, {displayed(m_session.model()->graph.name(path[at]), 60),
                             at == 0 || at + 1 == path.size() ? "in the set" : "outside"});
         }

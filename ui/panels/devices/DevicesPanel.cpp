@@ -11,7 +11,7 @@
 namespace fxlens {
 namespace {
 
-constexpr std::size_t MostRows = 2000;
+constexpr std::size_t MostDeviceRows = 2000;
 
 /// The devices in use, and each transfer and host sync in order.
 class DevicesPanel : public QWidget
@@ -48,7 +48,7 @@ private:
         m_events->clear();
         m_nodes.clear();
         for (const auto& [node, transfer] : events) {
-            if (m_nodes.size() == MostRows)
+            if (m_nodes.size() == MostDeviceRows)
                 break;
             m_nodes.push_back(node);
             const bool syncs = std::binary_search(result.syncs.begin(), result.syncs.end(), node);

@@ -19,7 +19,7 @@
 namespace fxlens {
 namespace {
 
-constexpr std::size_t MostRows = 2000;
+constexpr std::size_t MostCostRows = 2000;
 
 /// The number in each column after the name.
 std::array<std::optional<double>, 6> figuresOf(const MemoryRow& row)
@@ -114,10 +114,10 @@ void CostTable::showRows()
     std::stable_sort(m_rows.begin(), m_rows.end(),
                      [&](const MemoryRow& a, const MemoryRow& b) { return rising ? less(a, b) : less(b, a); });
     m_table->clear();
-    for (const MemoryRow& row : std::span(m_rows).first(std::min(m_rows.size(), MostRows)))
+    for (const MemoryRow& row : std::span(m_rows).first(std::min(m_rows.size(), MostCostRows)))
         addRow(m_table, cellsOf(row));
-    m_note->setText(m_rows.size() > MostRows
-                        ? toQt(concat("The first ", withCommas(MostRows), " rows. The CSV has them all."))
+    m_note->setText(m_rows.size() > MostCostRows
+                        ? toQt(concat("The first ", withCommas(MostCostRows), " rows. The CSV has them all."))
                         : "A question mark is unknown. Times need a GPU, and are lower bounds.");
 }
 

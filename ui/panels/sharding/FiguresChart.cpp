@@ -9,7 +9,7 @@ namespace fxlens {
 namespace {
 
 constexpr int TitleHeight = 18;
-constexpr int RowHeight = 40;
+constexpr int BarRowHeight = 40;
 constexpr std::size_t MostTotals = 12;
 
 } // namespace
@@ -68,7 +68,7 @@ void FiguresChart::setFigures(const PlanFigures& figures, const std::optional<Pl
     for (const Row& row : m_rows)
         description << row.title + ": " + row.bars[0].text + (pinned ? ", pinned " + row.bars[1].text : "");
     setAccessibleDescription(description.join("\n"));
-    setFixedHeight(static_cast<int>(m_rows.size()) * RowHeight + (pinned ? TitleHeight + 4 : 0));
+    setFixedHeight(static_cast<int>(m_rows.size()) * BarRowHeight + (pinned ? TitleHeight + 4 : 0));
     update();
 }
 
@@ -98,7 +98,7 @@ void FiguresChart::paintEvent(QPaintEvent*)
         write(QRectF(0, top, width(), TitleHeight), row.title, theme.faintText);
         for (int column = 0; column < columns; ++column) {
             const Bar& bar = row.bars[static_cast<std::size_t>(column)];
-            const QRectF track = cell(column, top + TitleHeight, RowHeight - TitleHeight - 3);
+            const QRectF track = cell(column, top + TitleHeight, BarRowHeight - TitleHeight - 3);
             QColor fill = theme.colour(row.hue);
             fill.setAlphaF(0.35F);
             painter.setPen(Qt::NoPen);
@@ -108,7 +108,7 @@ void FiguresChart::paintEvent(QPaintEvent*)
             painter.drawRoundedRect(QRectF(track.topLeft(), QSizeF(track.width() * bar.share, track.height())), 3, 3);
             write(track.adjusted(6, 0, -2, 0), bar.text, theme.text);
         }
-        top += RowHeight;
+        top += BarRowHeight;
     }
 }
 

@@ -3,7 +3,7 @@
 namespace fxlens::dtensor {
 namespace {
 
-constexpr Placement Sum = P(Reduction::Sum);
+constexpr Placement SumReduction = P(Reduction::Sum);
 constexpr Placement Avg = P(Reduction::Avg);
 constexpr Placement Max = P(Reduction::Max);
 constexpr Placement Min = P(Reduction::Min);
@@ -28,9 +28,9 @@ void addBinaryPartials(Strategies& ways, std::string_view name)
         ways.addPartials(LinearReductions);
         ways.add({Avg}, {Avg, R}).add({Max}, {Max, R}).add({Min}, {Min, R}).add({Avg}, {R, Avg});
     } else if (isOneOf(name, "mul div special_xlog1py")) {
-        ways.add({Sum}, {Sum, R}).add({Avg}, {Avg, R});
+        ways.add({SumReduction}, {SumReduction, R}).add({Avg}, {Avg, R});
         if (name == "mul")
-            ways.add({Sum}, {R, Sum}).add({Avg}, {R, Avg});
+            ways.add({SumReduction}, {R, SumReduction}).add({Avg}, {R, Avg});
     } else if (name == "copy") {
         ways.addPartials();
     } else if (isOneOf(name, "maximum fmax clamp_min minimum fmin clamp_max logaddexp logaddexp2")) {

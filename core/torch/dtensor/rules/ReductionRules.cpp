@@ -48,7 +48,7 @@ void reduceCall(Call& call, std::optional<Placement> partial)
 }
 
 template <Reduction Kind>
-void linearRule(Call& call)
+void linearReductionRule(Call& call)
 {
     reduceCall(call, P(Kind));
 }
@@ -205,11 +205,11 @@ Tensor softmax(Trace& trace, const Tensor& self, int dim)
 void addReductionRules(Registry& registry)
 {
     constexpr std::string_view Usual = "self dim keepdim|keepdims";
-    registry.add("sum nansum", Usual, linearRule<Reduction::Sum>);
-    registry.add("mean", Usual, linearRule<Reduction::Avg>);
-    registry.add("prod", Usual, linearRule<Reduction::Product>);
-    registry.add("amax", Usual, linearRule<Reduction::Max>);
-    registry.add("amin", Usual, linearRule<Reduction::Min>);
+    registry.add("sum nansum", Usual, linearReductionRule<Reduction::Sum>);
+    registry.add("mean", Usual, linearReductionRule<Reduction::Avg>);
+    registry.add("prod", Usual, linearReductionRule<Reduction::Product>);
+    registry.add("amax", Usual, linearReductionRule<Reduction::Max>);
+    registry.add("amin", Usual, linearReductionRule<Reduction::Min>);
     registry.add("max min", "self dim|other keepdim", extremeRule);
     registry.add("all any logsumexp", Usual, wholeRule);
     registry.add("var std", "self dim unbiased keepdim", wholeRule);
