@@ -1,6 +1,7 @@
 #include "core/torch/inductor/Lowering.h"
 
 #include "core/base/Error.h"
+#include "core/graph/Items.h"
 #include "core/graph/Nested.h"
 
 #include <algorithm>
@@ -118,10 +119,9 @@ void Lowering::findResults(NodeId node)
         m_results[result] = &entry;
     };
     for (const NodeId user : m_graph.users(node)) {
-        const Argument index = m_graph.argument(user, {}, 1);
-        if (rule(user).way == Way::GetItem && index.is(Argument::Kind::Integer) && index.integer() >= 0 &&
-            index.integer() < MostUnpicked + std::ssize(m_graph.users(node))) {
-            describe(static_cast<std::size_t>(index.integer()), described(user, 0));
+        if (const std::int64_t index = pickOf(m_graph, user, m_operators[user]).index;
+            index >= 0 && index < MostUnpicked + std::ssize(m_graph.users(node))) {
+            describe(static_cast<std::size_t>(index), described(user, 0));
         } else if (rule(user).way == Way::Unpack) {
             for (std::size_t result = 0; result < m_graph.outputs(user).size(); ++result)
                 describe(result, described(user, result));
