@@ -1,7 +1,7 @@
 #include "core/diff/Fingerprint.h"
 
+#include "core/base/Hash.h"
 #include "core/base/Text.h"
-#include "core/groups/passes/Hash.h"
 
 #include <algorithm>
 #include <charconv>
@@ -11,8 +11,6 @@
 namespace fxlens {
 namespace {
 
-using grouping::Hash;
-using grouping::mix;
 using Hashes = Column<NodeId, Hash>;
 
 /// What one hash of a fingerprint covers.

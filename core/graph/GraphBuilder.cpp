@@ -1,16 +1,11 @@
 #include "core/graph/GraphBuilder.h"
 
 #include "core/base/Error.h"
+#include "core/base/Hash.h"
 #include "core/graph/Limits.h"
 
 namespace fxlens {
 namespace {
-
-template <typename... Parts>
-void mix(std::size_t& hash, const Parts&... parts)
-{
-    ((hash = hash * 1000003 + std::hash<Parts>()(parts)), ...);
-}
 
 template <typename IdType, typename T>
 IdType internIn(Column<IdType, T>& pool, std::unordered_multimap<std::size_t, IdType>& index, std::size_t hash, T item)
@@ -98,14 +93,13 @@ void GraphBuilder::setArguments(NodeId node, std::span<const Argument> args, std
 
 ValueId GraphBuilder::intern(Value value)
 {
-    std::size_t hash = 0;
-    mix(hash, value.dtype, value.device, value.sym, value.layout, value.storage, value.offset);
+    Hash hash = mixLocally(0, value.dtype, value.device, value.sym, value.layout, value.storage, value.offset);
     for (const auto* extents : {&value.shape, &value.stride}) {
         for (const Extent& extent : extents->value_or(Extents()))
-            mix(hash, extent);
+            hash = mixLocally(hash, extent);
     }
     for (const std::string& placement : value.placements)
-        mix(hash, placement);
+        hash = mixLocally(hash, placement);
     return internIn(columns().values, m_valuesByHash, hash, std::move(value));
 }
 
@@ -113,9 +107,9 @@ StackId GraphBuilder::intern(std::vector<Frame> stack)
 {
     if (stack.empty())
         return {};
-    std::size_t hash = 0;
+    Hash hash = 0;
     for (const Frame& frame : stack)
-        mix(hash, frame.file, frame.line, frame.function, frame.code);
+        hash = mixLocally(hash, frame.file, frame.line, frame.function, frame.code);
     return internIn(columns().stacks, m_stacksByHash, hash, std::move(stack));
 }
 

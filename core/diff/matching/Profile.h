@@ -1,14 +1,11 @@
 #pragma once
 
+#include "core/base/Hash.h"
 #include "core/graph/Graph.h"
-#include "core/groups/passes/Hash.h"
 
 #include <array>
 
 namespace fxlens::matching {
-
-using grouping::Hash;
-using grouping::mix;
 
 /// What is hashed about a node. Those from Spelling on are *cues*: they help to match, and are never differences.
 enum Feature : std::uint8_t {

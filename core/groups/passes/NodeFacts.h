@@ -1,8 +1,8 @@
 #pragma once
 
+#include "core/base/Hash.h"
 #include "core/graph/Catalogue.h"
 #include "core/groups/ParameterPath.h"
-#include "core/groups/passes/Hash.h"
 
 namespace fxlens::grouping {
 

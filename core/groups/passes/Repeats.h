@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/groups/passes/Hash.h"
+#include "core/base/Hash.h"
 
 #include <span>
 #include <vector>

@@ -74,9 +74,9 @@ std::vector<RankClass> findClasses(const Document& document, Schedule& schedule)
     std::map<std::uint64_t, std::size_t> indices;
     for (Index index = 0; index < schedule.ranks.size(); ++index) {
         const Rank& rank = schedule.ranks[index];
-        std::uint64_t hash = mixed(patternOf(rank), firstSwappedUse(rank, usual));
+        std::uint64_t hash = mix(patternOf(rank), firstSwappedUse(rank, usual));
         for (const std::size_t graph : rank.runs.graphs)
-            hash = mixed(hash, schedule.programs.of(document.graphs[graph]).hash);
+            hash = mix(hash, schedule.programs.of(document.graphs[graph]).hash);
         const auto [entry, isNew] = indices.try_emplace(hash, classes.size());
         (isNew ? classes.emplace_back() : classes[entry->second]).ranks.push_back(index);
     }

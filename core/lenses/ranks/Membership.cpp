@@ -172,7 +172,7 @@ std::uint64_t patternOf(const Rank& rank)
 {
     std::uint64_t hash = 0;
     for (const Issue& issue : rank.issues)
-        hash = mixed(mixed(hash, std::hash<std::string_view>()(issue.collective->kind)), issue.use);
+        hash = mixLocally(hash, issue.collective->kind, issue.use);
     return hash;
 }
 

@@ -5,7 +5,6 @@
 #include "core/graph/Nested.h"
 
 #include <algorithm>
-#include <numeric>
 
 namespace fxlens::ranks {
 namespace {
@@ -121,8 +120,8 @@ public:
             else if (contains(m_graph.target(node), "higher_order."))
                 callGraphs(node, nestingOf(m_graph, node, op) <= Nesting::Repeated);
         }
-        const std::vector<std::uint64_t> hashes = nodeHashes(m_graph, m_program);
-        m_program.hash = std::accumulate(hashes.begin(), hashes.end(), std::uint64_t{0}, mixed);
+        for (const Hash hash : nodeHashes(m_graph, m_program))
+            m_program.hash = mix(m_program.hash, hash);
         return std::move(m_program);
     }
 
@@ -175,17 +174,12 @@ private:
     Program m_program;
 };
 
-std::uint64_t hashOf(std::string_view text)
-{
-    return std::hash<std::string_view>()(text);
-}
-
 std::uint64_t hashOf(const Graph& graph, Argument leaf)
 {
     if (!leaf.hasString())
-        return mixed(static_cast<std::uint64_t>(leaf.integer()), leaf.output());
+        return mix(static_cast<std::uint64_t>(leaf.integer()), leaf.output());
     const std::string_view text = graph.string(leaf);
-    return hashOf(leaf.is(Kind::Device) ? text.substr(0, text.find(':')) : text);
+    return mixLocally(0, leaf.is(Kind::Device) ? text.substr(0, text.find(':')) : text);
 }
 
 } // namespace
@@ -207,21 +201,21 @@ std::vector<std::uint64_t> nodeHashes(const Graph& graph, const Program& program
 {
     std::vector<std::uint64_t> valueHashes;
     for (const Value& value : graph.values())
-        valueHashes.push_back(hashOf(value.typeText()));
+        valueHashes.push_back(mixLocally(0, value.typeText()));
     std::vector<std::uint64_t> hashes;
     auto collective = program.collectives.begin();
     for (const NodeId node : graph.nodes()) {
-        std::uint64_t hash = mixed(hashOf(graph.name(node)), hashOf(graph.target(node)));
+        std::uint64_t hash = mixLocally(0, graph.name(node), graph.target(node));
         if (collective != program.collectives.end() && collective->node == node) {
-            hash = mixed(mixed(hash, hashOf(collective->option)), collective->group);
+            hash = mixLocally(hash, collective->option, collective->group);
             for (const NodeId input : graph.inputs(node))
-                hash = mixed(hash, input.index);
+                hash = mix(hash, input.index);
             ++collective;
         } else {
-            graph.forEachLeaf(node, [&](Argument leaf) { hash = mixed(hash, hashOf(graph, leaf)); });
+            graph.forEachLeaf(node, [&](Argument leaf) { hash = mix(hash, hashOf(graph, leaf)); });
         }
         for (const ValueId output : graph.outputs(node))
-            hash = mixed(hash, valueHashes[output.index]);
+            hash = mix(hash, valueHashes[output.index]);
         hashes.push_back(hash);
     }
     return hashes;

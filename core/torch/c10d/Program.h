@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/base/Hash.h"
 #include "core/graph/Document.h"
 
 namespace fxlens::ranks {
@@ -59,12 +60,6 @@ private:
 };
 
 [[nodiscard]] std::string groupName(const Graph& graph, Argument group);
-
-[[nodiscard]] constexpr std::uint64_t mixed(std::uint64_t seed, std::uint64_t value)
-{
-    const std::uint64_t product = (seed + value + 1) * 0x9e3779b97f4a7c15;
-    return product ^ product >> 31;
-}
 
 /// For each node, a hash of all but its source, the name of its group and the index of its device.
 [[nodiscard]] std::vector<std::uint64_t> nodeHashes(const Graph& graph, const Program& program);

@@ -1,5 +1,6 @@
 #include "core/torch/dynamo/Regions.h"
 
+#include "core/base/Hash.h"
 #include "core/base/Text.h"
 
 #include <algorithm>
@@ -29,11 +30,6 @@ struct Brackets {
     std::vector<NodeId> enter;
     std::vector<NodeId> leave;
 };
-
-void mix(std::size_t& hash, std::size_t part)
-{
-    hash = (hash ^ part) * 0x100000001B3 + 1;
-}
 
 class Simulation
 {
@@ -368,12 +364,12 @@ private:
             std::size_t numbers = 0;
             std::size_t values = 0;
             for (const NodeId node : piece.region.nodes) {
-                mix(targets, m_graph.targetId(node).index);
+                targets = mix(targets, m_graph.targetId(node).index);
                 m_graph.forEachLeaf(node, [&](Argument leaf) {
                     if (leaf.is(Argument::Kind::Integer) || leaf.is(Argument::Kind::Real))
-                        mix(numbers, static_cast<std::size_t>(leaf.integer()));
+                        numbers = mix(numbers, static_cast<std::size_t>(leaf.integer()));
                     else if (leaf.node().valid() && !m_graph.outputs(leaf.node()).empty())
-                        mix(values, m_graph.outputs(leaf.node()).front().index);
+                        values = mix(values, m_graph.outputs(leaf.node()).front().index);
                 });
             }
             // Guessed instructions are not the same from call to call.
@@ -386,8 +382,7 @@ private:
             if (++runs.count == RecompileLimit + 1 && !isGuessed)
                 doubt(concat(key.first,
                              " runs more than 8 times, and stays eager if guards make it recompile that often"));
-            mix(values, targets);
-            mix(values, numbers);
+            values = mix(mix(values, targets), numbers);
             piece.region.graph = graphs.try_emplace({key, values}, graphs.size()).first->second;
         }
         m_result.graphCount = graphs.size();

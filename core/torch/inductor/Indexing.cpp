@@ -1,5 +1,7 @@
 #include "core/torch/inductor/Indexing.h"
 
+#include "core/base/Hash.h"
+
 #include <algorithm>
 #include <numeric>
 
@@ -7,12 +9,6 @@ namespace fxlens::inductor {
 namespace {
 
 using Run = Index::Run;
-
-/// Never 0.
-std::uint64_t mixed(std::uint64_t hash, std::uint64_t value)
-{
-    return ((hash ^ (hash >> 29)) + value) * 0x9E3779B97F4A7C15U | 1;
-}
 
 bool continues(const Run& outer, const Run& inner)
 {
@@ -186,7 +182,7 @@ IndexId Indexing::composeAnew(IndexId outerId, IndexId innerId)
         outer.twist != twistAlong(inner.shape, static_cast<std::uint32_t>(outer.twist >> 1) & ~varying);
     std::uint64_t twist = inner.twist;
     if (inner.reach > 1 && (twisted || !exact))
-        twist = mixed(mixed(twist, outerId.index), innerId.index);
+        twist = mix(mix(twist, outerId.index), innerId.index) | 1;
     return intern(std::move(runs), offset, twist);
 }
 
@@ -223,10 +219,10 @@ IndexId Indexing::walked(IndexId id, const Order& order)
 IndexId Indexing::intern(std::vector<Run> runs, std::int64_t offset, std::uint64_t twist)
 {
     simplify(runs);
-    std::uint64_t hash = mixed(twist, static_cast<std::uint64_t>(offset));
+    std::uint64_t hash = mix(twist, static_cast<std::uint64_t>(offset));
     for (const Run& run : runs) {
-        hash = mixed(hash, static_cast<std::uint64_t>(run.size) * (MaximumRank + 1) + run.dimension);
-        hash = mixed(hash, static_cast<std::uint64_t>(run.stride));
+        hash = mix(hash, static_cast<std::uint64_t>(run.size) * (MaximumRank + 1) + run.dimension);
+        hash = mix(hash, static_cast<std::uint64_t>(run.stride));
     }
     for (auto [at, end] = m_byHash.equal_range(hash); at != end; ++at) {
         const Index& known = (*this)[at->second];

@@ -1,9 +1,10 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <string_view>
 
-namespace fxlens::grouping {
+namespace fxlens {
 
 /// The same on every platform and run, so that pictures are.
 using Hash = std::uint64_t;
@@ -21,4 +22,12 @@ using Hash = std::uint64_t;
     return mix(seed, text.size());
 }
 
-} // namespace fxlens::grouping
+/// Faster on text, but the standard library's own: only for values that are compared within one process.
+template <typename... Parts>
+[[nodiscard]] Hash mixLocally(Hash seed, const Parts&... parts)
+{
+    ((seed = mix(seed, std::hash<Parts>()(parts))), ...);
+    return seed;
+}
+
+} // namespace fxlens
