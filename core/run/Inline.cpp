@@ -298,10 +298,10 @@ Document inlineGraphs(Document document)
         return document;
     const auto written = std::make_shared<const Document>(std::move(document));
     Document result{.notices = written->notices, .written = written};
-    std::size_t room = limits::Nodes;
+    std::size_t room = 100'000; // and a multiple of the document, as regions within regions can double at each level
     for (const Graph& graph : written->graphs) {
         result.graphs.push_back(graph.twin());
-        room += 4 * graph.nodeCount();
+        room += 64 * graph.nodeCount();
     }
     const auto replace = [&](std::size_t index, Graph graph) {
         result.graphs[index].info.inlining = graph.info.inlining;

@@ -12,7 +12,7 @@ namespace fxlens {
 /// stand before it, and it stays what it was. Loops and the functions of flex attention stay calls, as does a graph
 /// that is partial or cyclic, or does not fit its call.
 ///
-/// Linear in the size of the result, which is kept within a few times that of the document and limits::Nodes.
+/// Linear in the size of the result, which is kept within a multiple of that of the document and limits::Nodes.
 [[nodiscard]] Document inlineGraphs(Document document);
 
 } // namespace fxlens

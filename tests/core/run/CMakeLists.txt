@@ -1,0 +1,1 @@
+fxlens_tests(fxlens_lenses fxlens_test_support)
