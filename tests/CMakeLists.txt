@@ -1,3 +1,5 @@
+add_custom_target(core_tests)
+
 add_subdirectory(support)
 add_subdirectory(core)
 add_subdirectory(ui)

@@ -34,20 +34,33 @@ endfunction()
 function(fxlens_tests)
     fxlens_sources(sources)
     list(FILTER sources INCLUDE REGEX "(^|/)Test[A-Z]")
+    list(LENGTH sources count)
     foreach(source IN LISTS sources)
         get_filename_component(name ${source} NAME_WE)
         string(REGEX REPLACE "([A-Z])" "_\\1" name ${name})
         string(SUBSTRING ${name} 6 -1 name)
         string(TOLOWER ${name} name)
         add_executable(tst_${name} ${source})
-        set_target_properties(tst_${name} PROPERTIES AUTOMOC ON RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/tests/bin)
+        set_target_properties(tst_${name} PROPERTIES AUTOMOC ON UNITY_BUILD OFF
+            RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/tests/bin)
         target_link_libraries(tst_${name} PRIVATE Qt6::Test ${ARGN})
         target_compile_options(tst_${name} PRIVATE $<$<CONFIG:Release>:-O1>) # which compiles much faster
+        if(first)
+            target_precompile_headers(tst_${name} REUSE_FROM ${first})
+        elseif(count GREATER 2)
+            set(first tst_${name})
+            target_precompile_headers(${first} PRIVATE <QTest> <nlohmann/json.hpp> <random> <set> <span> <stop_token>)
+        endif()
+        if(CMAKE_CURRENT_SOURCE_DIR MATCHES /tests/core/)
+            add_dependencies(core_tests tst_${name})
+            set(label core)
+        endif()
         add_test(NAME ${name} COMMAND tst_${name})
         set_tests_properties(${name} PROPERTIES
             ENVIRONMENT "QT_QPA_PLATFORM=offscreen"
             SKIP_REGULAR_EXPRESSION " 0 failed, [1-9][0-9]* skipped"
             FAIL_REGULAR_EXPRESSION "Totals: 2 passed, 0 failed, 0 skipped" # moc found no case, as a raw string can make it
+            LABELS "${label}"
             TIMEOUT 600)
     endforeach()
 endfunction()
@@ -55,7 +68,7 @@ endfunction()
 # fxlens_precompile_qt(TARGET...)
 #
 # Parsing Qt's headers is most of the time that a widget's source takes to compile, so these targets share one
-# precompiled header. clang-tidy runs without it, and so notices a missing include.
+# precompiled header.
 function(fxlens_precompile_qt)
     if(NOT TARGET fxlens_qt_headers)
         file(CONFIGURE OUTPUT ${CMAKE_BINARY_DIR}/QtHeaders.cpp CONTENT "")
