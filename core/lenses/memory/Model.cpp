@@ -177,7 +177,8 @@ private:
             m_model.hidesTensors |= work.hidesTensors;
             const FlopRule rule =
                 work.hidesTensors && m_rules[node].flops == FlopRule::None ? FlopRule::Unknown : m_rules[node].flops;
-            if (rule != FlopRule::None && (work.owner.valid() || !m_map.operands(node).empty())) {
+            if (rule != FlopRule::None && regionsOf(m_graph, node).empty() &&
+                (work.owner.valid() || !m_map.operands(node).empty())) {
                 auto count = countFlops({m_graph, node, m_operators[node]}, rule, m_map, m_model.sizes);
                 if (originOf(m_graph, node).mayNotRun)
                     count.reset();

@@ -201,7 +201,7 @@ private:
         auto items = itemsOf(node);
         if (items.empty())
             return addUndescribed(node);
-        if (mayShare)
+        if (mayShare && !handsOn(graph, node))
             completeItems(*m_call, rules[node].companions, devices.onAccelerator(node), items, m_map.m_values);
         m_printedTuples.push_back(node);
         for (const auto& [position, value] : items) {
