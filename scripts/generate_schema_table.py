@@ -3,7 +3,8 @@
 Usage: python scripts/generate_schema_table.py
 
 A line is `KEY PARAMETER... -> RESULT...`, and lines are sorted. KEY is `namespace.name.overload` for a registered
-operator. A callable with a Python signature of its own has `F`, `torch`, `Tensor` or `funcol` as its namespace.
+operator. A callable with a Python signature of its own has `F`, `torch`, `Tensor` or `funcol` as its namespace,
+and one of Python's own has `python`.
 A parameter is `name:TYPE[MARKS][=DEFAULT]`, and those after `*` go by keyword only. core/graph/Schema.h has the types.
 The marks are `&a` for alias set a, `!` if it is written to, and `>` for an `out` argument.
 """
@@ -14,6 +15,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
+import torch._inductor.inductor_prims
 import torch.distributed._functional_collectives as funcol
 import torch.distributed.tensor
 
@@ -34,7 +36,7 @@ TYPES = {
     "ScalarType": "t",
     "Device": "d",
 }
-# These are bound by hand in PyTorch's C++, where neither the dispatcher nor `inspect` sees their parameters.
+# These are bound by hand in C or C++, where neither the dispatcher nor `inspect` sees their parameters.
 CONVERSION = "non_blocking:b=False copy:b=False * memory_format:_=None ->"
 BOUND_BY_HAND = [
     f"Tensor.to.device self:T device:d=None dtype:t=None {CONVERSION}",
@@ -46,6 +48,9 @@ BOUND_BY_HAND = [
     "torch.tensor.default data:_ * dtype:t=None device:d=None pin_memory:b=False ->",
     "torch.as_tensor.default data:_ dtype:t=None device:d=None ->",
     "torch.asarray.default obj:_ * dtype:t=None device:d=None copy:b=None ->",
+    "python.getattr.default self:_ name:_ ->",
+    *(f"python.{name}.default self:_ index:_ ->" for name in ("getitem", "__getitem__")),
+    *(f"python.{name}.default self:_ index:_ value:_ ->" for name in ("setitem", "__setitem__")),
 ]
 
 

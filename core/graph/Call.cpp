@@ -145,6 +145,10 @@ std::span<const Argument> Call::positional(const FunctionSchema& schema, std::si
 
 std::span<const Argument> Call::given(Name name) const
 {
+    if (const std::size_t bar = name.find('|'); bar != Name::npos) {
+        const auto first = given(name.substr(0, bar));
+        return first.empty() ? given(name.substr(bar + 1)) : first;
+    }
     const std::size_t index = m_schema ? indexOf(*m_schema, name) : 0;
     const bool isParameter = m_schema && index < m_schema->parameters.size();
     const auto named = graph.kwargs(node);
@@ -174,7 +178,7 @@ Argument Call::operator[](Name name) const
     return arguments.empty() ? Argument() : resolved(arguments.front());
 }
 
-std::vector<Argument> Call::list(Name name) const
+std::vector<Argument> Call::list(Name name, std::size_t mostPacked) const
 {
     auto items = given(name);
     if (items.size() == 1) {
@@ -185,7 +189,7 @@ std::vector<Argument> Call::list(Name name) const
         if (only.is(Kind::List))
             items = graph.items(only);
         else if (maker == "prim::ListConstruct" || maker == "prim::TupleConstruct")
-            items = graph.args(only.node());
+            items = graph.args(only.node()).first(std::min(graph.args(only.node()).size(), mostPacked));
     }
     std::vector<Argument> result(items.size());
     std::ranges::transform(items, result.begin(), [&](Argument item) { return resolved(item); });
@@ -209,9 +213,11 @@ std::string_view Call::defaultOf(Name name) const
 {
     if (!m_schema || !given(name).empty())
         return {};
-    const std::size_t index = indexOf(*m_schema, name);
-    const std::string_view text = index < m_schema->parameters.size() ? m_schema->parameters[index].byDefault : "";
-    return text == "None" ? "" : text;
+    for (const Name each : split(name, '|')) {
+        if (const std::size_t index = indexOf(*m_schema, each); index < m_schema->parameters.size())
+            return m_schema->parameters[index].byDefault == "None" ? "" : m_schema->parameters[index].byDefault;
+    }
+    return {};
 }
 
 std::optional<std::int64_t> Call::integer(Name name) const

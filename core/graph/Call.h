@@ -8,6 +8,7 @@ namespace fxlens {
 ///
 /// Of several overloads, the one that the arguments fit best is taken. `input` and `self` are one name, as are NumPy's
 /// names and PyTorch's. A TorchScript constant stands for its value, and a list that a node packs for its items.
+/// Where overloads or kindred operators name one parameter differently, `mat1|batch1` asks for the first that is given.
 /// A call without a schema keeps its arguments as written: keywords go by name, and `self` is the first of the others.
 /// It owns nothing, and is cheap to make.
 class Call
@@ -28,7 +29,10 @@ public:
     [[nodiscard]] Argument operator[](Name name) const;
     [[nodiscard]] bool has(Name name) const { return !(*this)[name].is(Argument::Kind::None); }
     /// The items of a list, those that are spread as in `x.view(2, 3)`, or else the one argument. Empty for None.
-    [[nodiscard]] std::vector<Argument> list(Name name) const;
+    /// A list that another node packs is cut to `mostPacked` items: any number of calls may share it.
+    [[nodiscard]] std::vector<Argument> list(Name name, std::size_t mostPacked = SIZE_MAX) const;
+    /// The arguments of a parameter as they stand among the node's own: one, several that are spread, or none.
+    [[nodiscard]] std::span<const Argument> given(Name name) const;
     /// The tensors that the results are written to: those of `out=`, or of the overload's own out parameters.
     [[nodiscard]] std::vector<Argument> outs() const;
 
@@ -44,8 +48,6 @@ public:
     [[nodiscard]] const Value* value(Name name) const;
 
 private:
-    /// The arguments that are given for a parameter: one, several that are spread, or none.
-    [[nodiscard]] std::span<const Argument> given(Name name) const;
     [[nodiscard]] std::span<const Argument> positional(const FunctionSchema& schema, std::size_t parameter) const;
     [[nodiscard]] std::string_view defaultOf(Name name) const;
     [[nodiscard]] std::size_t misfit(const FunctionSchema& schema) const;

@@ -111,6 +111,8 @@ std::span<const FunctionSchema> schemasOf(Op op, std::string_view target, const 
                 return schemas;
         }
     }
+    if (const auto own = findSchemas(concat("python.", entry.name)); !own.empty() && !isRegistered && entry.traits != 0)
+        return own;
     const bool isOnnx = op == Op::CallFunction && !target.empty() && target[0] >= 'A' && target[0] <= 'Z';
     if (isRegistered || isOnnx ||
         !(entry.has(Trait::OwnedByTorch) || entry.has(Trait::Collective) || target.starts_with('<')))

@@ -106,6 +106,18 @@ private slots:
                                     << "_c10d_functional.all_reduce.default"
                                     << "self"
                                     << "x";
+        QTest::newRow("either name") << "torch.baddbmm(x, y, x)"
+                                     << "aten.baddbmm.default"
+                                     << "mat1|batch1"
+                                     << "y";
+        QTest::newRow("subscript") << "x[(n, 1)]"
+                                   << "python.getitem.default"
+                                   << "index"
+                                   << "n 1";
+        QTest::newRow("Inductor's own") << "torch.ops.prims.prepare_softmax_online.default(x, -1)"
+                                        << "prims.prepare_softmax_online.default"
+                                        << "dim"
+                                        << "-1";
         QTest::newRow("no schema, keyword") << "torch.ops.mine.sum(x, 1, dim = 2)"
                                             << ""
                                             << "dim"
