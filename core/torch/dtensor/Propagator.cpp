@@ -18,7 +18,7 @@ std::string_view bareTarget(std::string_view target)
 }
 
 /// Catches a rule that was applied to arguments that it does not understand.
-void checkResult(const Call& call)
+void checkResult(const Dispatch& call)
 {
     const auto shape = call.result().shape;
     const auto& outputs = call.outcome.outputs;
@@ -109,20 +109,21 @@ Outcome Propagator::propagate(NodeId node, const DescribeOperand& describe)
         return m_state->withoutTensors(node, describe);
 
     const auto& [match, equation] = m_state->ruleFor(node);
-    if (!match.rule.apply && !equation)
+    if (!match.rule && !equation)
         return {.status = Status::NoRule,
                 .reason = "there is no sharding rule for this operator",
                 .keepsReplicas = match.keepsReplicas};
     try {
-        Call call(graph, node, m_state->mesh, describe, match.rule.parameters);
+        const Call bound(graph, node, match.op);
+        Dispatch call(bound, m_state->mesh, describe);
         call.name = match.name;
         call.inPlace = match.inPlace;
         if (equation)
             equation->apply(call);
-        else if (graph.argument(node, "out").node().valid())
+        else if (!bound.outs().empty())
             giveUp("writing to `out` is not modelled");
         else
-            match.rule.apply(call);
+            match.rule(call);
         checkResult(call);
         return std::move(call.outcome);
     } catch (const Failure& failure) {

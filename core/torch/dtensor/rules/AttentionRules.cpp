@@ -28,7 +28,7 @@ std::vector<Placements> attend(Trace& trace, Tensors inputs, std::string_view re
 }
 
 /// Those of the named arguments that are given.
-Tensors given(const Call& call, std::string_view parameters)
+Tensors given(const Dispatch& call, std::string_view parameters)
 {
     Tensors tensors;
     for (const std::string_view parameter : split(parameters, ' ')) {
@@ -39,7 +39,7 @@ Tensors given(const Call& call, std::string_view parameters)
 }
 
 /// Plain tensors, such as the state of the random number generator, have no placements and need none.
-Tensors placedAmong(const Call& call, std::string_view parameters)
+Tensors placedAmong(const Dispatch& call, std::string_view parameters)
 {
     Tensors tensors;
     for (const std::string_view parameter : split(parameters, ' ')) {
@@ -49,19 +49,19 @@ Tensors placedAmong(const Call& call, std::string_view parameters)
     return tensors;
 }
 
-void flashRule(Call& call)
+void flashRule(Dispatch& call)
 {
     call.returns(
         attend(call, given(call, "query key value"), call.flag("return_debug_mask") ? "ss----r-s" : "ss----r-r"));
 }
 
-void efficientRule(Call& call)
+void efficientRule(Dispatch& call)
 {
     call.returns(
         attend(call, given(call, "query key value attn_bias"), call.flag("compute_log_sumexp") ? "ss--" : "sr--"));
 }
 
-void cudnnRule(Call& call)
+void cudnnRule(Dispatch& call)
 {
     std::string results = call.flag("compute_log_sumexp") ? "ss------" : "sr------";
     results += call.flag("return_debug_mask") ? 's' : '-';
@@ -69,7 +69,7 @@ void cudnnRule(Call& call)
 }
 
 /// The kernel that takes a mask wants it in the full shape of the scores.
-Tensors withMask(Call& call)
+Tensors withMask(Dispatch& call)
 {
     Tensors inputs{call.tensor("query"), call.tensor("key"), call.tensor("value")};
     if (inputs[0].dims() != 4 || inputs[1].dims() != 4)
@@ -86,22 +86,22 @@ Tensors withMask(Call& call)
     return inputs;
 }
 
-void compositeRule(Call& call)
+void compositeRule(Dispatch& call)
 {
     call.returns(attend(call, withMask(call), "s"));
 }
 
 /// DTensor has no rule for the CPU's kernel. A graph that was recorded with it would use a GPU's on a real mesh.
-void cpuRule(Call& call)
+void cpuRule(Dispatch& call)
 {
     call.returns(attend(call, withMask(call), "ss"));
 }
 
-void backwardRule(Call& call)
+void backwardRule(Dispatch& call)
 {
     const bool hasBiasGradient = contains(call.name, "efficient");
     const std::string_view results = !hasBiasGradient ? "sss" : call.has("attn_bias") ? "ssss" : "sss-";
-    call.returns(attend(call, given(call, "grad_out query key value attn_bias out logsumexp"), results,
+    call.returns(attend(call, given(call, "grad_out|grad_out_ query key value attn_bias out logsumexp"), results,
                         placedAmong(call, "philox_seed philox_offset")));
     call.maskResults("grad_input_mask");
 }
@@ -110,26 +110,15 @@ void backwardRule(Call& call)
 
 void addAttentionRules(Registry& registry)
 {
-    registry.add("scaled_dot_product_attention", "query key value attn_mask", compositeRule);
-    registry.add("_scaled_dot_product_flash_attention_for_cpu", "query key value", cpuRule);
-    registry.add("_scaled_dot_product_flash_attention", "query key value dropout_p is_causal return_debug_mask",
-                 flashRule);
-    registry.add("_scaled_dot_product_efficient_attention", "query key value attn_bias compute_log_sumexp",
-                 efficientRule);
-    registry.add("_scaled_dot_product_cudnn_attention",
-                 "query key value attn_bias compute_log_sumexp dropout_p is_causal return_debug_mask", cudnnRule);
+    registry.add("scaled_dot_product_attention", compositeRule);
+    registry.add("_scaled_dot_product_flash_attention_for_cpu", cpuRule);
+    registry.add("_scaled_dot_product_flash_attention", flashRule);
+    registry.add("_scaled_dot_product_efficient_attention", efficientRule);
+    registry.add("_scaled_dot_product_cudnn_attention", cudnnRule);
 
-    registry.add("_scaled_dot_product_flash_attention_for_cpu_backward", "grad_out query key value out logsumexp",
+    registry.add("_scaled_dot_product_flash_attention_for_cpu_backward _scaled_dot_product_flash_attention_backward "
+                 "_scaled_dot_product_efficient_attention_backward _scaled_dot_product_cudnn_attention_backward",
                  backwardRule);
-    registry.add("_scaled_dot_product_flash_attention_backward",
-                 "grad_out query key value out logsumexp cum_seq_q cum_seq_k max_q max_k dropout_p is_causal "
-                 "philox_seed philox_offset",
-                 backwardRule);
-    registry.add("_scaled_dot_product_efficient_attention_backward",
-                 "grad_out query key value attn_bias out logsumexp philox_seed philox_offset dropout_p grad_input_mask",
-                 backwardRule);
-    registry.add("_scaled_dot_product_cudnn_attention_backward",
-                 "grad_out query key value out logsumexp philox_seed philox_offset attn_bias", backwardRule);
 }
 
 } // namespace fxlens::dtensor

@@ -5,23 +5,25 @@
 namespace fxlens::dtensor {
 namespace {
 
-std::int64_t lastOf(const Call& call, std::string_view parameter, std::int64_t byDefault)
+std::int64_t lastOf(const Dispatch& call, std::string_view parameter, std::int64_t byDefault)
 {
     const std::vector<Item> values = call.list(parameter);
     return values.empty() ? byDefault : call.integer(values.back());
 }
 
 /// Whether the kernel's windows tile the last dimension, so that a shard of it needs nothing from its neighbours.
-bool tilesWidth(const Call& call, const Tensor& input, const Tensor& weight)
+bool tilesWidth(const Dispatch& call, const Tensor& input, const Tensor& weight)
 {
+    if (contains(call.name, "transpose"))
+        return false;
     const bool pads = call.text("padding").empty() ? lastOf(call, "padding", 0) != 0 : call.text("padding") != "valid";
-    return input.dims() == weight.dims() && input.dims() >= 3 && !contains(call.name, "transpose") &&
-           !call.flag("transposed") && !pads && lastOf(call, "dilation", 1) == 1 &&
-           lastOf(call, "stride", 1) == weight.shape.back() && weight.shape.back() > 0;
+    return input.dims() == weight.dims() && input.dims() >= 3 && !call.flag("transposed") && !pads &&
+           lastOf(call, "dilation", 1) == 1 && lastOf(call, "stride", 1) == weight.shape.back() &&
+           weight.shape.back() > 0;
 }
 
 /// Convolutions shard by batch, and sometimes by width. The first `images` inputs are sharded, as is the first output.
-std::vector<Placements> convolve(Call& call, const Tensors& inputs, std::size_t images, std::size_t outputs)
+std::vector<Placements> convolve(Dispatch& call, const Tensors& inputs, std::size_t images, std::size_t outputs)
 {
     const Tensor& input = inputs[images - 1];
     const Tensor& weight = inputs[images];
@@ -54,7 +56,7 @@ std::vector<Placements> convolve(Call& call, const Tensors& inputs, std::size_t 
     return results;
 }
 
-void convolutionRule(Call& call)
+void convolutionRule(Dispatch& call)
 {
     Tensors inputs{call.tensor(), call.tensor("weight")};
     if (call.has("bias"))
@@ -62,7 +64,7 @@ void convolutionRule(Call& call)
     call.returns(convolve(call, inputs, 1, 1));
 }
 
-void convolutionBackwardRule(Call& call)
+void convolutionBackwardRule(Dispatch& call)
 {
     const Tensor input = call.tensor();
     Tensor gradient = call.tensor("grad_output");
@@ -75,12 +77,12 @@ void convolutionBackwardRule(Call& call)
 }
 
 /// The 2 of `max_pool2d`.
-int spatialDims(const Call& call)
+int spatialDims(const Dispatch& call)
 {
     return call.name[call.name.find("pool") + 4] - '0';
 }
 
-void poolRule(Call& call)
+void poolRule(Dispatch& call)
 {
     const Tensor self = call.tensor();
     const bool isAverage = contains(call.name, "avg");
@@ -97,7 +99,7 @@ void poolRule(Call& call)
 }
 
 /// Pooling down to one element is a mean.
-void adaptiveAverageRule(Call& call)
+void adaptiveAverageRule(Dispatch& call)
 {
     const auto isOne = [&](Item size) { return !size.is(Argument::Kind::None) && call.integer(size) == 1; };
     if (!std::ranges::all_of(call.list("output_size"), isOne))
@@ -109,7 +111,7 @@ void adaptiveAverageRule(Call& call)
     call.returns(reduce(call, self, dims, true, P(Reduction::Avg)));
 }
 
-void poolBackwardRule(Call& call)
+void poolBackwardRule(Dispatch& call)
 {
     const Tensors inputs = call.tensors();
     const bool isMax = call.name.starts_with("max");
@@ -122,7 +124,7 @@ void poolBackwardRule(Call& call)
     call.returns(ways.choose());
 }
 
-void upsampleRule(Call& call)
+void upsampleRule(Dispatch& call)
 {
     if (call.text("mode") == "area")
         giveUp("interpolation by area is not modelled");
@@ -137,32 +139,23 @@ void upsampleRule(Call& call)
 
 void addConvolutionRules(Registry& registry)
 {
-    registry.add("convolution _convolution", "self weight bias stride padding dilation transposed", convolutionRule);
-    registry.add("conv1d conv2d conv3d", "self weight bias stride padding dilation", convolutionRule);
-    registry.add("conv_transpose1d conv_transpose2d conv_transpose3d", "self weight bias", convolutionRule);
-    registry.add(
-        "convolution_backward",
-        "grad_output self weight bias_sizes stride padding dilation transposed output_padding groups output_mask",
-        convolutionBackwardRule);
+    registry.add("convolution _convolution conv1d conv2d conv3d conv_transpose1d conv_transpose2d conv_transpose3d",
+                 convolutionRule);
+    registry.add("convolution_backward", convolutionBackwardRule);
 
     registry.add("avg_pool1d avg_pool2d avg_pool3d _adaptive_avg_pool2d _adaptive_avg_pool3d adaptive_max_pool1d "
                  "adaptive_max_pool2d adaptive_max_pool3d max_pool1d max_pool2d max_pool3d max_pool1d_with_indices "
                  "max_pool2d_with_indices max_pool3d_with_indices",
-                 "self", poolRule);
-    registry.add("F.max_pool1d F.max_pool2d F.max_pool3d",
-                 "self kernel_size stride padding dilation ceil_mode return_indices", poolRule);
-    registry.add("adaptive_avg_pool1d adaptive_avg_pool2d adaptive_avg_pool3d", "self output_size",
-                 adaptiveAverageRule);
-    registry.add("max_pool2d_with_indices_backward _adaptive_avg_pool2d_backward", "grad_output self",
-                 poolBackwardRule);
+                 poolRule);
+    registry.add("adaptive_avg_pool1d adaptive_avg_pool2d adaptive_avg_pool3d", adaptiveAverageRule);
+    registry.add("max_pool2d_with_indices_backward _adaptive_avg_pool2d_backward", poolBackwardRule);
 
     registry.add("upsample_nearest1d upsample_nearest2d upsample_nearest3d upsample_linear1d upsample_bilinear2d "
                  "upsample_bicubic2d upsample_trilinear3d _upsample_nearest_exact2d _upsample_bilinear2d_aa "
                  "upsample_nearest1d_backward upsample_nearest2d_backward upsample_nearest3d_backward "
                  "upsample_linear1d_backward upsample_bilinear2d_backward upsample_bicubic2d_backward "
-                 "upsample_trilinear3d_backward",
-                 "self|grad_output", upsampleRule);
-    registry.add("F.interpolate", "self size scale_factor mode", upsampleRule);
+                 "upsample_trilinear3d_backward interpolate",
+                 upsampleRule);
 }
 
 } // namespace fxlens::dtensor

@@ -26,29 +26,29 @@ Tensor toCopy(Trace& trace, const Tensor& self, const Dtype* dtype)
     return result;
 }
 
-void cloneRule(Call& call)
+void cloneRule(Dispatch& call)
 {
     const Tensor self = call.tensor();
     call.returns(Strategies(call, {self}).addShardsExcept().addPartials().allowSmall().inPlace(call.inPlace).choose());
 }
 
-void contiguousRule(Call& call)
+void contiguousRule(Dispatch& call)
 {
     call.returns(contiguous(call, call.tensor()));
 }
 
-void identityRule(Call& call)
+void identityRule(Dispatch& call)
 {
     call.returns(call.tensor());
 }
 
-void toCopyRule(Call& call)
+void toCopyRule(Dispatch& call)
 {
     call.returns(toCopy(call, call.tensor(), call.dtype()));
 }
 
 /// `x.to(dtype)`, `x.to(other)`, `x.float()` and the like.
-void castRule(Call& call)
+void castRule(Dispatch& call)
 {
     constexpr std::pair<std::string_view, std::string_view> Methods[] = {
         {"float", "float32"}, {"double", "float64"}, {"half", "float16"}, {"bfloat16", "bfloat16"},
@@ -62,7 +62,7 @@ void castRule(Call& call)
 }
 
 /// The result is whole wherever the input is partial.
-void likeRule(Call& call)
+void likeRule(Dispatch& call)
 {
     Strategies ways(call, {call.tensor()});
     for (const Reduction reduction : CommonReductions)
@@ -71,7 +71,7 @@ void likeRule(Call& call)
 }
 
 /// The result follows the input only if it has the same shape.
-void newRule(Call& call)
+void newRule(Dispatch& call)
 {
     const Tensor self = call.tensor();
     const bool follows = call.sizes("size") == self.shape;
@@ -83,7 +83,7 @@ void newRule(Call& call)
     call.returns(ways.allowSmall().choose());
 }
 
-void fillRule(Call& call)
+void fillRule(Dispatch& call)
 {
     if (call.isTensor(call["value"]))
         giveUp("filling with a tensor is not modelled");
@@ -93,7 +93,7 @@ void fillRule(Call& call)
         likeRule(call);
 }
 
-void noResultRule(Call&) {}
+void noResultRule(Dispatch&) {}
 
 } // namespace
 
@@ -114,19 +114,18 @@ Tensor cast(Trace& trace, const Tensor& self, const Dtype* dtype)
 
 void addCopyRules(Registry& registry)
 {
-    registry.add("clone detach alias view_of view.dtype empty_like lift_fresh_copy", "self", cloneRule);
-    registry.add("contiguous", "self", contiguousRule);
-    registry.add("lift_fresh requires_grad", "self", identityRule);
-    registry.add("_to_copy", "self", toCopyRule);
+    registry.add("clone detach alias view_of view.dtype empty_like lift_fresh_copy", cloneRule);
+    registry.add("contiguous", contiguousRule);
+    registry.add("lift_fresh requires_grad", identityRule);
+    registry.add("_to_copy", toCopyRule);
     registry.add("to type type_as convert_element_type device_put cpu cuda float double half bfloat16 long int bool",
-                 "self other", castRule);
-    registry.add("ones_like zeros_like full_like rand_like randn_like randint_like", "self", likeRule);
-    registry.add("new_empty new_ones new_zeros", "self *size", newRule);
-    registry.add("new_full new_empty_strided", "self size", newRule);
-    registry.add("fill zero", "self value", fillRule);
+                 castRule);
+    registry.add("ones_like zeros_like full_like rand_like randn_like randint_like", likeRule);
+    registry.add("new_empty new_ones new_zeros new_full new_empty_strided", newRule);
+    registry.add("fill zero", fillRule);
     registry.add("size dim numel stride sym_size sym_numel sym_stride sym_storage_offset is_contiguous item "
                  "_local_scalar_dense _assert_tensor_metadata _assert_scalar",
-                 "", noResultRule);
+                 noResultRule);
 }
 
 } // namespace fxlens::dtensor

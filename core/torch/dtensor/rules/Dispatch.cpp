@@ -1,10 +1,11 @@
-#include "core/torch/dtensor/rules/Call.h"
+#include "core/torch/dtensor/rules/Dispatch.h"
 
 #include "core/base/Text.h"
 #include "core/torch/dtensor/planner/Costs.h"
 #include "core/torch/dtensor/planner/Nesting.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace fxlens::dtensor {
 namespace {
@@ -23,97 +24,68 @@ std::size_t countNodes(const Graph& graph, Argument argument)
     return count;
 }
 
-bool isNamed(std::string_view names, std::string_view name)
-{
-    consume(names, "*");
-    const std::size_t bar = names.find('|');
-    return names.substr(0, bar) == name || (bar != std::string_view::npos && names.substr(bar + 1) == name) ||
-           (names == "self" && name == "input") || (names == "dim" && name == "axis");
-}
-
 } // namespace
 
-Call::Call(const Graph& graph, NodeId node, const Mesh& mesh, const DescribeOperand& describe, Name parameters)
+Dispatch::Dispatch(const Call& call, const Mesh& mesh, const DescribeOperand& describe)
     : Trace{mesh}
-    , m_graph(graph)
-    , m_node(node)
+    , m_call(call)
     , m_describe(describe)
 {
     std::size_t operand = 0;
-    const std::vector<Item> args = numbered(graph.args(node), operand);
-    auto next = args.begin();
-    for (const std::string_view names : split(parameters, ' ')) {
-        Binding& binding = m_bindings.emplace_back(Binding{names});
-        if (names.starts_with('*') && args.end() - next > 1 && !next->is(Kind::List))
-            binding.rest.assign(next, args.end());
-        if (next != args.end()) {
-            binding.item = *next;
-            next = binding.rest.empty() ? next + 1 : args.end();
-        }
-    }
-    for (; next != args.end(); ++next)
-        m_bindings.push_back({"", *next});
-
-    const std::vector<Item> kwargs = numbered(graph.kwargs(node), operand);
-    for (std::size_t i = 0; i + 1 < kwargs.size(); i += 2) {
-        const std::string_view keyword = graph.string(kwargs[i]);
-        // Only the first few are looked through, which keeps a flood of keywords linear.
-        const std::size_t index = i < 2 * MaxTensorDims ? indexOf(keyword) : m_bindings.size();
-        if (index == m_bindings.size())
-            m_bindings.push_back({keyword});
-        m_bindings[index].item = kwargs[i + 1];
-    }
+    m_items = numbered(call.graph.args(call.node), operand);
+    std::ranges::copy(numbered(call.graph.kwargs(call.node), operand), std::back_inserter(m_items));
 }
 
-std::vector<Item> Call::numbered(std::span<const Argument> arguments, std::size_t& operand) const
+std::vector<Item> Dispatch::numbered(std::span<const Argument> arguments, std::size_t& operand) const
 {
     std::vector<Item> items;
     items.reserve(arguments.size());
     for (const Argument argument : arguments) {
         items.push_back({argument, operand});
-        operand += countNodes(m_graph, argument);
+        operand += countNodes(graph(), argument);
     }
     return items;
 }
 
-std::size_t Call::indexOf(Name parameter) const
+std::span<const Item> Dispatch::given(Name parameter) const
 {
-    const auto matches = [&](const Binding& binding) { return isNamed(binding.names, parameter); };
-    return std::ranges::find_if(m_bindings, matches) - m_bindings.begin();
-}
-
-Item Call::operator[](Name parameter) const
-{
-    const std::size_t index = indexOf(parameter);
-    return index < m_bindings.size() ? m_bindings[index].item : Item();
-}
-
-std::vector<Item> Call::list(Name parameter) const
-{
-    const std::size_t index = indexOf(parameter);
-    if (index == m_bindings.size())
+    const auto found = m_call.given(parameter);
+    if (found.empty())
         return {};
-    return m_bindings[index].rest.empty() ? items(m_bindings[index].item) : m_bindings[index].rest;
+    const auto args = graph().args(m_call.node);
+    const auto own = std::ranges::find(args, found.data(), [](const Argument& each) { return &each; });
+    const auto keyed = own == args.end() ? found.data() - graph().kwargs(m_call.node).data() : 0;
+    return std::span(m_items).subspan(own - args.begin() + keyed, found.size());
 }
 
-std::vector<Item> Call::items(Item item) const
+Item Dispatch::operator[](Name parameter) const
 {
-    if (item.is(Kind::List))
-        return numbered(m_graph.items(item), item.operand);
-    return item.is(Kind::None) ? std::vector<Item>() : std::vector{item};
+    const auto items = given(parameter);
+    return items.empty() ? Item() : items.front();
 }
 
-bool Call::isTensor(Argument argument) const
+std::vector<Item> Dispatch::list(Name parameter) const
+{
+    const auto items = given(parameter);
+    if (items.size() != 1)
+        return {items.begin(), items.end()};
+    Item only = items.front();
+    if (only.is(Kind::List))
+        return numbered(graph().items(only), only.operand);
+    return only.is(Kind::None) ? std::vector<Item>() : std::vector{only};
+}
+
+bool Dispatch::isTensor(Argument argument) const
 {
     return argument.is(Kind::Node) && !m_describe(argument.node(), argument.output()).isScalar;
 }
 
-bool Call::isPlaced(Argument argument) const
+bool Dispatch::isPlaced(Argument argument) const
 {
     return argument.is(Kind::Node) && !m_describe(argument.node(), argument.output()).placements.empty();
 }
 
-Tensor Call::tensor(Item item) const
+Tensor Dispatch::tensor(Item item) const
 {
     if (!isTensor(item))
         giveUp("the call has no tensor where the operator takes one");
@@ -145,32 +117,37 @@ Tensor Call::tensor(Item item) const
 }
 
 // Recurses over the nesting of brackets, which readers bound.
-void Call::collect(Item item, Tensors& tensors) const
+void Dispatch::collect(Item item, Tensors& tensors) const
 {
     if (isTensor(item))
         tensors.push_back(tensor(item));
-    for (const Item inner : numbered(m_graph.items(item), item.operand))
+    for (const Item inner : numbered(graph().items(item), item.operand))
         collect(inner, tensors);
 }
 
-Tensors Call::tensors() const
+Tensors Dispatch::tensors() const
 {
     Tensors result;
-    for (const Binding& binding : m_bindings)
-        collect(binding.item, result);
+    std::vector<Item> left = m_items;
+    for (const Parameter& parameter : hasSchema() ? m_call.schema()->parameters : std::span<const Parameter>()) {
+        for (const Item& item : given(parameter.name))
+            collect(std::exchange(left[&item - m_items.data()], {}), result);
+    }
+    for (const Item item : left)
+        collect(item, result);
     if (result.empty())
         giveUp("the call has no tensor where the operator takes one");
     return result;
 }
 
-std::optional<std::int64_t> Call::knownInteger(Argument argument) const
+std::optional<std::int64_t> Dispatch::knownInteger(Argument argument) const
 {
     if (argument.is(Kind::Integer) || argument.is(Kind::Bool))
         return argument.integer();
     return argument.is(Kind::Node) ? m_describe(argument.node(), argument.output()).integer : std::nullopt;
 }
 
-std::int64_t Call::integer(Argument argument, std::optional<std::int64_t> byDefault) const
+std::int64_t Dispatch::integer(Argument argument, std::optional<std::int64_t> byDefault) const
 {
     const auto value = argument.is(Kind::None) ? byDefault : knownInteger(argument);
     if (!value)
@@ -178,12 +155,12 @@ std::int64_t Call::integer(Argument argument, std::optional<std::int64_t> byDefa
     return *value;
 }
 
-std::int64_t Call::integer(Name parameter, std::optional<std::int64_t> byDefault) const
+std::int64_t Dispatch::integer(Name parameter, std::optional<std::int64_t> byDefault) const
 {
     return integer((*this)[parameter], byDefault);
 }
 
-Shape Call::integers(Name parameter) const
+Shape Dispatch::integers(Name parameter) const
 {
     Shape values;
     for (const Item item : list(parameter))
@@ -191,7 +168,7 @@ Shape Call::integers(Name parameter) const
     return values;
 }
 
-Shape Call::sizes(Name parameter) const
+Shape Dispatch::sizes(Name parameter) const
 {
     const std::vector<Item> given = list(parameter);
     if (given.size() > MaxTensorDims)
@@ -203,7 +180,7 @@ Shape Call::sizes(Name parameter) const
     return integers(parameter);
 }
 
-std::vector<int> Call::dims(Name parameter, const Tensor& tensor) const
+std::vector<int> Dispatch::dims(Name parameter, const Tensor& tensor) const
 {
     std::vector<int> result;
     for (const std::int64_t dim : integers(parameter)) {
@@ -214,36 +191,36 @@ std::vector<int> Call::dims(Name parameter, const Tensor& tensor) const
     return result;
 }
 
-double Call::real(Name parameter, double byDefault) const
+double Dispatch::real(Name parameter, double byDefault) const
 {
     const Item item = (*this)[parameter];
     if (item.is(Kind::None))
         return byDefault;
-    if (contains(m_graph.string(item), "inf"))
-        return contains(m_graph.string(item), "-") ? -Infinite : Infinite;
+    if (contains(graph().string(item), "inf"))
+        return contains(graph().string(item), "-") ? -Infinite : Infinite;
     return item.is(Kind::Real) ? item.real() : static_cast<double>(integer(item));
 }
 
-const Dtype* Call::dtype() const
+const Dtype* Dispatch::dtype() const
 {
-    const auto found = std::ranges::find_if(m_bindings, [](const Binding& at) { return at.item.is(Kind::Dtype); });
-    return found == m_bindings.end() ? nullptr : findDtype(m_graph.string(found->item));
+    const auto found = std::ranges::find(m_items, Kind::Dtype, &Argument::kind);
+    return found == m_items.end() ? nullptr : findDtype(graph().string(*found));
 }
 
-void Call::returns(Tensor tensor)
+void Dispatch::returns(Tensor tensor)
 {
     if (const auto shape = result().shape; shape && !std::ranges::equal(*shape, tensor.shape))
         giveUp("the file gives the result another shape than the arguments do");
     outcome.outputs = {std::move(tensor.placements)};
 }
 
-void Call::returns(std::vector<Placements> results)
+void Dispatch::returns(std::vector<Placements> results)
 {
     outcome.returnsTuple = results.size() > 1;
     outcome.outputs = std::move(results);
 }
 
-void Call::returnsList(const Placements& placements, std::int64_t count)
+void Dispatch::returnsList(const Placements& placements, std::int64_t count)
 {
     if (count > MaxResults)
         giveUp("the operator has too many results");
@@ -251,7 +228,7 @@ void Call::returnsList(const Placements& placements, std::int64_t count)
     outcome.outputs.assign(count, placements);
 }
 
-void Call::maskResults(Name parameter)
+void Dispatch::maskResults(Name parameter)
 {
     const Shape wanted = integers(parameter);
     for (std::size_t i = 0; i < std::min(wanted.size(), outcome.outputs.size()); ++i) {

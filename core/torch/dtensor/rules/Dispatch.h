@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/graph/Call.h"
 #include "core/torch/dtensor/rules/Tensor.h"
 
 namespace fxlens::dtensor {
@@ -9,32 +10,29 @@ struct Item : Argument {
     std::size_t operand = 0; ///< How many arguments of kind Node come before it.
 };
 
-/// The arguments of a node, bound to the parameters of a rule, and the place for the rule's results.
+/// A call as DTensor dispatches it: its arguments as placed tensors and known numbers, and the place for its results.
 /// Functions that read an argument throw Failure if it is missing, of the wrong kind, or not known.
-class Call : public Trace
+class Dispatch : public Trace
 {
 public:
-    using Name = std::string_view;
+    using Name = Call::Name;
 
-    /// `parameters` has their names in order, between spaces. `a|b` gives one a second keyword, and `*a` takes the
-    /// remaining arguments as a list unless the first of them is one. `input` is always a keyword for `self`.
-    Call(const Graph& graph, NodeId node, const Mesh& mesh, const DescribeOperand& describe, Name parameters);
+    Dispatch(const Call& call, const Mesh& mesh, const DescribeOperand& describe);
 
     std::string_view name; ///< The operator's, without the underscore of an in-place form.
     bool inPlace = false;
 
-    [[nodiscard]] const Graph& graph() const { return m_graph; }
-    [[nodiscard]] std::string_view target() const { return m_graph.target(m_node); }
+    [[nodiscard]] const Graph& graph() const { return m_call.graph; }
+    [[nodiscard]] std::string_view target() const { return graph().target(m_call.node); }
+    [[nodiscard]] bool hasSchema() const { return m_call.schema() != nullptr; }
     /// What the file says about the call's first result.
-    [[nodiscard]] Operand result() const { return m_describe(m_node, 0); }
+    [[nodiscard]] Operand result() const { return m_describe(m_call.node, 0); }
 
-    /// None if it is not given. A keyword need not be among the parameters.
+    /// None if it is not given. A node stays a node, for the caller to describe.
     [[nodiscard]] Item operator[](Name parameter) const;
     [[nodiscard]] bool has(Name parameter) const { return !(*this)[parameter].is(Argument::Kind::None); }
-    /// The items of a list, the arguments that `*parameter` takes, or else the one argument.
+    /// The items of a list, the arguments that are spread, or else the one argument.
     [[nodiscard]] std::vector<Item> list(Name parameter) const;
-    /// The items of a list, or else the one argument. None gives nothing.
-    [[nodiscard]] std::vector<Item> items(Item item) const;
 
     [[nodiscard]] bool isTensor(Argument argument) const;
     /// Whether it is a tensor whose placements are known.
@@ -54,7 +52,7 @@ public:
     [[nodiscard]] std::vector<int> dims(Name parameter, const Tensor& tensor) const;
     [[nodiscard]] double real(Name parameter, double byDefault) const;
     [[nodiscard]] bool flag(Name parameter, bool byDefault = false) const { return integer(parameter, byDefault) != 0; }
-    [[nodiscard]] std::string_view text(Name parameter) const { return m_graph.string((*this)[parameter]); }
+    [[nodiscard]] std::string_view text(Name parameter) const { return graph().string((*this)[parameter]); }
     /// The first argument that is a dtype, or null.
     [[nodiscard]] const Dtype* dtype() const;
 
@@ -68,22 +66,15 @@ public:
     void maskResults(Name parameter);
 
 private:
-    struct Binding {
-        std::string_view names;
-        Item item;
-        std::vector<Item> rest; ///< For `*name`.
-    };
-
     /// Numbers the arguments from `operand` on, and advances it.
     [[nodiscard]] std::vector<Item> numbered(std::span<const Argument> arguments, std::size_t& operand) const;
-    /// The size of `m_bindings` if there is none.
-    [[nodiscard]] std::size_t indexOf(Name parameter) const;
+    /// The part of `m_items` that a parameter takes.
+    [[nodiscard]] std::span<const Item> given(Name parameter) const;
     void collect(Item item, Tensors& tensors) const;
 
-    const Graph& m_graph;
-    NodeId m_node;
+    const Call& m_call;
     const DescribeOperand& m_describe;
-    std::vector<Binding> m_bindings;
+    std::vector<Item> m_items; ///< Those of `args`, then those of `kwargs`.
 };
 
 } // namespace fxlens::dtensor

@@ -94,7 +94,7 @@ Tensor contractPair(Trace& trace, Tensor left, Tensor right, int kept)
     return kept == result.dims() ? result : view(trace, result, sizesAt(result, firstDims(kept)));
 }
 
-void einsumRule(Call& call)
+void einsumRule(Dispatch& call)
 {
     Tensors operands;
     for (const Item item : call.list("tensors"))
@@ -127,7 +127,7 @@ void einsumRule(Call& call)
 
 void addEinsumRule(Registry& registry)
 {
-    registry.add("einsum", "equation *tensors", einsumRule);
+    registry.add("einsum", einsumRule);
 }
 
 } // namespace fxlens::dtensor

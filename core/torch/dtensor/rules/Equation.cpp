@@ -123,7 +123,7 @@ Equation::Terms Equation::termsFor(const Tensors& inputs) const
     return {std::move(terms), std::move(results)};
 }
 
-void Equation::apply(Call& call) const
+void Equation::apply(Dispatch& call) const
 {
     const Tensors inputs = call.tensors();
     const auto [terms, results] = termsFor(inputs);

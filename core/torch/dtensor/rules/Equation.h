@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/torch/dtensor/rules/Call.h"
+#include "core/torch/dtensor/rules/Dispatch.h"
 
 namespace fxlens::dtensor {
 
@@ -27,7 +27,7 @@ public:
     /// Gives up if the inputs do not fit.
     [[nodiscard]] Terms termsFor(const Tensors& inputs) const;
 
-    void apply(Call& call) const;
+    void apply(Dispatch& call) const;
 
 private:
     static constexpr char Dots = '.';

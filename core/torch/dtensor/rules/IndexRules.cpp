@@ -54,7 +54,7 @@ Placement broadcastShard(const Tensor& tensor, int dim, int dims)
     return own >= 0 && tensor.shape[own] > 1 ? S(own) : R;
 }
 
-Indices indicesOf(const Call& call)
+Indices indicesOf(const Dispatch& call)
 {
     Indices indices;
     for (const Item item : call.list("indices"))
@@ -62,18 +62,18 @@ Indices indicesOf(const Call& call)
     return indices;
 }
 
-void indexRule(Call& call)
+void indexRule(Dispatch& call)
 {
     call.returns(index(call, call.tensor(), indicesOf(call)));
 }
 
-void indexPutRule(Call& call)
+void indexPutRule(Dispatch& call)
 {
     call.returns(indexPut(call, call.tensor(), indicesOf(call), call.tensor("values"), call.inPlace));
 }
 
 /// `index_add` and `index_copy`, which decompose into `index_put`.
-void indexUpdateRule(Call& call)
+void indexUpdateRule(Dispatch& call)
 {
     const Tensors operands{call.tensor(), call.tensor("index"), call.tensor("source")};
     const int dim = operands[0].wrap(call.integer("dim"));
@@ -87,7 +87,7 @@ void indexUpdateRule(Call& call)
         giveUp("DTensor moves the tensor that this operator writes to, and writes to the copy");
 }
 
-void indexSelectRule(Call& call)
+void indexSelectRule(Dispatch& call)
 {
     const Tensor self = call.tensor();
     const int selected = self.wrap(call.integer("dim"));
@@ -102,9 +102,9 @@ void indexSelectRule(Call& call)
     call.returns(ways.choose());
 }
 
-void embeddingRule(Call& call)
+void embeddingRule(Dispatch& call)
 {
-    const Tensor indices = call.tensor("indices");
+    const Tensor indices = call.tensor("indices|input");
     Strategies ways(call, {call.tensor("weight"), indices});
     ways.addExactly({S(indices.dims())}, {S(1), R}).addExactly({Masked}, {S(0), Masked});
     for (int dim = 0; dim < indices.dims(); ++dim)
@@ -112,7 +112,7 @@ void embeddingRule(Call& call)
     call.returns(ways.choose());
 }
 
-void embedBackward(Call& call, const Tensor& gradient, const Tensor& indices)
+void embedBackward(Dispatch& call, const Tensor& gradient, const Tensor& indices)
 {
     Strategies ways(call, {gradient, indices});
     ways.addExactly({S(1)}, {S(indices.dims()), R});
@@ -121,13 +121,13 @@ void embedBackward(Call& call, const Tensor& gradient, const Tensor& indices)
     call.returns(ways.add({P()}, {P(), R}).choose());
 }
 
-void embeddingBackwardRule(Call& call)
+void embeddingBackwardRule(Dispatch& call)
 {
-    embedBackward(call, call.tensor("grad"), call.tensor("indices"));
+    embedBackward(call, call.tensor("grad|grad_output"), call.tensor("indices"));
 }
 
 /// Inductor writes the gradient of an embedding this way, after DTensor has seen it whole.
-void maskedAccumulateRule(Call& call)
+void maskedAccumulateRule(Dispatch& call)
 {
     const Tensor table = call.tensor();
     const Tensor values = call.tensor("values");
@@ -138,7 +138,7 @@ void maskedAccumulateRule(Call& call)
     embedBackward(call, values, *indices[0]);
 }
 
-void gatherRule(Call& call)
+void gatherRule(Dispatch& call)
 {
     const Tensor self = call.tensor();
     const Tensor indices = call.tensor("index");
@@ -155,7 +155,7 @@ void gatherRule(Call& call)
 }
 
 /// A dimension shards only if the tensors have it alike.
-void scatterRule(Call& call)
+void scatterRule(Dispatch& call)
 {
     if (call.has("reduce"))
         giveUp("scattering with a reduction is not modelled");
@@ -215,16 +215,15 @@ Tensor indexPut(Trace& trace, const Tensor& self, const Indices& indices, const 
 
 void addIndexRules(Registry& registry)
 {
-    registry.add("index", "self indices", indexRule);
-    registry.add("index_put _index_put_impl", "self indices values", indexPutRule);
-    registry.add("index_add index_copy", "self dim index source", indexUpdateRule);
-    registry.add("index_select", "self dim index", indexSelectRule);
-    registry.add("embedding", "weight indices", embeddingRule);
-    registry.add("F.embedding", "indices|input weight", embeddingRule);
-    registry.add("embedding_dense_backward embedding_backward", "grad|grad_output indices", embeddingBackwardRule);
-    registry.add("_unsafe_masked_index_put_accumulate", "self mask indices values", maskedAccumulateRule);
-    registry.add("gather", "self dim index", gatherRule);
-    registry.add("scatter scatter_add", "self dim index src|value", scatterRule);
+    registry.add("index", indexRule);
+    registry.add("index_put _index_put_impl", indexPutRule);
+    registry.add("index_add index_copy", indexUpdateRule);
+    registry.add("index_select", indexSelectRule);
+    registry.add("embedding", embeddingRule);
+    registry.add("embedding_dense_backward embedding_backward", embeddingBackwardRule);
+    registry.add("_unsafe_masked_index_put_accumulate", maskedAccumulateRule);
+    registry.add("gather", gatherRule);
+    registry.add("scatter scatter_add", scatterRule);
 }
 
 } // namespace fxlens::dtensor

@@ -6,7 +6,7 @@ namespace {
 /// In the order of ATen's numbers.
 enum class LossReduction : std::uint8_t { None, Mean, Sum };
 
-LossReduction reductionOf(const Call& call)
+LossReduction reductionOf(const Dispatch& call)
 {
     if (call.has("size_average") || call.has("reduce"))
         giveUp("the deprecated arguments of losses are not modelled");
@@ -31,7 +31,7 @@ void forEachSampleDim(const Tensor& input, Add add)
 }
 
 /// The loss and the total weight. A mean needs the weights of all samples, so it does not shard.
-std::vector<Placements> nllForward(Call& call, const Tensor& input, const Tensor& target)
+std::vector<Placements> nllForward(Dispatch& call, const Tensor& input, const Tensor& target)
 {
     Tensors inputs{input, target};
     if (call.has("weight"))
@@ -46,12 +46,12 @@ std::vector<Placements> nllForward(Call& call, const Tensor& input, const Tensor
     return ways.choose();
 }
 
-void nllForwardRule(Call& call)
+void nllForwardRule(Dispatch& call)
 {
     call.returns(nllForward(call, call.tensor(), call.tensor("target")));
 }
 
-void nllBackwardRule(Call& call)
+void nllBackwardRule(Dispatch& call)
 {
     const Tensors inputs = call.tensors();
     const LossReduction reduction = reductionOf(call);
@@ -73,7 +73,7 @@ void nllBackwardRule(Call& call)
 }
 
 /// `nll_loss` and `cross_entropy`, for any number of dimensions.
-void classLossRule(Call& call)
+void classLossRule(Dispatch& call)
 {
     Tensor input = call.tensor();
     const Tensor target = call.tensor("target");
@@ -100,7 +100,7 @@ Tensor reduceLoss(Trace& trace, const Tensor& losses, LossReduction reduction)
 }
 
 /// A function of each element and its target. DTensor looks at the decomposition.
-void elementLossRule(Call& call)
+void elementLossRule(Dispatch& call)
 {
     const LossReduction reduction = reductionOf(call);
     call.returns(chooseByDecomposition(call, call.tensors(), [&](Trace& trace, const Tensors& inputs) {
@@ -108,13 +108,13 @@ void elementLossRule(Call& call)
     }));
 }
 
-void l1Rule(Call& call)
+void l1Rule(Dispatch& call)
 {
     const Tensor difference = pointwise(call, "sub", {call.tensor(), call.tensor("target")});
     call.returns(reduceLoss(call, pointwise(call, "abs", {difference}), reductionOf(call)));
 }
 
-void mseBackwardRule(Call& call)
+void mseBackwardRule(Dispatch& call)
 {
     const Tensors operands{call.tensor("grad_output"), call.tensor(), call.tensor("target")};
     call.returns(chooseByDecomposition(call, operands, [](Trace& trace, const Tensors& inputs) {
@@ -127,23 +127,12 @@ void mseBackwardRule(Call& call)
 
 void addLossRules(Registry& registry)
 {
-    constexpr std::string_view ClassLoss = "self target weight reduction ignore_index label_smoothing";
-    registry.add("nll_loss_forward nll_loss2d_forward", ClassLoss, nllForwardRule);
-    registry.add("nll_loss_backward nll_loss2d_backward",
-                 "grad_output self target weight reduction ignore_index total_weight", nllBackwardRule);
-    registry.add("nll_loss nll_loss2d nll_loss_nd cross_entropy_loss", ClassLoss, classLossRule);
-    registry.add("F.nll_loss F.cross_entropy",
-                 "self target weight size_average ignore_index reduce reduction label_smoothing", classLossRule);
-
-    constexpr std::string_view Functional = "self target size_average reduce reduction";
-    registry.add("mse_loss smooth_l1_loss huber_loss", "self target reduction", elementLossRule);
-    registry.add("F.mse_loss F.smooth_l1_loss", Functional, elementLossRule);
-    registry.add("binary_cross_entropy_with_logits", "self target weight pos_weight reduction", elementLossRule);
-    registry.add("F.binary_cross_entropy_with_logits", "self target weight size_average reduce reduction pos_weight",
-                 elementLossRule);
-    registry.add("l1_loss", "self target reduction", l1Rule);
-    registry.add("F.l1_loss", Functional, l1Rule);
-    registry.add("mse_loss_backward", "grad_output self target", mseBackwardRule);
+    registry.add("nll_loss_forward nll_loss2d_forward", nllForwardRule);
+    registry.add("nll_loss_backward nll_loss2d_backward", nllBackwardRule);
+    registry.add("nll_loss nll_loss2d nll_loss_nd cross_entropy cross_entropy_loss", classLossRule);
+    registry.add("mse_loss smooth_l1_loss huber_loss binary_cross_entropy_with_logits", elementLossRule);
+    registry.add("l1_loss", l1Rule);
+    registry.add("mse_loss_backward", mseBackwardRule);
 }
 
 } // namespace fxlens::dtensor

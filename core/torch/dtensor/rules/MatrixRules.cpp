@@ -75,22 +75,22 @@ Tensor matmul(Trace& trace, const Tensor& left, const Tensor& right)
     return left.dims() == 2 && right.dims() == 2 ? multiply(trace, left, right) : batchedProduct(trace, left, right);
 }
 
-void productRule(Call& call)
+void productRule(Dispatch& call)
 {
     call.returns(multiply(call, call.tensor(), call.tensor("mat2")));
 }
 
-void biasedProductRule(Call& call)
+void biasedProductRule(Dispatch& call)
 {
     const Tensor bias = call.tensor();
-    call.returns(multiply(call, call.tensor("mat1"), call.tensor("mat2"), &bias, call.inPlace));
+    call.returns(multiply(call, call.tensor("mat1|batch1"), call.tensor("mat2|batch2"), &bias, call.inPlace));
 }
 
 /// The experts of a mixture, each on its own run of rows. `offs` says where those end.
-void groupedProductRule(Call& call)
+void groupedProductRule(Dispatch& call)
 {
-    const Tensor rows = call.tensor();
-    const Tensor experts = call.tensor("mat2");
+    const Tensor rows = call.tensor("self|mat_a");
+    const Tensor experts = call.tensor("mat2|mat_b");
     if (rows.dims() != 2 || experts.dims() != 3 || call.has("bias"))
         giveUp("only rows times a stack of matrices, without a bias, is modelled");
     Strategies ways(call, {rows, experts, call.tensor("offs")});
@@ -104,18 +104,21 @@ void groupedProductRule(Call& call)
         giveUp("the shards may not have the strides that the kernel needs");
 }
 
-void matmulRule(Call& call)
+void matmulRule(Dispatch& call)
 {
-    call.returns(matmul(call, call.tensor(), call.tensor("other")));
+    const Tensors factors = call.tensors(); // ONNX's has no names for them.
+    if (factors.size() != 2)
+        giveUp("the call has no tensor where the operator takes one");
+    call.returns(matmul(call, factors[0], factors[1]));
 }
 
-void outerRule(Call& call)
+void outerRule(Dispatch& call)
 {
     const Tensor column = call.tensor();
     call.returns(pointwise(call, "mul", {reshape(call, column, {product(column.shape), 1}), call.tensor("vec2")}));
 }
 
-void linearRule(Call& call)
+void linearRule(Dispatch& call)
 {
     const Tensor input = call.tensor();
     const Tensor weight = call.tensor("weight");
@@ -174,12 +177,12 @@ Tensor multiply(Trace& trace, const Tensor& left, const Tensor& right, const Ten
 
 void addMatrixRules(Registry& registry)
 {
-    registry.add("mm bmm", "self mat2", productRule);
-    registry.add("addmm baddbmm", "self mat1|batch1 mat2|batch2", biasedProductRule);
-    registry.add("matmul linalg_matmul dot mv", "self other|vec", matmulRule);
-    registry.add("_grouped_mm grouped_mm", "self mat2 offs bias", groupedProductRule);
-    registry.add("outer", "self vec2", outerRule);
-    registry.add("linear", "self weight bias", linearRule);
+    registry.add("mm bmm", productRule);
+    registry.add("addmm baddbmm", biasedProductRule);
+    registry.add("matmul linalg_matmul dot mv", matmulRule);
+    registry.add("_grouped_mm grouped_mm", groupedProductRule);
+    registry.add("outer", outerRule);
+    registry.add("linear", linearRule);
 }
 
 } // namespace fxlens::dtensor

@@ -4,12 +4,12 @@ namespace fxlens::dtensor {
 namespace {
 
 /// How many leading dimensions a layer norm leaves alone.
-int outerDims(const Call& call)
+int outerDims(const Dispatch& call)
 {
     return call.tensor().dims() - static_cast<int>(call.list("normalized_shape").size());
 }
 
-void layerNormRule(Call& call)
+void layerNormRule(Dispatch& call)
 {
     const std::size_t outputs = call.name == "native_layer_norm" ? 3 : call.name == "_fused_rms_norm" ? 2 : 1;
     Strategies ways(call, call.tensors(), outputs);
@@ -18,7 +18,7 @@ void layerNormRule(Call& call)
     call.returns(ways.allowSmall().choose());
 }
 
-void layerNormBackwardRule(Call& call)
+void layerNormBackwardRule(Dispatch& call)
 {
     const bool hasMean = call.name == "native_layer_norm_backward";
     Strategies ways(call, call.tensors(), hasMean ? 3 : 2);
@@ -36,7 +36,7 @@ void layerNormBackwardRule(Call& call)
 }
 
 /// Statistics span the batch, so only channels shard.
-void batchNormRule(Call& call)
+void batchNormRule(Dispatch& call)
 {
     Tensors inputs{call.tensor()};
     for (const std::string_view parameter : {"weight", "bias", "running_mean", "running_var"}) {
@@ -53,13 +53,13 @@ void batchNormRule(Call& call)
     call.returns(Strategies(call, inputs, outputs.size()).add(outputs, {S(1), S(0)}).choose());
 }
 
-void batchNormBackwardRule(Call& call)
+void batchNormBackwardRule(Dispatch& call)
 {
     call.returns(Strategies(call, call.tensors(), 3).add({S(1), S(0)}, {S(1), S(1), S(0)}).choose());
     call.maskResults("output_mask");
 }
 
-void groupNormRule(Call& call)
+void groupNormRule(Dispatch& call)
 {
     const std::size_t outputs = call.name == "native_group_norm" ? 3 : 1;
     call.returns(Strategies(call, call.tensors(), outputs).add({S(0)}, {S(0), R}).choose());
@@ -69,23 +69,13 @@ void groupNormRule(Call& call)
 
 void addNormRules(Registry& registry)
 {
-    registry.add("layer_norm native_layer_norm rms_norm _fused_rms_norm", "self normalized_shape weight bias",
-                 layerNormRule);
-    registry.add("native_layer_norm_backward", "grad_out self normalized_shape mean rstd weight bias output_mask",
-                 layerNormBackwardRule);
-    registry.add("_fused_rms_norm_backward", "grad_out self normalized_shape rstd weight output_mask",
-                 layerNormBackwardRule);
-
+    registry.add("layer_norm native_layer_norm rms_norm _fused_rms_norm", layerNormRule);
+    registry.add("native_layer_norm_backward _fused_rms_norm_backward", layerNormBackwardRule);
     registry.add("batch_norm native_batch_norm _native_batch_norm_legit _native_batch_norm_legit_no_training "
                  "_native_batch_norm_legit_functional _batch_norm_with_update _batch_norm_with_update_functional",
-                 "self weight bias running_mean running_var", batchNormRule);
-    registry.add("F.batch_norm", "self running_mean running_var weight bias", batchNormRule);
-    registry.add("native_batch_norm_backward",
-                 "grad_out self weight running_mean running_var save_mean save_invstd train eps output_mask",
-                 batchNormBackwardRule);
-
-    registry.add("group_norm", "self num_groups weight bias", groupNormRule);
-    registry.add("native_group_norm", "self weight bias", groupNormRule);
+                 batchNormRule);
+    registry.add("native_batch_norm_backward", batchNormBackwardRule);
+    registry.add("group_norm native_group_norm", groupNormRule);
 }
 
 } // namespace fxlens::dtensor

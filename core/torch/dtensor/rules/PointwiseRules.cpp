@@ -41,7 +41,7 @@ void addBinaryPartials(Strategies& ways, std::string_view name)
 }
 
 /// The name of the operator that a call ends up in, or nothing for one that no partial value passes through.
-std::string_view underlyingName(const Call& call)
+std::string_view underlyingName(const Dispatch& call)
 {
     constexpr std::pair<std::string_view, std::string_view> Synonyms[] = {
         {"multiply", "mul"}, {"divide", "div"},  {"true_divide", "div"}, {"subtract", "sub"},
@@ -53,24 +53,24 @@ std::string_view underlyingName(const Call& call)
 }
 
 /// `0 += x` writes to nothing.
-bool writesFirst(const Call& call)
+bool writesFirst(const Dispatch& call)
 {
     return (call.inPlace || call.flag("inplace")) && call.isTensor(call["self"]);
 }
 
-void pointwiseRule(Call& call)
+void pointwiseRule(Dispatch& call)
 {
     call.returns(pointwise(call, underlyingName(call), call.tensors(), writesFirst(call)));
 }
 
-void copyRule(Call& call)
+void copyRule(Dispatch& call)
 {
     if (!call.inPlace)
         giveUp("DTensor has a rule for `copy_`, but not for the functional form that tracing made of it");
     pointwiseRule(call);
 }
 
-void gatedRule(Call& call)
+void gatedRule(Dispatch& call)
 {
     const Tensor self = call.tensor();
     if (self.dims() == 0)
@@ -82,15 +82,15 @@ void gatedRule(Call& call)
     }));
 }
 
-void whereRule(Call& call)
+void whereRule(Dispatch& call)
 {
-    if (!call.has("other"))
+    if (call.hasSchema() && !call.has("other|b"))
         giveUp("the size of the result depends on the values of the input");
     pointwiseRule(call);
 }
 
 /// Element by element, but DTensor has no rule and looks at the decomposition, through which no partial value passes.
-void decomposedRule(Call& call)
+void decomposedRule(Dispatch& call)
 {
     const auto decomposition = [](Trace& trace, const Tensors& inputs) {
         return Tensors{pointwise(trace, "", inputs)};
@@ -99,7 +99,7 @@ void decomposedRule(Call& call)
 }
 
 /// A gradient times a function of the other inputs.
-void scaledGradientRule(Call& call)
+void scaledGradientRule(Dispatch& call)
 {
     call.returns(chooseByDecomposition(call, call.tensors(), [](Trace& trace, const Tensors& inputs) {
         const Tensor factor = pointwise(trace, "", Tensors(inputs.begin() + (inputs.size() > 1 ? 1 : 0), inputs.end()));
@@ -107,7 +107,7 @@ void scaledGradientRule(Call& call)
     }));
 }
 
-void randomRule(Call& call)
+void randomRule(Dispatch& call)
 {
     const std::size_t outputs = call.name == "native_dropout" ? 2 : 1;
     call.returns(
@@ -115,9 +115,9 @@ void randomRule(Call& call)
 }
 
 /// On a GPU it is `native_dropout` while it has something to do.
-void dropoutRule(Call& call)
+void dropoutRule(Dispatch& call)
 {
-    if (!call.flag("train", true) || call.real("p", 0.5) == 0)
+    if (!call.flag("train|training", true) || call.real("p", 0.5) == 0)
         call.returns(call.tensor());
     else
         randomRule(call);
@@ -150,22 +150,18 @@ Tensor pointwise(Trace& trace, std::string_view name, const Tensors& inputs, boo
 
 void addPointwiseRules(Registry& registry)
 {
-    registry.add(Registry::AnyPointwise, "self other", pointwiseRule);
+    registry.add(Registry::AnyPointwise, pointwiseRule);
     registry.add("masked_fill rsub multiply divide true_divide subtract negative absolute arctan arcsinh fix greater "
                  "greater_equal less less_equal not_equal __and__ __or__ __iand__ __ior__ __invert__",
-                 "self other", pointwiseRule);
-    registry.add("F.relu F.silu F.mish F.relu6 F.selu F.hardsigmoid", "self inplace", pointwiseRule);
-    registry.add("F.leaky_relu F.elu F.celu", "self alpha inplace", pointwiseRule);
-    registry.add("F.hardtanh", "self min_val max_val inplace", pointwiseRule);
-    registry.add("equal frexp", "", nullptr); // tagged pointwise, though they do not return one tensor
-    registry.add("copy", "self src", copyRule);
-    registry.add("glu", "self dim", gatedRule);
-    registry.add("where", "condition self other", whereRule);
-    registry.add("hardswish", "self inplace", decomposedRule);
-    registry.add("floor_divide leaky_relu_backward elu_backward softplus_backward", "self other", decomposedRule);
-    registry.add("mish_backward", "grad_output self", scaledGradientRule);
-    registry.add("native_dropout bernoulli normal uniform log_normal exponential geometric", "self", randomRule);
-    registry.add("dropout", "self p train|training inplace", dropoutRule);
+                 pointwiseRule);
+    registry.add("equal frexp", nullptr); // tagged pointwise, though they do not return one tensor
+    registry.add("copy", copyRule);
+    registry.add("glu", gatedRule);
+    registry.add("where", whereRule);
+    registry.add("hardswish floor_divide leaky_relu_backward elu_backward softplus_backward", decomposedRule);
+    registry.add("mish_backward", scaledGradientRule);
+    registry.add("native_dropout bernoulli normal uniform log_normal exponential geometric", randomRule);
+    registry.add("dropout", dropoutRule);
 }
 
 } // namespace fxlens::dtensor

@@ -15,12 +15,11 @@ bool includes(const std::vector<int>& dims, int dim)
 }
 
 /// The dimensions that a call reduces, which are all unless it names some.
-std::vector<int> reducedDims(const Call& call, const Tensor& self)
+std::vector<int> reducedDims(const Dispatch& call, const Tensor& self)
 {
-    // The second argument of `var` may be `unbiased`, and that of `sum` a dtype.
-    if (!call.has("dim") || call["dim"].is(Argument::Kind::Bool) || call["dim"].is(Argument::Kind::Dtype))
+    if (!call.has("dim|dims"))
         return firstDims(self.dims());
-    const std::vector<int> dims = call.dims("dim", self);
+    const std::vector<int> dims = call.dims("dim|dims", self);
     if (dims.empty() && !isReplicated(self.placements))
         giveUp("DTensor misreads an empty list of dimensions");
     return dims.empty() ? firstDims(self.dims()) : dims;
@@ -41,45 +40,47 @@ Shape addShards(Strategies& ways, const Tensor& self, const std::vector<int>& di
     return shape;
 }
 
-void reduceCall(Call& call, std::optional<Placement> partial)
+void reduceCall(Dispatch& call, std::optional<Placement> partial)
 {
     const Tensor self = call.tensor();
     call.returns(reduce(call, self, reducedDims(call, self), call.flag("keepdim"), partial));
 }
 
 template <Reduction Kind>
-void linearReductionRule(Call& call)
+void linearReductionRule(Dispatch& call)
 {
     reduceCall(call, P(Kind));
 }
 
-void wholeRule(Call& call)
+void wholeRule(Dispatch& call)
 {
     reduceCall(call, std::nullopt);
 }
 
 /// Values and their indices, or a variance and a mean.
-void pairRule(Call& call)
+void pairRule(Dispatch& call)
 {
     wholeRule(call);
     call.returns({call.outcome.outputs[0], call.outcome.outputs[0]});
 }
 
 /// `max` and `min` take another tensor, a dimension or nothing.
-void extremeRule(Call& call)
+void extremeRule(Dispatch& call)
 {
     const bool isMax = call.name == "max";
-    if (call.isTensor(call["dim"]))
+    if (call.isTensor(call["other"]))
         call.returns(pointwise(call, isMax ? "maximum" : "minimum", call.tensors()));
+    else if (call.has("other"))
+        giveUp("the value of an argument is not known");
     else if (call.has("dim"))
         pairRule(call);
     else
         reduceCall(call, P(isMax ? Reduction::Max : Reduction::Min));
 }
 
-void normRule(Call& call)
+void normRule(Dispatch& call)
 {
-    const double order = call.text("ord") == "fro" ? 2 : call.real("ord", 2);
+    const double order = call.text("ord|p") == "fro" ? 2 : call.real("ord|p", 2);
     if (std::isinf(order))
         return reduceCall(call, P(order > 0 ? Reduction::Max : Reduction::Min));
     const Tensor self = call.tensor();
@@ -91,7 +92,7 @@ void normRule(Call& call)
 }
 
 /// Each rank finds its own winner. Then the ranks gather those values and their indices, and not the tensor.
-void argumentRule(Call& call)
+void argumentRule(Dispatch& call)
 {
     const Tensor self = call.tensor();
     const std::vector<int> dims = reducedDims(call, self);
@@ -134,7 +135,7 @@ void argumentRule(Call& call)
 }
 
 /// Works along one dimension, which must be whole, and keeps the number of dimensions.
-void alongRule(Call& call)
+void alongRule(Dispatch& call)
 {
     const Tensors inputs = call.tensors();
     const int dim = inputs[0].wrap(call.integer("dim", -1));
@@ -146,7 +147,7 @@ void alongRule(Call& call)
 }
 
 /// Ranks can count their own elements only if they are told the range. Trailing defaults do not reach DTensor.
-void histogramRule(Call& call)
+void histogramRule(Dispatch& call)
 {
     const Tensor self = call.tensor();
     Strategies ways(call, {self});
@@ -155,14 +156,14 @@ void histogramRule(Call& call)
     call.returns(ways.allowSmall().choose({call.integer("bins", 100)}));
 }
 
-void argsortRule(Call& call)
+void argsortRule(Dispatch& call)
 {
     const Tensor self = call.tensor();
     const int dim = self.wrap(call.integer("dim", -1));
     call.returns(Strategies(call, {self}).addShardsExcept({dim}).allowSmall().choose(self.shape));
 }
 
-void softmaxRule(Call& call)
+void softmaxRule(Dispatch& call)
 {
     const Tensor self = call.name.starts_with('_') ? call.tensor() : cast(call, call.tensor(), call.dtype());
     call.returns(softmax(call, self, self.wrap(call.integer("dim"))));
@@ -204,25 +205,23 @@ Tensor softmax(Trace& trace, const Tensor& self, int dim)
 
 void addReductionRules(Registry& registry)
 {
-    constexpr std::string_view Usual = "self dim keepdim|keepdims";
-    registry.add("sum nansum", Usual, linearReductionRule<Reduction::Sum>);
-    registry.add("mean", Usual, linearReductionRule<Reduction::Avg>);
-    registry.add("prod", Usual, linearReductionRule<Reduction::Product>);
-    registry.add("amax", Usual, linearReductionRule<Reduction::Max>);
-    registry.add("amin", Usual, linearReductionRule<Reduction::Min>);
-    registry.add("max min", "self dim|other keepdim", extremeRule);
-    registry.add("all any logsumexp", Usual, wholeRule);
-    registry.add("var std", "self dim unbiased keepdim", wholeRule);
-    registry.add("var_mean", "self dim unbiased keepdim", pairRule);
-    registry.add("linalg_vector_norm norm", "self ord|p dim keepdim", normRule);
-    registry.add("argmax argmin", Usual, argumentRule);
+    registry.add("sum nansum", linearReductionRule<Reduction::Sum>);
+    registry.add("mean", linearReductionRule<Reduction::Avg>);
+    registry.add("prod", linearReductionRule<Reduction::Product>);
+    registry.add("amax", linearReductionRule<Reduction::Max>);
+    registry.add("amin", linearReductionRule<Reduction::Min>);
+    registry.add("max min", extremeRule);
+    registry.add("all any logsumexp var std", wholeRule);
+    registry.add("var_mean", pairRule);
+    registry.add("linalg_vector_norm norm", normRule);
+    registry.add("argmax argmin", argumentRule);
 
-    registry.add("cumsum cumprod logcumsumexp cummax cummin sort", "self dim", alongRule);
-    registry.add("histc", "self bins min max", histogramRule);
-    registry.add("argsort", "self dim", argsortRule);
-    registry.add("topk", "self k dim", alongRule);
-    registry.add("_softmax_backward_data _log_softmax_backward_data", "grad_output output dim", alongRule);
-    registry.add("softmax log_softmax _softmax _log_softmax _safe_softmax", "self dim", softmaxRule);
+    registry.add(
+        "cumsum cumprod logcumsumexp cummax cummin sort topk _softmax_backward_data _log_softmax_backward_data",
+        alongRule);
+    registry.add("histc", histogramRule);
+    registry.add("argsort", argsortRule);
+    registry.add("softmax log_softmax _softmax _log_softmax _safe_softmax", softmaxRule);
 }
 
 } // namespace fxlens::dtensor

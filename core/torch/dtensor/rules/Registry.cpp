@@ -28,7 +28,7 @@ Registry::Registry()
     addViewRules(*this);
     add("avg_pool2d_backward hardsigmoid_backward hardswish_backward hardtanh_backward reflection_pad1d "
         "reflection_pad2d replication_pad1d replication_pad2d",
-        "", [](Call&) { refuse("DTensor has no strategy for this operator"); });
+        [](Dispatch&) { refuse("DTensor has no strategy for this operator"); });
 }
 
 const Registry& Registry::instance()
@@ -37,10 +37,10 @@ const Registry& Registry::instance()
     return registry;
 }
 
-void Registry::add(std::string_view operators, std::string_view parameters, void (*apply)(Call&))
+void Registry::add(std::string_view operators, Rule rule)
 {
     for (const std::string_view name : split(operators, ' '))
-        m_rules[name] = {parameters, apply};
+        m_rules[name] = rule;
 }
 
 Match Registry::find(Op op, std::string_view target) const
@@ -53,21 +53,20 @@ Match Registry::find(Op op, std::string_view target) const
     if (isOnnx ? !isPointwise && entry.name != "matmul" : !isBuiltIn)
         return {};
 
-    Match match{.name = entry.name};
+    Match match{.op = entry, .name = entry.name};
     match.inPlace = match.name.ends_with('_') && !match.name.ends_with("__");
     if (match.inPlace)
         match.name.pop_back();
 
-    const bool isFunctional = target.starts_with("torch.nn.functional.") || target.starts_with("<function ");
-    const std::string special = isFunctional ? "F." + match.name : concat(match.name, ".", afterLast(target, '.'));
-    for (const std::string_view key :
-         {std::string_view(special), std::string_view(match.name), std::string_view(isPointwise ? AnyPointwise : "")}) {
+    const std::string overload = concat(match.name, ".", afterLast(target, '.'));
+    for (const std::string_view key : {std::string_view(overload), std::string_view(match.name),
+                                       std::string_view(isPointwise ? AnyPointwise : "")}) {
         if (const auto found = m_rules.find(key); found != m_rules.end()) {
             match.rule = found->second;
             break;
         }
     }
-    match.keepsReplicas = match.rule.apply || m_supported.contains(match.name);
+    match.keepsReplicas = match.rule || m_supported.contains(match.name);
     return match;
 }
 

@@ -1,7 +1,6 @@
 #pragma once
 
-#include "core/graph/Catalogue.h"
-#include "core/torch/dtensor/rules/Call.h"
+#include "core/torch/dtensor/rules/Dispatch.h"
 
 #include <unordered_map>
 #include <unordered_set>
@@ -9,14 +8,12 @@
 namespace fxlens::dtensor {
 
 /// How one operator shards. Either it works the placements out itself, or it fills a list of Strategies.
-struct Rule {
-    std::string_view parameters; ///< As `Call` takes them.
-    void (*apply)(Call&) = nullptr;
-};
+using Rule = void (*)(Dispatch&);
 
 /// A rule as it applies to one target.
 struct Match {
-    Rule rule; ///< `apply` is null if there is none.
+    Rule rule = nullptr;
+    Operator op;
     std::string name;
     bool inPlace = false;
     bool keepsReplicas = false; ///< DTensor can run it on replicated inputs, whether or not it has a rule here.
@@ -32,9 +29,8 @@ public:
     [[nodiscard]] static const Registry& instance();
 
     /// `operators` are between spaces. `sum` stands for all overloads, for the function and method of that name, and
-    /// for their in-place forms. `view.dtype` is one overload, and `F.embedding` the function in `torch.nn.functional`;
-    /// those win. The texts must be literals.
-    void add(std::string_view operators, std::string_view parameters, void (*apply)(Call&));
+    /// for their in-place forms. `view.dtype` is one overload, and wins. The text must be a literal.
+    void add(std::string_view operators, Rule rule);
 
     [[nodiscard]] Match find(Op op, std::string_view target) const;
 

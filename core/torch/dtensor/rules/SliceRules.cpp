@@ -7,7 +7,7 @@ namespace fxlens::dtensor {
 namespace {
 
 /// The dimension in the argument `dim`, of a tensor that must have one.
-int dimOf(const Call& call, const Tensor& tensor, std::int64_t byDefault = 0)
+int dimOf(const Dispatch& call, const Tensor& tensor, std::int64_t byDefault = 0)
 {
     if (tensor.dims() == 0)
         refuse("a scalar has no dimensions");
@@ -22,7 +22,7 @@ Placements shifted(Placements placements, int first, int offset)
     return placements;
 }
 
-Tensors listed(const Call& call, std::string_view parameter)
+Tensors listed(const Dispatch& call, std::string_view parameter)
 {
     Tensors tensors;
     for (const Item item : call.list(parameter))
@@ -32,33 +32,33 @@ Tensors listed(const Call& call, std::string_view parameter)
     return tensors;
 }
 
-void selectRule(Call& call)
+void selectRule(Dispatch& call)
 {
     const Tensor self = call.tensor();
     call.returns(select(call, self, dimOf(call, self)));
 }
 
-void sliceRule(Call& call)
+void sliceRule(Dispatch& call)
 {
     const Tensor self = call.tensor();
     call.returns(slice(call, self, dimOf(call, self), call.integer("start", 0), call.integer("end", INT64_MAX),
                        call.integer("step", 1)));
 }
 
-void narrowRule(Call& call)
+void narrowRule(Dispatch& call)
 {
     const Tensor self = call.tensor();
     call.returns(slice(call, self, dimOf(call, self), 0, call.integer("length")));
 }
 
-void sliceBackwardRule(Call& call)
+void sliceBackwardRule(Dispatch& call)
 {
     const Tensors inputs = call.tensors();
     call.returns(
         Strategies(call, inputs).addShardsExcept({dimOf(call, inputs[0])}).addPartials().allowSmall().choose());
 }
 
-void selectBackwardRule(Call& call)
+void selectBackwardRule(Dispatch& call)
 {
     const Tensor gradient = call.tensor();
     const int added = gradient.wrap(call.integer("dim"), 1);
@@ -68,7 +68,7 @@ void selectBackwardRule(Call& call)
     call.returns(ways.addPartials().allowSmall().choose());
 }
 
-void selectScatterRule(Call& call)
+void selectScatterRule(Dispatch& call)
 {
     const Tensor self = call.tensor();
     const int selected = dimOf(call, self);
@@ -80,13 +80,14 @@ void selectScatterRule(Call& call)
     call.returns(ways.choose());
 }
 
-void splitRule(Call& call)
+void splitRule(Dispatch& call)
 {
-    const Tensor self = call.tensor();
+    const Tensor self = call.tensor("self|tensor");
     const int dim = dimOf(call, self);
-    std::int64_t count = std::ssize(call.list("size"));
-    if (!call["size"].is(Argument::Kind::List)) {
-        const std::int64_t number = call.integer("size");
+    constexpr std::string_view Size = "split_size|split_sizes|split_size_or_sections|chunks";
+    std::int64_t count = std::ssize(call.list(Size));
+    if (!call[Size].is(Argument::Kind::List)) {
+        const std::int64_t number = call.integer(Size);
         if (number <= 0 || self.shape[dim] == 0)
             giveUp("splitting into empty pieces is not modelled");
         count = ceilDivide(self.shape[dim], call.name == "chunk" ? ceilDivide(self.shape[dim], number) : number);
@@ -94,7 +95,7 @@ void splitRule(Call& call)
     call.returnsList(Strategies(call, {self}).addShardsExcept({dim}).addPartials().choose()[0], count);
 }
 
-void unbindRule(Call& call)
+void unbindRule(Dispatch& call)
 {
     const Tensor self = call.tensor();
     const int dim = dimOf(call, self);
@@ -103,7 +104,7 @@ void unbindRule(Call& call)
     call.returnsList(shifted(self.placements, dim, -1), self.shape[dim]);
 }
 
-void catRule(Call& call)
+void catRule(Dispatch& call)
 {
     call.returns(cat(call, listed(call, "tensors"), call.integer("dim", 0)));
 }
@@ -118,7 +119,7 @@ Placement merged(const Placement& first, const Placement& second)
     return standing(first) >= standing(second) ? first : second;
 }
 
-void stackRule(Call& call)
+void stackRule(Dispatch& call)
 {
     const Tensors inputs = listed(call, "tensors");
     Placements common = inputs[0].placements;
@@ -132,7 +133,7 @@ void stackRule(Call& call)
     call.returns({shifted(common, inputs[0].wrap(call.integer("dim", 0), 1), 1)});
 }
 
-void padRule(Call& call)
+void padRule(Dispatch& call)
 {
     if (isOneOf(call.text("mode"), "reflect replicate"))
         refuse("DTensor has no strategy for this kind of padding");
@@ -152,7 +153,7 @@ void padRule(Call& call)
 }
 
 /// `roll` and `flip`.
-void reorderRule(Call& call)
+void reorderRule(Dispatch& call)
 {
     const Tensor self = call.tensor();
     std::vector<int> dims = call.dims("dims", self);
@@ -161,7 +162,7 @@ void reorderRule(Call& call)
     call.returns(Strategies(call, {self}).addShardsExcept(dims).addPartials().choose());
 }
 
-void diffRule(Call& call)
+void diffRule(Dispatch& call)
 {
     if (call.integer("n", 1) != 1)
         giveUp("only first differences are modelled");
@@ -176,7 +177,7 @@ void diffRule(Call& call)
     call.returns(pointwise(call, all.isBool() ? "logical_xor" : "sub", sides));
 }
 
-void replicatedRule(Call& call)
+void replicatedRule(Dispatch& call)
 {
     call.returns(Strategies(call, {call.tensor()}).inPlace(call.inPlace).choose());
 }
@@ -247,25 +248,20 @@ Tensor cat(Trace& trace, const Tensors& inputs, std::int64_t dim)
 
 void addSliceRules(Registry& registry)
 {
-    registry.add("select", "self dim", selectRule);
-    registry.add("slice", "self dim start end step", sliceRule);
-    registry.add("narrow", "self dim start length", narrowRule);
-    registry.add("slice_backward", "grad_output input_sizes dim", sliceBackwardRule);
-    registry.add("slice_scatter", "self src dim", sliceBackwardRule);
-    registry.add("select_backward", "self|grad_output input_sizes dim", selectBackwardRule);
-    registry.add("select_scatter", "self src dim", selectScatterRule);
-    registry.add("split", "self size|split_size dim", splitRule);
-    registry.add("split_with_sizes split_with_sizes_copy", "self size|split_sizes dim", splitRule);
-    registry.add("chunk", "self size|chunks dim", splitRule);
-    registry.add("unbind", "self dim", unbindRule);
-    registry.add("cat concat concatenate", "tensors dim", catRule);
-    registry.add("stack", "tensors dim", stackRule);
-    registry.add("constant_pad_nd", "self pad value", padRule);
-    registry.add("pad", "self pad mode value", padRule);
-    registry.add("roll", "self shifts dims", reorderRule);
-    registry.add("flip", "self *dims", reorderRule);
-    registry.add("diff", "self n dim prepend append", diffRule);
-    registry.add("tril triu diagonal diagonal_copy diag_embed", "self", replicatedRule);
+    registry.add("select", selectRule);
+    registry.add("slice", sliceRule);
+    registry.add("narrow", narrowRule);
+    registry.add("slice_backward slice_scatter", sliceBackwardRule);
+    registry.add("select_backward", selectBackwardRule);
+    registry.add("select_scatter", selectScatterRule);
+    registry.add("split split_with_sizes split_with_sizes_copy chunk", splitRule);
+    registry.add("unbind", unbindRule);
+    registry.add("cat concat concatenate", catRule);
+    registry.add("stack", stackRule);
+    registry.add("constant_pad_nd pad", padRule);
+    registry.add("roll flip", reorderRule);
+    registry.add("diff", diffRule);
+    registry.add("tril triu diagonal diagonal_copy diag_embed", replicatedRule);
 }
 
 } // namespace fxlens::dtensor

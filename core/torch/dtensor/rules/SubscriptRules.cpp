@@ -10,7 +10,7 @@ struct Subscript {
     Tensor viewed;
     Indices indices;
 
-    explicit Subscript(Call& call)
+    explicit Subscript(Dispatch& call)
         : viewed(call.tensor())
     {
         const std::vector<Item> items = call.has("index") ? call.list("index") : std::vector<Item>(1);
@@ -33,7 +33,7 @@ struct Subscript {
 
 private:
     /// False if the item takes its dimension away.
-    bool apply(Call& call, Item item, int dim)
+    bool apply(Dispatch& call, Item item, int dim)
     {
         const auto parts = call.graph().items(item);
         if (item.is(Kind::None)) {
@@ -61,13 +61,13 @@ private:
     }
 };
 
-void getItemRule(Call& call)
+void getItemRule(Dispatch& call)
 {
     const Subscript subscript(call);
     call.returns(subscript.indices.empty() ? subscript.viewed : index(call, subscript.viewed, subscript.indices));
 }
 
-void setItemRule(Call& call)
+void setItemRule(Dispatch& call)
 {
     const Subscript subscript(call);
     if (!call.outcome.moves.empty())
@@ -84,8 +84,8 @@ void setItemRule(Call& call)
 
 void addSubscriptRules(Registry& registry)
 {
-    registry.add("getitem __getitem__", "self index", getItemRule);
-    registry.add("setitem __setitem__", "self index value", setItemRule);
+    registry.add("getitem __getitem__", getItemRule);
+    registry.add("setitem __setitem__", setItemRule);
 }
 
 } // namespace fxlens::dtensor

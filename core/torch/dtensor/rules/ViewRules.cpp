@@ -33,17 +33,17 @@ Tensor paddedTo(const Tensor& self, std::size_t dims)
     return rearranged(self, sources);
 }
 
-void viewRule(Call& call)
+void viewRule(Dispatch& call)
 {
     const Tensor self = call.tensor();
     if (call.dtype())
         return call.returns({clone(call, self).placements});
-    Shape shape = call.name.ends_with("_as") ? call.tensor("size").shape : call.sizes("size");
+    Shape shape = call.name.ends_with("_as") ? call.tensor("other").shape : call.sizes("size|shape");
     call.returns(call.name.starts_with("reshape") ? reshape(call, self, std::move(shape))
                                                   : view(call, self, std::move(shape)));
 }
 
-void flattenRule(Call& call)
+void flattenRule(Dispatch& call)
 {
     const Tensor self = call.tensor();
     const int first = self.wrap(call.integer("start_dim", 0));
@@ -58,7 +58,7 @@ void flattenRule(Call& call)
     call.returns(first == last ? self : reshape(call, self, std::move(shape)));
 }
 
-void unflattenRule(Call& call)
+void unflattenRule(Dispatch& call)
 {
     const Tensor self = call.tensor();
     if (self.dims() == 0)
@@ -69,16 +69,16 @@ void unflattenRule(Call& call)
     call.returns(view(call, self, std::move(shape)));
 }
 
-void expandRule(Call& call)
+void expandRule(Dispatch& call)
 {
-    call.returns(expand(call.tensor(), call.name == "expand_as" ? call.tensor("size").shape : call.sizes("size")));
+    call.returns(expand(call.tensor(), call.name == "expand_as" ? call.tensor("other").shape : call.sizes("size")));
 }
 
 /// A dimension must be whole to be repeated.
-void repeatRule(Call& call)
+void repeatRule(Dispatch& call)
 {
     const Tensor self = call.tensor();
-    Shape times = call.integers("repeats");
+    Shape times = call.integers("repeats|dims");
     if (call.name == "tile" && times.size() < self.shape.size())
         times.insert(times.begin(), self.shape.size() - times.size(), 1);
     const Placements outputs = paddedTo(self, times.size()).placements;
@@ -91,7 +91,7 @@ void repeatRule(Call& call)
     call.returns({paddedTo(whole, times.size()).placements});
 }
 
-void repeatInterleaveRule(Call& call)
+void repeatInterleaveRule(Dispatch& call)
 {
     if (call.isTensor(call["repeats"]) || !call.has("dim"))
         giveUp("only a fixed number of repeats along a dimension is modelled");
@@ -107,19 +107,19 @@ void repeatInterleaveRule(Call& call)
     call.returns(view(call, copies, std::move(shape)));
 }
 
-void permuteRule(Call& call)
+void permuteRule(Dispatch& call)
 {
     const Tensor self = call.tensor();
     call.returns(permute(self, call.dims("dims", self)));
 }
 
-void transposeRule(Call& call)
+void transposeRule(Dispatch& call)
 {
     const Tensor self = call.tensor();
-    call.returns(transpose(self, self.wrap(call.integer("dim0")), self.wrap(call.integer("dim1"))));
+    call.returns(transpose(self, self.wrap(call.integer("dim0|axis0")), self.wrap(call.integer("dim1|axis1"))));
 }
 
-void moveDimRule(Call& call)
+void moveDimRule(Dispatch& call)
 {
     const Tensor self = call.tensor();
     const std::vector<int> sources = call.dims("source", self);
@@ -136,13 +136,13 @@ void moveDimRule(Call& call)
     call.returns(permute(self, order));
 }
 
-void matrixTransposeRule(Call& call)
+void matrixTransposeRule(Dispatch& call)
 {
     call.returns(transposeMatrix(call, call.tensor()));
 }
 
 /// `x.T` and the like, as an operator or through `getattr`.
-void attributeRule(Call& call)
+void attributeRule(Dispatch& call)
 {
     const std::string_view attribute = call.name == "getattr" ? call.text("name") : call.name;
     if (isOneOf(attribute, "shape ndim dtype device layout requires_grad is_cuda"))
@@ -159,26 +159,27 @@ void attributeRule(Call& call)
     call.returns(permute(self, order));
 }
 
-void unsqueezeRule(Call& call)
+void unsqueezeRule(Dispatch& call)
 {
     const Tensor self = call.tensor();
     call.returns(unsqueeze(self, self.wrap(call.integer("dim"), 1)));
 }
 
-void squeezeRule(Call& call)
+void squeezeRule(Dispatch& call)
 {
     const Tensor self = call.tensor();
-    call.returns(squeeze(self, call.has("dim") ? call.dims("dim", self) : firstDims(self.dims())));
+    call.returns(
+        squeeze(self, call.has("dim|dimensions") ? call.dims("dim|dimensions", self) : firstDims(self.dims())));
 }
 
-void viewAsComplexRule(Call& call)
+void viewAsComplexRule(Dispatch& call)
 {
     const Tensor self = call.tensor();
     call.returns(Strategies(call, {self}).addShardsExcept({self.dims() - 1}).addPartials(LinearReductions).choose());
 }
 
 /// The last dimension is split, so its shards must be even.
-void viewAsRealRule(Call& call)
+void viewAsRealRule(Dispatch& call)
 {
     const Tensor self = call.tensor();
     Placements placements = self.placements;
@@ -251,23 +252,21 @@ Tensor squeeze(const Tensor& self, const std::vector<int>& dims)
 
 void addViewRules(Registry& registry)
 {
-    registry.add("view _unsafe_view reshape", "self *size|shape", viewRule);
-    registry.add("view_as reshape_as", "self size|other", viewRule);
-    registry.add("flatten ravel", "self start_dim end_dim", flattenRule);
-    registry.add("unflatten", "self dim sizes", unflattenRule);
-    registry.add("expand expand_copy broadcast_to", "self *size", expandRule);
-    registry.add("expand_as", "self size|other", expandRule);
-    registry.add("repeat tile", "self *repeats|dims", repeatRule);
-    registry.add("repeat_interleave", "self repeats dim", repeatInterleaveRule);
-    registry.add("permute", "self *dims", permuteRule);
-    registry.add("transpose swapaxes swapdims", "self dim0 dim1", transposeRule);
-    registry.add("movedim moveaxis", "self source destination", moveDimRule);
-    registry.add("t", "self", matrixTransposeRule);
-    registry.add("getattr numpy_T mT", "self name", attributeRule);
-    registry.add("unsqueeze", "self dim", unsqueezeRule);
-    registry.add("squeeze", "self *dim", squeezeRule);
-    registry.add("view_as_complex", "self", viewAsComplexRule);
-    registry.add("view_as_real", "self", viewAsRealRule);
+    registry.add("view _unsafe_view reshape view_as reshape_as", viewRule);
+    registry.add("flatten ravel", flattenRule);
+    registry.add("unflatten", unflattenRule);
+    registry.add("expand expand_copy broadcast_to expand_as", expandRule);
+    registry.add("repeat tile", repeatRule);
+    registry.add("repeat_interleave", repeatInterleaveRule);
+    registry.add("permute", permuteRule);
+    registry.add("transpose swapaxes swapdims", transposeRule);
+    registry.add("movedim moveaxis", moveDimRule);
+    registry.add("t", matrixTransposeRule);
+    registry.add("getattr numpy_T mT", attributeRule);
+    registry.add("unsqueeze", unsqueezeRule);
+    registry.add("squeeze", squeezeRule);
+    registry.add("view_as_complex", viewAsComplexRule);
+    registry.add("view_as_real", viewAsRealRule);
 }
 
 } // namespace fxlens::dtensor
