@@ -1,11 +1,11 @@
 // Operators that compute each element from those at the same position, or from nothing.
 
-#include "core/torch/inductor/Call.h"
+#include "core/torch/inductor/NodeLowering.h"
 
 namespace fxlens::inductor {
 namespace {
 
-Tensor random(const Call& call, IndexId shape)
+Tensor random(const NodeLowering& call, IndexId shape)
 {
     Program& program = call.program;
     // The seed comes from a library call that a post-grad graph spells out.
@@ -16,12 +16,10 @@ Tensor random(const Call& call, IndexId shape)
     return result;
 }
 
-Results dropout(const Call& call)
+Results dropout(const NodeLowering& call)
 {
     const Tensor input = call.operands.front();
-    const Argument chance = call.argument("p", 1);
-    const bool never = (chance.is(Argument::Kind::Real) && chance.real() == 0) || call.integer("p", 1) == 0;
-    if (never || !call.flag("training", SIZE_MAX, call.flag("train", 2, true)))
+    if (call.real("p") == 0 || call.integer("train|training") == 0)
         return {input};
     const IndexId shape = call.inputShape().shape;
     const Tensor mask = call.program.pointwise(std::array{random(call, shape)}, shape, {.operations = 2});
@@ -29,7 +27,7 @@ Results dropout(const Call& call)
     return call.rule.way == Way::NativeDropout ? Results{result, mask} : Results{result};
 }
 
-Tensor convert(const Call& call)
+Tensor convert(const NodeLowering& call)
 {
     Program& program = call.program;
     const Tensor input = call.operands.front();
@@ -46,7 +44,7 @@ Tensor convert(const Call& call)
 
 } // namespace
 
-Results lowerFormula(const Call& call)
+Results lowerFormula(const NodeLowering& call)
 {
     Program& program = call.program;
     const IndexId shape = call.shape();
@@ -87,9 +85,9 @@ Results lowerFormula(const Call& call)
 
     if (!call.rule.composite)
         cost.operations += call.scalarCount();
-    cost.costly = cost.costly || call.graph.string(call.argument("approximate", SIZE_MAX)) == "tanh";
+    cost.costly = cost.costly || call.graph.string(call["approximate"]) == "tanh";
     Tensor result = program.pointwise(call.operands, shape, cost);
-    const std::string_view format = call.graph.string(call.argument("memory_format", SIZE_MAX));
+    const std::string_view format = call.graph.string(call["memory_format"]);
     if (format.ends_with("contiguous_format"))
         result.eager = shape;
     else if (format.ends_with("channels_last") && program.indices[shape].rank() == 4)

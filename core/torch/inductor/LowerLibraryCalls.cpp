@@ -1,19 +1,19 @@
 // Operators that Inductor hands to a library, and the copies that give it the layouts that it needs.
 
-#include "core/torch/inductor/Call.h"
+#include "core/torch/inductor/NodeLowering.h"
 
 #include <algorithm>
 
 namespace fxlens::inductor {
 namespace {
 
-Tensor callWith(const Call& call, std::span<const Tensor> operands, IndexId layout)
+Tensor callWith(const NodeLowering& call, std::span<const Tensor> operands, IndexId layout)
 {
     return call.program.library(operands, {&layout, 1}, {&call.program.currentElement, 1}).front();
 }
 
 /// A matrix routine takes any strides as long as one is 1, and writes wherever it is told to.
-Tensor product(const Call& call, std::vector<Tensor> operands, IndexId shape)
+Tensor product(const NodeLowering& call, std::vector<Tensor> operands, IndexId shape)
 {
     Program& program = call.program;
     for (Tensor& operand : operands) {
@@ -28,7 +28,7 @@ Tensor product(const Call& call, std::vector<Tensor> operands, IndexId shape)
     return result;
 }
 
-Tensor batchedProduct(const Call& call, Tensor left, Tensor right, IndexId shape)
+Tensor batchedProduct(const NodeLowering& call, Tensor left, Tensor right, IndexId shape)
 {
     Program& program = call.program;
     Indexing& indices = program.indices;
@@ -54,7 +54,7 @@ Tensor batchedProduct(const Call& call, Tensor left, Tensor right, IndexId shape
 }
 
 /// `linear` and `matmul`, which fold their operands into matrices or batches of them.
-Tensor generalProduct(const Call& call)
+Tensor generalProduct(const NodeLowering& call)
 {
     Program& program = call.program;
     Indexing& indices = program.indices;
@@ -85,7 +85,7 @@ Tensor generalProduct(const Call& call)
     return program.reshape(batchedProduct(call, left, right, indices.shape({batch, rows, columns})), to.shape);
 }
 
-Tensor convolution(const Call& call)
+Tensor convolution(const NodeLowering& call)
 {
     Program& program = call.program;
     const IndexId shape = call.shape();
@@ -121,7 +121,7 @@ Tensor convolution(const Call& call)
     return result;
 }
 
-Results otherCall(const Call& call)
+Results otherCall(const NodeLowering& call)
 {
     Program& program = call.program;
     const bool attends = call.rule.way == Way::Attention;
@@ -148,7 +148,7 @@ Results otherCall(const Call& call)
 
 } // namespace
 
-Results lowerLibraryCall(const Call& call)
+Results lowerLibraryCall(const NodeLowering& call)
 {
     if (call.operands.empty())
         return otherCall(call);

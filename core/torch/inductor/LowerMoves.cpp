@@ -1,6 +1,6 @@
 // Operators that move elements about: padding, lookups, scatters and concatenation.
 
-#include "core/torch/inductor/Call.h"
+#include "core/torch/inductor/NodeLowering.h"
 
 #include <algorithm>
 
@@ -8,7 +8,7 @@ namespace fxlens::inductor {
 namespace {
 
 /// A formula of `shape` that reads each operand somewhere near its own position, under a mask.
-Tensor remap(const Call& call, std::span<const Tensor> sources, IndexId shape, Cost cost)
+Tensor remap(const NodeLowering& call, std::span<const Tensor> sources, IndexId shape, Cost cost)
 {
     Program& program = call.program;
     const Index& to = program.indices[shape];
@@ -36,7 +36,7 @@ Tensor remap(const Call& call, std::span<const Tensor> sources, IndexId shape, C
 }
 
 /// Looks `table` up by the other operands. Its first `before` and last `after` dimensions pass through.
-Tensor lookUp(const Call& call, std::size_t table, std::size_t before, std::size_t after)
+Tensor lookUp(const NodeLowering& call, std::size_t table, std::size_t before, std::size_t after)
 {
     Program& program = call.program;
     const IndexId shape = call.shape();
@@ -64,16 +64,16 @@ Tensor lookUp(const Call& call, std::size_t table, std::size_t before, std::size
     return result;
 }
 
-Tensor index(const Call& call)
+Tensor index(const NodeLowering& call)
 {
-    const std::vector<Argument> items = call.list("indices", 1);
+    const std::vector<Argument> items = call.items("indices|index");
     const auto isTensor = [&](Argument item) { return call.tensor(item).valid(); };
     const auto first = static_cast<std::size_t>(std::ranges::find_if(items, isTensor) - items.begin());
     const auto end = static_cast<std::size_t>(items.rend() - std::find_if(items.rbegin(), items.rend(), isTensor));
     return lookUp(call, 0, first, call.inputShape().rank() - std::min(end, call.inputShape().rank()));
 }
 
-Tensor scatter(const Call& call)
+Tensor scatter(const NodeLowering& call)
 {
     Program& program = call.program;
     Tensor target = call.operands.front();
@@ -94,7 +94,7 @@ Tensor scatter(const Call& call)
 }
 
 /// On a GPU a short list becomes one formula, unless its parts can be written into place as cheaply.
-bool becomesFormula(const Call& call, std::span<const Tensor> parts)
+bool becomesFormula(const NodeLowering& call, std::span<const Tensor> parts)
 {
     constexpr std::size_t MostParts = 8;
     const Program& program = call.program;
@@ -109,7 +109,7 @@ bool becomesFormula(const Call& call, std::span<const Tensor> parts)
     return call.hasOnlyPointwiseUsers() ? std::ranges::any_of(parts, needsLoop) : std::ranges::all_of(parts, needsLoop);
 }
 
-Tensor concatenate(const Call& call)
+Tensor concatenate(const NodeLowering& call)
 {
     Program& program = call.program;
     const IndexId shape = call.shape();
@@ -124,7 +124,7 @@ Tensor concatenate(const Call& call)
 
     if (call.rule.way == Way::Stack && to.rank() > 0) {
         // Before the last dimension, a stack is a longer cat seen in another shape.
-        const std::size_t dimension = wrapped(call.integer("dim", 1).value_or(0), to.rank());
+        const std::size_t dimension = wrapped(call.integer("dim").value_or(0), to.rank());
         Sizes sizes = to.sizes;
         sizes[dimension] = 1;
         if (dimension + 1 < to.rank() && !program.currentElement.onGpu) {
@@ -151,7 +151,7 @@ Tensor concatenate(const Call& call)
 
 } // namespace
 
-Results lowerMove(const Call& call)
+Results lowerMove(const NodeLowering& call)
 {
     const std::size_t rank = call.inputShape().rank();
     switch (call.rule.way) {
@@ -159,12 +159,12 @@ Results lowerMove(const Call& call)
         return {remap(call, call.operands, call.shape(), call.rule.cost)};
     case Way::Embedding: {
         // ATen takes the table first, and torch.nn.functional the indices.
-        const bool tableIsLast = call.graph.target(call.node).find("aten") == std::string_view::npos;
+        const bool tableIsLast = !call.schema() || call.schema()->parameters.front().name != "weight";
         return {lookUp(call, tableIsLast ? call.operands.size() - 1 : 0, 0, 1)};
     }
     case Way::IndexSelect:
     case Way::Gather: {
-        const std::size_t dimension = call.dimension("dim", 1, 0);
+        const std::size_t dimension = call.dimension("dim", 0);
         return {lookUp(call, 0, dimension, rank - std::min(dimension + 1, rank))};
     }
     case Way::Scatter:

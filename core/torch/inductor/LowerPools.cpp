@@ -1,13 +1,13 @@
 // Pooling, which is a reduction over a window that Inductor unrolls when it is small.
 
 #include "core/base/Text.h"
-#include "core/torch/inductor/Call.h"
+#include "core/torch/inductor/NodeLowering.h"
 
 #include <algorithm>
 
 namespace fxlens::inductor {
 
-Results lowerPool(const Call& call)
+Results lowerPool(const NodeLowering& call)
 {
     constexpr std::int64_t SmallWindow = 25;
     Program& program = call.program;
@@ -16,7 +16,7 @@ Results lowerPool(const Call& call)
     const Index& to = program.indices[call.shape()];
     const std::string_view name = call.op.name;
     const bool adapts = call.rule.way == Way::AdaptivePool;
-    const Sizes window = adapts ? Sizes() : call.integers("kernel_size", 1);
+    const Sizes window = adapts ? Sizes() : call.numbers("kernel_size");
     const std::size_t pooled = contains(name, "1d")   ? 1
                                : contains(name, "2d") ? 2
                                : contains(name, "3d") ? 3
@@ -24,8 +24,8 @@ Results lowerPool(const Call& call)
     if (to.rank() != from.rank() || pooled > from.rank() || pooled + from.rank() > MaximumRank)
         return lowerLibraryCall(call);
 
-    const Sizes steps = call.integers("stride", 2);
-    const Sizes padding = call.integers("padding", 3);
+    const Sizes steps = call.numbers("stride");
+    const Sizes padding = call.numbers("padding");
     const auto item = [](const Sizes& list, std::size_t at, std::int64_t otherwise) {
         return list.empty() ? otherwise : std::clamp<std::int64_t>(list[std::min(at, list.size() - 1)], 0, 1 << 20);
     };

@@ -1,6 +1,6 @@
 // Reductions, and the norms and losses that are made of them.
 
-#include "core/torch/inductor/Call.h"
+#include "core/torch/inductor/NodeLowering.h"
 
 #include <algorithm>
 
@@ -12,42 +12,42 @@ constexpr Dimensions All = ~Dimensions{0};
 constexpr Cost Costly{.operations = 2, .costly = true};
 
 /// A formula with the shape of its first operand.
-Tensor map(const Call& call, std::initializer_list<Tensor> operands, Cost cost = {})
+Tensor map(const NodeLowering& call, std::initializer_list<Tensor> operands, Cost cost = {})
 {
     return call.program.pointwise(operands, call.program.shapeOf(*operands.begin()).shape, cost);
 }
 
 /// Has a value stored if a node with this many users would be.
-Tensor shared(const Call& call, const Tensor& tensor, std::int64_t users)
+Tensor shared(const NodeLowering& call, const Tensor& tensor, std::int64_t users)
 {
     if (call.program.isDear(tensor, users, true))
         call.program.store(tensor);
     return tensor;
 }
 
-Dimensions listed(const Call& call, std::size_t position, Dimensions otherwise = All)
+Dimensions listed(const NodeLowering& call, Dimensions otherwise = All)
 {
     Dimensions dimensions = 0;
-    for (const std::int64_t dimension : call.integers("dim", position))
+    for (const std::int64_t dimension : call.numbers("dim|dims"))
         dimensions |= 1U << wrapped(dimension, call.inputShape().rank());
     return dimensions == 0 ? otherwise : dimensions;
 }
 
-Dimensions lastOnes(const Call& call, std::size_t count)
+Dimensions lastOnes(const NodeLowering& call, std::size_t count)
 {
     const std::size_t rank = call.inputShape().rank();
     return All << (rank - std::min(count, rank));
 }
 
 /// Drops the reduced dimensions if the node's result lacks them.
-Tensor shapedAsResult(const Call& call, const Tensor& tensor, std::size_t result = 0)
+Tensor shapedAsResult(const NodeLowering& call, const Tensor& tensor, std::size_t result = 0)
 {
     const Index& made = call.program.shapeOf(tensor);
     const IndexId shape = call.shape(result, made.shape);
     return call.program.indices[shape].count == made.count ? call.program.reshape(tensor, shape) : tensor;
 }
 
-Tensor reducedTo(const Call& call, const Tensor& tensor, Dimensions dimensions, IndexId shape)
+Tensor reducedTo(const NodeLowering& call, const Tensor& tensor, Dimensions dimensions, IndexId shape)
 {
     Program& program = call.program;
     const Index& from = program.shapeOf(tensor);
@@ -83,12 +83,12 @@ Tensor reducedTo(const Call& call, const Tensor& tensor, Dimensions dimensions, 
     return program.reduction(program.reindexed(tensor, index), shape, call.config.unrollReductionsThreshold);
 }
 
-Tensor reducedToResult(const Call& call, const Tensor& tensor, Dimensions dimensions)
+Tensor reducedToResult(const NodeLowering& call, const Tensor& tensor, Dimensions dimensions)
 {
     return reducedTo(call, tensor, dimensions, call.shape());
 }
 
-Tensor mean(const Call& call, const Tensor& tensor, Dimensions dimensions)
+Tensor mean(const NodeLowering& call, const Tensor& tensor, Dimensions dimensions)
 {
     return map(call, {reduced(call, tensor, dimensions)}, {.operations = 2});
 }
@@ -99,7 +99,8 @@ struct Moments {
 };
 
 /// Short rows take two passes. Long ones take one, by Welford's method, which stores both results.
-Moments moments(const Call& call, const Tensor& tensor, Dimensions dimensions, bool keepsMean, IndexId shape = {})
+Moments moments(const NodeLowering& call, const Tensor& tensor, Dimensions dimensions, bool keepsMean,
+                IndexId shape = {})
 {
     Program& program = call.program;
     const Tensor sum = reduced(call, tensor, dimensions);
@@ -114,7 +115,7 @@ Moments moments(const Call& call, const Tensor& tensor, Dimensions dimensions, b
     return {map(call, {reducedTo(call, squares, dimensions, shape)}, {.operations = 2}), centre};
 }
 
-Results standardized(const Call& call, const Tensor& tensor, Dimensions dimensions)
+Results standardized(const NodeLowering& call, const Tensor& tensor, Dimensions dimensions)
 {
     const auto [variance, centre] = moments(call, shared(call, tensor, 2), dimensions, true);
     const Tensor scale = map(call, {variance}, {.operations = 3});
@@ -122,7 +123,7 @@ Results standardized(const Call& call, const Tensor& tensor, Dimensions dimensio
 }
 
 /// Applies the operands after the first, which have one element for each channel, or else for each of the last ones.
-Tensor scaled(const Call& call, const Tensor& tensor, bool byChannel, std::size_t count = SIZE_MAX)
+Tensor scaled(const NodeLowering& call, const Tensor& tensor, bool byChannel, std::size_t count = SIZE_MAX)
 {
     Program& program = call.program;
     const Index& shape = program.shapeOf(tensor);
@@ -132,13 +133,13 @@ Tensor scaled(const Call& call, const Tensor& tensor, bool byChannel, std::size_
     return program.pointwise(operands, shape.shape, {.operations = 2 * std::ssize(operands)});
 }
 
-Results groupNorm(const Call& call)
+Results groupNorm(const NodeLowering& call)
 {
     Program& program = call.program;
     const Index& from = call.inputShape();
     if (from.rank() < 2)
         return lowerLibraryCall(call);
-    std::int64_t groups = call.integer("num_groups", call.op.name.starts_with("native") ? 6 : 1).value_or(1);
+    std::int64_t groups = call.integer("num_groups|group").value_or(1);
     if (groups < 1 || from.sizes[1] % groups != 0)
         groups = 1;
     const std::int64_t rest = from.count / from.sizes[0] / from.sizes[1];
@@ -148,7 +149,7 @@ Results groupNorm(const Call& call)
     return results;
 }
 
-Tensor softmax(const Call& call, Dimensions dimensions, bool logarithm)
+Tensor softmax(const NodeLowering& call, Dimensions dimensions, bool logarithm)
 {
     const Tensor input = shared(call, call.operands.front(), 2);
     const Tensor shifted = map(call, {input, reduced(call, input, dimensions)});
@@ -160,7 +161,7 @@ Tensor softmax(const Call& call, Dimensions dimensions, bool logarithm)
     return map(call, {shifted, map(call, {sum}, Costly)});
 }
 
-Tensor crossEntropy(const Call& call)
+Tensor crossEntropy(const NodeLowering& call)
 {
     Program& program = call.program;
     const Tensor labels = call.operands[call.operands.size() > 1 ? 1 : 0];
@@ -180,12 +181,12 @@ Tensor crossEntropy(const Call& call)
 
 } // namespace
 
-Tensor reduced(const Call& call, const Tensor& tensor, std::uint32_t dimensions)
+Tensor reduced(const NodeLowering& call, const Tensor& tensor, std::uint32_t dimensions)
 {
     return reducedTo(call, tensor, dimensions, {});
 }
 
-Results lowerReduction(const Call& call)
+Results lowerReduction(const NodeLowering& call)
 {
     Program& program = call.program;
     const Tensor input = call.operands.front();
@@ -195,38 +196,38 @@ Results lowerReduction(const Call& call)
     case Way::Extreme:
         if (call.operands.size() > 1)
             return lowerFormula(call);
-        results = {reducedToResult(call, input, listed(call, 1))};
-        if (call.integer("dim", 1))
-            results.push_back(reducedTo(call, input, listed(call, 1), program.shapeOf(results[0]).shape));
+        results = {reducedToResult(call, input, listed(call))};
+        if (call.integer("dim"))
+            results.push_back(reducedTo(call, input, listed(call), program.shapeOf(results[0]).shape));
         return results;
     case Way::Variance: {
         const bool both = call.op.name.ends_with("_mean");
-        const auto [variance, centre] = moments(call, input, listed(call, 1), both, call.shape());
+        const auto [variance, centre] = moments(call, input, listed(call), both, call.shape());
         return both ? Results{variance, shapedAsResult(call, centre, 1)} : Results{variance};
     }
     case Way::Norm:
-        return {map(call, {reducedToResult(call, map(call, {input}), listed(call, 2))})};
+        return {map(call, {reducedToResult(call, map(call, {input}), listed(call))})};
     case Way::Normalize:
         shared(call, input, 2);
-        return {map(call, {input, map(call, {reduced(call, map(call, {input}), listed(call, 2, 0b10))})})};
+        return {map(call, {input, map(call, {reduced(call, map(call, {input}), listed(call, 0b10))})})};
     case Way::Softmax:
     case Way::LogSoftmax:
-        return {softmax(call, listed(call, 1, last), call.rule.way == Way::LogSoftmax)};
+        return {softmax(call, listed(call, last), call.rule.way == Way::LogSoftmax)};
     case Way::SoftmaxBackward: {
         const Tensor product = shared(call, map(call, {input, call.operands.back()}), 2);
-        return {map(call, {product, call.operands.back(), reduced(call, product, listed(call, 2, last))})};
+        return {map(call, {product, call.operands.back(), reduced(call, product, listed(call, last))})};
     }
     case Way::LogSumExp:
     case Way::SoftmaxParts: {
-        const Tensor largest = reduced(call, shared(call, input, 2), listed(call, 1));
-        const Tensor sum = reducedToResult(call, map(call, {input, largest}, Costly), listed(call, 1));
+        const Tensor largest = reduced(call, shared(call, input, 2), listed(call));
+        const Tensor sum = reducedToResult(call, map(call, {input, largest}, Costly), listed(call));
         if (call.rule.way == Way::SoftmaxParts)
             return {largest, sum};
         return {map(call, {sum, shapedAsResult(call, largest)}, Costly)};
     }
     case Way::LayerNorm:
     case Way::RmsNorm: {
-        const Dimensions dimensions = lastOnes(call, std::max<std::size_t>(call.list("normalized_shape", 1).size(), 1));
+        const Dimensions dimensions = lastOnes(call, std::max<std::size_t>(call.items("normalized_shape").size(), 1));
         if (call.rule.way == Way::LayerNorm) {
             results = standardized(call, input, dimensions);
         } else {
@@ -243,7 +244,7 @@ Results lowerReduction(const Call& call)
     case Way::InstanceNorm:
         return {scaled(call, standardized(call, input, All << 2).front(), true, 2)};
     case Way::BatchNorm:
-        results = call.flag("training", 5) ? standardized(call, input, ~Dimensions{0b10}) : Results{input};
+        results = call.flag("training") ? standardized(call, input, ~Dimensions{0b10}) : Results{input};
         results[0] = scaled(call, results[0], true);
         break;
     case Way::Loss: {
@@ -257,7 +258,7 @@ Results lowerReduction(const Call& call)
     case Way::AdaptivePool:
         return lowerPool(call);
     default: {
-        const Tensor result = reducedToResult(call, input, listed(call, 1));
+        const Tensor result = reducedToResult(call, input, listed(call));
         return {call.rule.cost.operations == 0 ? result : map(call, {result}, call.rule.cost)};
     }
     }

@@ -1,6 +1,6 @@
 // Operators that only change how a tensor is indexed.
 
-#include "core/torch/inductor/Call.h"
+#include "core/torch/inductor/NodeLowering.h"
 
 #include <algorithm>
 
@@ -17,7 +17,7 @@ Tensor contiguousCopy(Program& program, const Tensor& tensor)
 }
 
 /// A view that strides do not describe, or whose arguments are not known.
-Tensor otherView(const Call& call, IndexId shape)
+Tensor otherView(const NodeLowering& call, IndexId shape)
 {
     Program& program = call.program;
     if (shape == call.inputShape().shape)
@@ -28,7 +28,7 @@ Tensor otherView(const Call& call, IndexId shape)
 }
 
 /// The part of the first operand that starts at `start` along a dimension, which `shape` may lack.
-Tensor part(const Call& call, IndexId shape, std::size_t dimension, std::int64_t start, std::int64_t step = 1)
+Tensor part(const NodeLowering& call, IndexId shape, std::size_t dimension, std::int64_t start, std::int64_t step = 1)
 {
     Program& program = call.program;
     const Index& from = call.inputShape();
@@ -44,12 +44,11 @@ Tensor part(const Call& call, IndexId shape, std::size_t dimension, std::int64_t
                         program.indices.strided(shape, strides, first * from.strides[dimension]));
 }
 
-Results splitUp(const Call& call)
+Results splitUp(const NodeLowering& call)
 {
     const Index& from = call.inputShape();
-    const bool unbinds = call.rule.way == Way::Unbind;
-    const std::size_t dimension = call.dimension("dim", unbinds ? 1 : 2, 0);
-    const Sizes listed = call.integers({}, 1);
+    const std::size_t dimension = call.dimension("dim", 0);
+    const Sizes listed = call.numbers("split_size|split_sizes|split_size_or_sections");
     Results parts;
     std::int64_t start = 0;
     IndexId shape;
@@ -65,23 +64,23 @@ Results splitUp(const Call& call)
     return parts;
 }
 
-Tensor unfold(const Call& call, IndexId shape)
+Tensor unfold(const NodeLowering& call, IndexId shape)
 {
     const Index& from = call.inputShape();
     if (from.rank() == 0 || call.program.indices[shape].rank() != from.rank() + 1) // torch.nn.functional's is another.
         return otherView(call, shape);
-    const std::size_t dimension = call.dimension("dimension", 1, 0);
+    const std::size_t dimension = call.dimension("dimension", 0);
     Sizes strides = from.strides;
     strides.push_back(strides[dimension]);
-    strides[dimension] = times(strides[dimension], std::max<std::int64_t>(call.integer("step", 3).value_or(1), 1));
+    strides[dimension] = times(strides[dimension], std::max<std::int64_t>(call.integer("step").value_or(1), 1));
     return call.program.view(call.operands.front(), call.program.indices.strided(shape, strides));
 }
 
 /// Its strides count in memory, so the tensor must lie there as it would outside the compiler.
-Tensor asStrided(const Call& call, IndexId shape)
+Tensor asStrided(const NodeLowering& call, IndexId shape)
 {
     Program& program = call.program;
-    Sizes strides = call.integers("stride", 2);
+    Sizes strides = call.numbers("stride");
     const Order order = program.indices[call.operands.front().eager].order();
     if (strides.size() != program.indices[shape].rank())
         return otherView(call, shape);
@@ -92,22 +91,19 @@ Tensor asStrided(const Call& call, IndexId shape)
     return program.view(inLine, program.indices.strided(shape, strides));
 }
 
-Tensor permute(const Call& call)
+Tensor permute(const NodeLowering& call)
 {
     const std::size_t rank = call.inputShape().rank();
     Order order = plainOrder(rank);
     if (call.rule.way == Way::Permute) {
-        Sizes listed = call.integers("dims", 1);
-        for (std::size_t position = 2; listed.size() < rank && call.integer({}, position); ++position)
-            listed.push_back(*call.integer({}, position));
         Order given;
-        for (const std::int64_t dimension : listed)
+        for (const std::int64_t dimension : call.numbers("dims"))
             given.push_back(wrapped(dimension, rank));
         if (!std::ranges::is_permutation(given, order))
             return otherView(call, call.shape());
         order = given;
     } else if (rank > 0) {
-        std::swap(order[call.dimension("dim0", 1, -2)], order[call.dimension("dim1", 2, -1)]);
+        std::swap(order[call.dimension("dim0|axis0", -2)], order[call.dimension("dim1|axis1", -1)]);
     }
     const Tensor input = call.operands.front();
     return call.program.view(input, permutation(call.program, input, order));
@@ -133,11 +129,11 @@ Tensor reshaped(Program& program, const Tensor& tensor, IndexId shape)
     return program.reshape(needsCopy ? contiguousCopy(program, tensor) : tensor, shape);
 }
 
-Tensor subscripted(const Call& call)
+Tensor subscripted(const NodeLowering& call)
 {
     const Index& from = call.inputShape();
     const IndexId shape = call.shape();
-    const std::vector<Argument> items = call.list({}, 1);
+    const std::vector<Argument> items = call.items("index");
     const auto consumes = [](Argument item) { return !item.is(Kind::None) && !item.is(Kind::Text); };
     const auto consumed = static_cast<std::size_t>(std::ranges::count_if(items, consumes));
     Sizes strides;
@@ -166,7 +162,7 @@ Tensor subscripted(const Call& call)
     return call.program.view(call.operands.front(), call.program.indices.strided(shape, strides, offset));
 }
 
-Results lowerView(const Call& call)
+Results lowerView(const NodeLowering& call)
 {
     Program& program = call.program;
     const Tensor input = call.operands.front();
@@ -190,11 +186,11 @@ Results lowerView(const Call& call)
     case Way::Expand:
         return {program.expand(input, shape)};
     case Way::Slice:
-        return {part(call, shape, call.dimension("dim", 1, 0), call.integer("start", 2).value_or(0),
-                     call.integer("step", 4).value_or(1))};
+        return {part(call, shape, call.dimension("dim", 0), call.integer("start").value_or(0),
+                     call.integer("step").value_or(1))};
     case Way::Narrow:
     case Way::Select:
-        return {part(call, shape, call.dimension("dim", 1, 0), call.integer("index", 2).value_or(0))};
+        return {part(call, shape, call.dimension("dim", 0), call.integer("index|start").value_or(0))};
     case Way::Unfold:
         return {unfold(call, shape)};
     case Way::AsStrided:

@@ -140,7 +140,7 @@ void Lowering::lower(NodeId node)
         return bindInput(node);
 
     findResults(node);
-    const Call call(*this, node);
+    const NodeLowering call(*this, node);
     program.currentNode = node;
     program.currentElement = call.element(0);
     const std::size_t oldStorages = program.storages.size();
@@ -170,10 +170,10 @@ void Lowering::lower(NodeId node)
     }
     bind(node, tensors);
     if (call.op.has(Trait::InPlace))
-        writeBack(node, tensors.front());
+        writeBack(call, tensors.front());
 }
 
-Results Lowering::lowerCall(const Call& call)
+Results Lowering::lowerCall(const NodeLowering& call)
 {
     const Way way = call.rule.way;
     const Value* value = m_graph.output(call.node);
@@ -201,7 +201,7 @@ Results Lowering::lowerCall(const Call& call)
 }
 
 /// What is compiled on its own takes and gives tensors in memory, and shares no kernel with what is around it.
-Results Lowering::lowerBoundary(const Call& call)
+Results Lowering::lowerBoundary(const NodeLowering& call)
 {
     Results results;
     for (const Tensor& operand : call.operands) {
@@ -216,7 +216,7 @@ Results Lowering::lowerBoundary(const Call& call)
     return results;
 }
 
-Results Lowering::lowerPlumbing(const Call& call)
+Results Lowering::lowerPlumbing(const NodeLowering& call)
 {
     if (call.rule.way == Way::Pack)
         return m_operands;
@@ -228,7 +228,7 @@ Results Lowering::lowerPlumbing(const Call& call)
         return {};
 
     if (call.rule.way == Way::GetAttr) {
-        const std::string_view name = m_graph.string(call.argument("name", 1));
+        const std::string_view name = call.text("name");
         if (name == "T" || name == "mT")
             return lowerView(call);
         if (name == "shape" || name == "dtype" || name == "device" || name == "ndim")
@@ -238,7 +238,7 @@ Results Lowering::lowerPlumbing(const Call& call)
         const IndexId shape = call.shape(); // A parameter of a TorchScript module.
         return {program.input(shape)};
     }
-    const std::optional<std::int64_t> index = call.integer({}, 1);
+    const std::optional<std::int64_t> index = call.integer("index");
     if (index && (parts.size() > 1 || !described(source, 0).shape.valid()))
         return {parts[wrapped(*index, parts.size())]};
     return m_operands.size() > 1 ? lowerMove(call) : Results{subscripted(call)};
@@ -291,9 +291,9 @@ Tensor Lowering::serveUsers(NodeId node, Tensor tensor, bool alone)
 }
 
 /// Inductor sees an in-place operator as its plain form, whose result stands for the operand from then on.
-void Lowering::writeBack(NodeId node, const Tensor& result)
+void Lowering::writeBack(const NodeLowering& call, const Tensor& result)
 {
-    const NodeId changed = m_graph.argument(node, {}, 0).node();
+    const NodeId changed = call["self"].node();
     if (!changed.valid() || results(changed).size() != 1)
         return;
     Tensor& target = m_tensors[m_spans[changed].first];
@@ -301,7 +301,7 @@ void Lowering::writeBack(NodeId node, const Tensor& result)
     const bool isInput = storage.stored && !storage.writer.valid();
     if (program.shapeOf(target).shape != program.shapeOf(result).shape || result.storage == target.storage)
         return;
-    if (rule(node).way != Way::Scatter && (isInput || !program.isWhole(target))) {
+    if (call.rule.way != Way::Scatter && (isInput || !program.isWhole(target))) {
         target = program.overwrite(target, result, false);
         program.storages[target.storage].escapes = true;
     } else {

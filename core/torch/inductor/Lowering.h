@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/graph/ShapeExpression.h"
-#include "core/torch/inductor/Call.h"
+#include "core/torch/inductor/NodeLowering.h"
 
 namespace fxlens::inductor {
 
@@ -24,7 +24,7 @@ public:
     [[nodiscard]] bool isPlumbing(NodeId node) const;
 
 private:
-    friend class Call;
+    friend class NodeLowering;
 
     /// What the file says of a tensor.
     struct Described {
@@ -54,12 +54,12 @@ private:
     void bindInput(NodeId node);
     void gatherOperands(NodeId node);
     void findResults(NodeId node);
-    [[nodiscard]] Results lowerCall(const Call& call);
-    [[nodiscard]] Results lowerBoundary(const Call& call);
-    [[nodiscard]] Results lowerPlumbing(const Call& call);
+    [[nodiscard]] Results lowerCall(const NodeLowering& call);
+    [[nodiscard]] Results lowerBoundary(const NodeLowering& call);
+    [[nodiscard]] Results lowerPlumbing(const NodeLowering& call);
     [[nodiscard]] Tensor serveUsers(NodeId node, Tensor tensor, bool alone);
     [[nodiscard]] bool needsStoredInputs(NodeId node) const;
-    void writeBack(NodeId node, const Tensor& result);
+    void writeBack(const NodeLowering& call, const Tensor& result);
     void bind(NodeId node, std::span<const Tensor> tensors);
 
     const Graph& m_graph;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/graph/Call.h"
 #include "core/torch/inductor/Rules.h"
 
 #include <array>
@@ -8,31 +9,24 @@ namespace fxlens::inductor {
 
 class Lowering;
 
-/// One call node while it is lowered: its arguments, and what the file says of its results.
-class Call
+/// One call node while it is lowered: its arguments as Inductor's tensors, and what the file says of its results.
+class NodeLowering : public Call
 {
 public:
-    Call(Lowering& lowering, NodeId node);
+    NodeLowering(Lowering& lowering, NodeId node);
 
     Program& program;
     const Config& config;
-    const Graph& graph;
-    const NodeId node;
-    const Operator& op;
     const Rule& rule;
     /// Every tensor among its arguments, in order.
     const std::vector<Tensor>& operands;
 
-    /// The argument with this keyword or position. A TorchScript constant stands for its value.
-    [[nodiscard]] Argument argument(std::string_view keyword, std::size_t position) const;
-    [[nodiscard]] std::optional<std::int64_t> integer(std::string_view keyword, std::size_t position) const;
-    [[nodiscard]] bool flag(std::string_view keyword, std::size_t position, bool otherwise = false) const;
-    /// The items of a list, or else the argument alone. Empty for None.
-    [[nodiscard]] std::vector<Argument> list(std::string_view keyword, std::size_t position) const;
+    /// `list`, with no more of a packed list than a tensor has use for.
+    [[nodiscard]] std::vector<Argument> items(Name name) const { return list(name, 2 * MaximumRank); }
     /// Those of them that are whole numbers.
-    [[nodiscard]] Sizes integers(std::string_view keyword, std::size_t position) const;
+    [[nodiscard]] Sizes numbers(Name name) const;
     /// A dimension of the first operand, counted from 0.
-    [[nodiscard]] std::size_t dimension(std::string_view keyword, std::size_t position, std::int64_t otherwise) const;
+    [[nodiscard]] std::size_t dimension(Name name, std::int64_t otherwise) const;
     /// Invalid unless the argument is a tensor.
     [[nodiscard]] Tensor tensor(Argument argument) const;
 
@@ -50,8 +44,6 @@ public:
     [[nodiscard]] bool hasOnlyPointwiseUsers() const;
 
 private:
-    [[nodiscard]] Argument resolved(Argument argument) const;
-
     Lowering& m_lowering;
 };
 
@@ -61,12 +53,12 @@ private:
 using Results = std::vector<Tensor>;
 
 // Each takes the calls of one family of ways, which have at least one operand unless they make a tensor from nothing.
-[[nodiscard]] Results lowerFormula(const Call& call);
-[[nodiscard]] Results lowerView(const Call& call);
-[[nodiscard]] Results lowerMove(const Call& call);
-[[nodiscard]] Results lowerReduction(const Call& call);
-[[nodiscard]] Results lowerPool(const Call& call);
-[[nodiscard]] Results lowerLibraryCall(const Call& call);
+[[nodiscard]] Results lowerFormula(const NodeLowering& call);
+[[nodiscard]] Results lowerView(const NodeLowering& call);
+[[nodiscard]] Results lowerMove(const NodeLowering& call);
+[[nodiscard]] Results lowerReduction(const NodeLowering& call);
+[[nodiscard]] Results lowerPool(const NodeLowering& call);
+[[nodiscard]] Results lowerLibraryCall(const NodeLowering& call);
 
 // Parts that several families use.
 
@@ -75,8 +67,8 @@ using Results = std::vector<Tensor>;
 /// The index that shows a tensor with its dimensions in another order.
 [[nodiscard]] IndexId permutation(Program& program, const Tensor& tensor, const Order& order);
 /// `tensor[…]`, with numbers, slices, None and Ellipsis.
-[[nodiscard]] Tensor subscripted(const Call& call);
+[[nodiscard]] Tensor subscripted(const NodeLowering& call);
 /// Reduces the dimensions whose bits are set, and keeps them with size 1.
-[[nodiscard]] Tensor reduced(const Call& call, const Tensor& tensor, std::uint32_t dimensions);
+[[nodiscard]] Tensor reduced(const NodeLowering& call, const Tensor& tensor, std::uint32_t dimensions);
 
 } // namespace fxlens::inductor
