@@ -180,8 +180,9 @@ private slots:
                       row.dump().c_str());
         }
         qInfo("%d rows: %s", total, json(counts).dump().c_str());
-        QVERIFY(counts["agree"] >= 0.99 * total);
-        QCOMPARE(counts["wrong"], 0);
+        QCOMPARE(total, 1991);
+        QVERIFY(counts["agree"] >= 1984);
+        QCOMPARE(counts["agree"] + counts["unknown"], total);
     }
 };
 

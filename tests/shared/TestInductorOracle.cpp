@@ -30,15 +30,18 @@ private slots:
     {
         QTest::addColumn<QString>("path");
         QTest::addColumn<QJsonObject>("truth");
+        qsizetype cases = 0;
         for (const QFileInfo& file : QDir(m_folder).entryInfoList({"*.txt"})) {
             const QString path = file.filePath();
             const QJsonObject truth = QJsonDocument::fromJson(contentsOf(path.chopped(4) + ".truth.json")).object();
             QTest::newRow(qPrintable(file.baseName())) << path << truth;
             const QJsonArray variants = truth["variants"].toArray();
+            cases += 1 + variants.size();
             for (qsizetype index = 0; index < variants.size(); ++index)
                 QTest::addRow("%s, variant %d", qPrintable(file.baseName()), int(index))
                     << path << variants[index].toObject();
         }
+        QCOMPARE(cases, 44);
     }
 
     void agrees()
