@@ -1,6 +1,6 @@
 #include "ui/scene/Theme.h"
 
-#include "core/base/Text.h"
+#include "core/graph/Placement.h"
 
 #include <QStringList>
 
@@ -119,7 +119,8 @@ bool needsShaping(QStringView text)
 
 Hue hueOfPlacement(std::string_view placement)
 {
-    return placement == "R" ? Hue::Grey : contains(placement, "P") ? Hue::Red : Hue::Blue;
+    const auto outline = dtensor::outlineOfPlacement(placement);
+    return !outline || outline->isSharded() ? Hue::Blue : outline->isPartial() ? Hue::Red : Hue::Grey;
 }
 
 } // namespace fxlens

@@ -1,9 +1,8 @@
 #include "core/io/fx/Annotation.h"
 
 #include "core/graph/Limits.h"
+#include "core/graph/Placement.h"
 #include "core/io/text/Brackets.h"
-
-#include <algorithm>
 
 namespace fxlens {
 namespace {
@@ -38,39 +37,6 @@ std::optional<Value> parseTensor(std::string_view text)
     return value;
 }
 
-/// Placements run together, `_S(0, 4)S(0)R`. A shard may be followed by its place in the shard order, `S(0)[1]`. The
-/// places are kept unless they are those of the mesh's own order.
-std::vector<std::string> parsePlacements(std::string_view text)
-{
-    std::vector<std::string> placements;
-    bool isMeshOrder = true;
-    while (!text.empty()) {
-        std::size_t length = 1;
-        if (text[0] == '[') {
-            length = std::min(text.find(']'), text.size() - 1) + 1;
-            if (!placements.empty()) {
-                const auto isAlike = [&](const std::string& other) { return other.starts_with(placements.back()); };
-                const auto place = std::count_if(placements.begin(), placements.end() - 1, isAlike);
-                isMeshOrder &= text.substr(0, length) == '[' + std::to_string(place) + ']';
-                placements.back() += text.substr(0, length);
-            }
-        } else if (text[0] == 'R' || (text[0] == 'P' && !text.starts_with("P("))) {
-            placements.emplace_back(text[0] == 'R' ? "R" : "P(sum)");
-        } else if (text[0] != ',' && text[0] != ' ') {
-            const std::size_t open = std::min(text.find('('), text.size() - 1);
-            length = std::min(open + 2 + findOutsideBrackets(text.substr(open + 1), ')'), text.size());
-            placements.emplace_back(text.substr(0, length));
-        }
-        text.remove_prefix(length);
-        limits::require(placements.size(), limits::Dimensions, "placements on one value");
-    }
-    for (std::string& placement : placements) {
-        if (isMeshOrder && placement.ends_with(']'))
-            placement.erase(std::min(placement.rfind('['), placement.size()));
-    }
-    return placements;
-}
-
 } // namespace
 
 Extents parseExtents(std::string_view text)
@@ -98,7 +64,7 @@ std::optional<Value> parseAnnotation(std::string_view text)
     const std::size_t comma = findOutsideBrackets(inside, ',');
     std::optional<Value> value = parseTensor(inside.substr(0, comma));
     if (value && wrapper == "DTensor")
-        value->placements = parsePlacements(inside.substr(comma));
+        value->placements = dtensor::splitPlacements(inside.substr(comma));
     // These classes hold just the tensor that they show.
     if (value && value->placements.empty() && wrapper != "Parameter" && wrapper != "Buffer" &&
         wrapper != "FunctionalTensor" && wrapper != "AsyncCollectiveTensor")

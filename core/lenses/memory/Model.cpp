@@ -2,6 +2,7 @@
 
 #include "core/base/Text.h"
 #include "core/graph/Nested.h"
+#include "core/graph/Placement.h"
 #include "core/lenses/memory/Kinds.h"
 #include "core/torch/ops/DeviceMap.h"
 
@@ -37,7 +38,9 @@ std::vector<std::int64_t> meshOf(const Graph& graph, const Rules& rules)
         if (whole->placements.empty())
             std::swap(whole, shard);
         const auto& placements = whole->placements;
-        const auto isShard = [](const std::string& placement) { return shardedDimension(placement).has_value(); };
+        const auto isShard = [](const std::string& text) {
+            return dtensor::outlineOfPlacement(text).value_or(dtensor::Placement()).isSharded();
+        };
         const std::int64_t wholeCount = whole->elementCount().value_or(0);
         const std::int64_t shardCount = shard->elementCount().value_or(0);
         if (std::ranges::count_if(placements, isShard) != 1 || shardCount == 0 || wholeCount % shardCount != 0)

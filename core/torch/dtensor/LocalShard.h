@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/torch/dtensor/Placement.h"
+#include "core/torch/dtensor/Mesh.h"
 
 namespace fxlens::dtensor {
 

@@ -1,17 +1,10 @@
 #include "core/torch/ops/Sizes.h"
 
-#include "core/base/Text.h"
+#include "core/graph/Placement.h"
 
 #include <algorithm>
 
 namespace fxlens::memory {
-
-std::optional<std::int64_t> shardedDimension(std::string_view placement)
-{
-    if (!consume(placement, "S(") && !consume(placement, "_S("))
-        return std::nullopt;
-    return toInteger(placement.substr(0, placement.find_first_of(",)")));
-}
 
 Sizes::Sizes(std::vector<std::int64_t> mesh)
     : m_mesh(std::move(mesh))
@@ -60,10 +53,11 @@ Sizes::Tensor Sizes::describe(const Value& value)
 
     const auto rank = std::ssize(tensor.dimensions);
     for (std::size_t at = 0; at < value.placements.size(); ++at) {
-        if (value.placements[at] == "R" || contains(value.placements[at], "P"))
+        const auto placement = dtensor::outlineOfPlacement(value.placements[at]);
+        if (placement && !placement->isSharded())
             continue;
         const std::int64_t count = meshSize(at);
-        const std::int64_t dimension = shardedDimension(value.placements[at]).value_or(rank);
+        const std::int64_t dimension = placement ? placement->dim : rank;
         if (count == 0 || dimension < -rank || dimension >= rank)
             return {};
         std::int64_t& total = tensor.dimensions[static_cast<std::size_t>((dimension + rank) % rank)].parts;

@@ -69,7 +69,4 @@ private:
     std::unordered_map<const Value*, SizeId> m_sizeIds;
 };
 
-/// The dimension that `S(1)` or `_S(1, 2)` cuts. Nullopt for other placements.
-[[nodiscard]] std::optional<std::int64_t> shardedDimension(std::string_view placement);
-
 } // namespace fxlens::memory

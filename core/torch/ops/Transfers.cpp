@@ -1,5 +1,7 @@
 #include "core/torch/ops/Transfers.h"
 
+#include "core/graph/Placement.h"
+
 #include <algorithm>
 
 namespace fxlens {
@@ -8,7 +10,9 @@ namespace {
 /// A DTensor's annotation has its global shape, which says nothing certain about the shard that moves.
 std::optional<std::int64_t> localBytes(const Value* value)
 {
-    const auto isShard = [](const std::string& placement) { return placement != "R" && !placement.starts_with('P'); };
+    const auto isShard = [](const std::string& text) {
+        return dtensor::outlineOfPlacement(text).value_or(dtensor::Placement::shard(0)).isSharded();
+    };
     if (!value || std::any_of(value->placements.begin(), value->placements.end(), isShard))
         return std::nullopt;
     return value->bytes();

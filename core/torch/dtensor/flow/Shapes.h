@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/graph/Graph.h"
-#include "core/torch/dtensor/Placement.h"
+#include "core/torch/dtensor/Mesh.h"
 
 namespace fxlens::sharding {
 

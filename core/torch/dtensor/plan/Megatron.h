@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/groups/GraphCache.h"
-#include "core/torch/dtensor/Placement.h"
+#include "core/torch/dtensor/Mesh.h"
 #include "core/torch/dtensor/plan/Inputs.h"
 
 namespace fxlens::sharding {

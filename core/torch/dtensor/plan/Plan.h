@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/settings/ShardingSettings.h"
-#include "core/torch/dtensor/Placement.h"
+#include "core/torch/dtensor/Mesh.h"
 
 /// The parts of the sharding lens.
 namespace fxlens::sharding {

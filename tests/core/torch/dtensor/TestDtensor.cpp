@@ -99,6 +99,18 @@ private slots:
         QVERIFY(!normalized(placed("S(-3)"), 2));
     }
 
+    void outlinesPrintedPlacements()
+    {
+        const auto texts = splitPlacements(", _S(0, s0)MaskP(sum, torch.Size([8, 4]), 0)S(1)[1]S(1)[0]RP");
+        QCOMPARE(qt(join(texts, ";")), "_S(0, s0);MaskP(sum, torch.Size([8, 4]), 0);S(1)[1];S(1)[0];R;P(sum)");
+        Placements outlines;
+        for (const std::string& text : texts)
+            outlines.push_back(outlineOfPlacement(text).value());
+        QCOMPARE(qt(textOf(outlines)), "_S(0, 1) P(sum) S(1) S(1) R P(sum)");
+        QCOMPARE(qt(join(splitPlacements("S(0)[0]S(0)[1]"), ";")), "S(0);S(0)");
+        QVERIFY(!outlineOfPlacement("?"));
+    }
+
     void limitsMeshes()
     {
         QVERIFY((Mesh{{2, 1, 8192}}.isValid()));

@@ -1,6 +1,7 @@
-#include "core/torch/dtensor/Placement.h"
+#include "core/graph/Placement.h"
 
 #include "core/base/Text.h"
+#include "core/graph/Limits.h"
 
 #include <algorithm>
 #include <array>
@@ -65,6 +66,51 @@ std::optional<Placement> parsePlacement(std::string_view text)
     return std::nullopt;
 }
 
+std::optional<Placement> outlineOfPlacement(std::string_view text)
+{
+    if (contains(text, "P"))
+        return Placement::partial();
+    if (const std::size_t comma = text.find(','); comma != text.npos)
+        return parsePlacement(concat(text.substr(0, comma), ", 1)"));
+    return parsePlacement(text.substr(0, text.find('[')));
+}
+
+std::vector<std::string> splitPlacements(std::string_view text)
+{
+    std::vector<std::string> placements;
+    bool isMeshOrder = true;
+    while (!text.empty()) {
+        std::size_t length = 1;
+        if (text[0] == '[') {
+            length = std::min(text.find(']'), text.size() - 1) + 1;
+            if (!placements.empty()) {
+                const auto isAlike = [&](const std::string& other) { return other.starts_with(placements.back()); };
+                const auto place = std::count_if(placements.begin(), placements.end() - 1, isAlike);
+                isMeshOrder &= text.substr(0, length) == '[' + std::to_string(place) + ']';
+                placements.back() += text.substr(0, length);
+            }
+        } else if (text[0] == 'R' || (text[0] == 'P' && !text.starts_with("P("))) {
+            placements.emplace_back(text[0] == 'R' ? "R" : "P(sum)");
+        } else if (text[0] != ',' && text[0] != ' ') {
+            length = 0;
+            for (int depth = 0; length < text.size();) {
+                const char letter = text[length++];
+                depth += letter == '(' ? 1 : 0;
+                if (letter == ')' && depth > 0 && --depth == 0)
+                    break;
+            }
+            placements.emplace_back(text.substr(0, length));
+        }
+        text.remove_prefix(length);
+        limits::require(placements.size(), limits::Dimensions, "placements on one value");
+    }
+    for (std::string& placement : placements) {
+        if (isMeshOrder && placement.ends_with(']'))
+            placement.erase(std::min(placement.rfind('['), placement.size()));
+    }
+    return placements;
+}
+
 std::optional<Placements> parsePlacements(std::span<const std::string> texts)
 {
     Placements placements;
@@ -119,35 +165,6 @@ std::optional<Placements> normalized(PlacementSpan placements, std::size_t dimen
             return std::nullopt;
         if (placement.dim < 0)
             placement.dim += count;
-    }
-    return result;
-}
-
-bool Mesh::isValid() const
-{
-    std::int64_t ranks = 1;
-    for (const std::int64_t size : sizes) {
-        if (size < 1 || size > MaxRanks / ranks)
-            return false;
-        ranks *= size;
-    }
-    return !sizes.empty() && sizes.size() <= MaxDimensions && devicesPerHost > 0;
-}
-
-std::int64_t Mesh::rankCount() const
-{
-    std::int64_t ranks = 1;
-    for (const std::int64_t size : sizes)
-        ranks *= size;
-    return ranks;
-}
-
-Shape Mesh::coordinate(std::int64_t rank) const
-{
-    Shape result(sizes.size());
-    for (std::size_t meshDim = sizes.size(); meshDim-- > 0;) {
-        result[meshDim] = rank % sizes[meshDim];
-        rank /= sizes[meshDim];
     }
     return result;
 }

@@ -7,7 +7,6 @@
 #include <string_view>
 #include <vector>
 
-/// A model of PyTorch's DTensor. Nothing here costs more for a mesh with more ranks.
 namespace fxlens::dtensor {
 
 using Shape = std::vector<std::int64_t>;
@@ -64,6 +63,12 @@ using PlacementSpan = std::span<const Placement>;
 /// Reads what `text` writes, and also `P`, `S0`, `Replicate()`, `Shard(dim=0)` and `Partial(sum)`. The dimension may
 /// be negative; see `normalized`. Nullopt for anything else.
 [[nodiscard]] std::optional<Placement> parsePlacement(std::string_view text);
+/// Only how the data lies, also for what `parsePlacement` does not take: any partial value, such as `MaskP(…)`, counts
+/// as a sum, and a shard's split factor and place are left out.
+[[nodiscard]] std::optional<Placement> outlineOfPlacement(std::string_view text);
+/// Takes apart placements that run together, as in `_S(0, 4)S(0)R`. A shard keeps its place in the shard order,
+/// `S(0)[1]`, unless all places are those of the mesh's own order. Throws Error if there are too many.
+[[nodiscard]] std::vector<std::string> splitPlacements(std::string_view text);
 /// Nullopt if any of them does not parse.
 [[nodiscard]] std::optional<Placements> parsePlacements(std::span<const std::string> texts);
 /// The same, but shards may be followed by their place among those that cut one tensor dimension, as in `S(0)[1]`
@@ -71,25 +76,7 @@ using PlacementSpan = std::span<const Placement>;
 [[nodiscard]] std::optional<Placements> parseOrderedPlacements(std::span<const std::string> texts, Sizes mesh);
 [[nodiscard]] std::vector<std::string> placementTexts(PlacementSpan placements);
 /// With negative dimensions counted from the end. Nullopt if a tensor with `dimensions` sizes lacks one of them.
-/// Everything else in this library takes normalised placements.
+/// The model of DTensor takes normalised placements.
 [[nodiscard]] std::optional<Placements> normalized(PlacementSpan placements, std::size_t dimensions);
-
-/// A grid of devices. Ranks fill it in row-major order.
-struct Mesh {
-    /// The search for the cheapest strategy is exponential in the number of dimensions.
-    static constexpr std::size_t MaxDimensions = 6;
-    static constexpr std::int64_t MaxRanks = std::int64_t{1} << 30;
-
-    Shape sizes;
-    std::int64_t devicesPerHost = 8; ///< Traffic that leaves a host costs more.
-
-    /// Whether it has a dimension, every size is positive, and it is within the limits. All other functions need that.
-    [[nodiscard]] bool isValid() const;
-    [[nodiscard]] std::size_t dimensions() const { return sizes.size(); }
-    [[nodiscard]] std::int64_t rankCount() const;
-    /// A rank's index along each dimension.
-    [[nodiscard]] Shape coordinate(std::int64_t rank) const;
-    bool operator==(const Mesh&) const = default;
-};
 
 } // namespace fxlens::dtensor
