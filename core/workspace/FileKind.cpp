@@ -37,7 +37,8 @@ std::optional<bool> startsAs(const std::string& path, FileKind kind)
     if (head.starts_with('{') || head.starts_with('[')) {
         if (contains(head, "\"fxlens-graph\"") || contains(head, "\"graphs\""))
             return kind == FileKind::GraphFile;
-        return kind == FileKind::Plan && (contains(head, "\"mesh\"") || contains(head, "\"placements\""));
+        return kind == FileKind::Plan &&
+               ((contains(head, "\"mesh\"") && contains(head, "\"dims\"")) || contains(head, "\"placements\""));
     }
     if (head.starts_with("\x89PNG"))
         return kind == FileKind::Png;

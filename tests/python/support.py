@@ -14,6 +14,8 @@ import torch._dynamo
 PACKAGE = Path(__file__).resolve().parents[2] / "resources" / "python"
 sys.path.insert(0, str(PACKAGE))
 
+OLD = '{"format": "fxlens-graph", "version": 1, "graphs": []}'
+
 
 def needs_torch(major, minor):
     return unittest.skipIf(torch.__version__ < (major, minor), f"needs torch {major}.{minor}")

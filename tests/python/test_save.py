@@ -8,7 +8,7 @@ from unittest import mock
 
 import models
 import torch
-from support import Case, by_name, field, load, needs_torch, saved_structure, structure
+from support import OLD, Case, by_name, field, load, needs_torch, saved_structure, structure
 from torch._subclasses import FakeTensor, FakeTensorMode
 from torch.fx.experimental.proxy_tensor import make_fx
 from torch.fx.passes.shape_prop import ShapeProp
@@ -254,10 +254,10 @@ class FileTest(Case):
             self.assertEqual((producer["cuda"], producer.get("gpu")), ("12.4", gpu))
 
     def test_failed_write_leaves_the_old_file(self):
-        self.path.write_text("old")
+        self.path.write_text(OLD)
         with mock.patch("fxlens._file.producer", side_effect=OSError("full")), self.assertRaises(OSError):
             fxlens.save(chain(), self.path)
-        self.assertEqual((os.listdir(self.folder), self.path.read_text()), ([self.path.name], "old"))
+        self.assertEqual((os.listdir(self.folder), self.path.read_text()), ([self.path.name], OLD))
 
     def test_makes_folders_and_follows_links(self):
         real = self.folder / "new" / "real.json"

@@ -11,7 +11,7 @@ import unittest
 from unittest import mock
 
 import torch
-from support import Case, field, load, needs_torch
+from support import OLD, Case, field, load, needs_torch
 from torch._dynamo.utils import counters
 
 import fxlens
@@ -149,7 +149,7 @@ class CompilationTest(Case):
 class WritingTest(Case):
     def test_mode_is_kept(self):
         for mode in (0o600, 0o664):
-            self.path.write_text("old")
+            self.path.write_text(OLD)
             self.path.chmod(mode)
             os.utime(self.path, (0, 0))
             fxlens.save(traced(), self.path)
@@ -158,7 +158,7 @@ class WritingTest(Case):
 
     @unittest.skipUnless(os.geteuid() == 0, "only root can make a file for another user")
     def test_owner_is_kept(self):
-        for old in ("old", "old" * 10_000):
+        for old in (OLD, OLD + " " * 30_000):
             for chown in (os.chown, mock.Mock(side_effect=PermissionError)):
                 self.path.write_text(old)
                 os.chown(self.path, 1234, 4321)
@@ -170,14 +170,23 @@ class WritingTest(Case):
     def test_short_write_leaves_the_old_file(self):
         graph = traced()
         size = fxlens.save(graph, self.path).stat().st_size
-        self.path.write_text("old")
+        self.path.write_text(OLD)
         limits = resource.getrlimit(resource.RLIMIT_FSIZE)
         for room in range(0, size, 7):
             with self.assertRaises(OSError), contextlib.ExitStack() as restore:
                 restore.callback(resource.setrlimit, resource.RLIMIT_FSIZE, limits)
                 resource.setrlimit(resource.RLIMIT_FSIZE, (room, limits[1]))
                 fxlens.save(graph, self.path)
-            self.assertEqual((list(self.folder.iterdir()), self.path.read_text()), ([self.path], "old"))
+            self.assertEqual((list(self.folder.iterdir()), self.path.read_text()), ([self.path], OLD))
+
+    def test_another_kind_of_file_is_not_replaced(self):
+        for old in (b'{"lr": 3}', b"PK\x03\x04 weights"):
+            self.path.write_bytes(old)
+            self.assertRaises(FileExistsError, fxlens.save, traced(), self.path)
+            with self.assertLogs("fxlens") as log, fxlens.capture(self.path):
+                torch.compile(lambda x: x.sin(), backend="eager")(torch.ones(2))
+            self.assertIn("not a graph file", log.output[0])
+            self.assertEqual(self.path.read_bytes(), old)
 
     def test_pipe_is_written_to(self):
         os.mkfifo(self.path)

@@ -4,6 +4,8 @@
 #include "core/graph/Placement.h"
 #include "core/io/text/Brackets.h"
 
+#include <algorithm>
+
 namespace fxlens {
 namespace {
 
@@ -34,6 +36,10 @@ std::optional<Value> parseTensor(std::string_view text)
     value.device = trimmed(text);
     if (!value.shape || text.starts_with('['))
         return std::nullopt;
+    for (std::optional<Extents>* extents : {&value.shape, &value.stride}) { // a shortened list hides its length too
+        if (*extents && std::ranges::count(**extents, Extent("...")) + std::ranges::count(**extents, Extent("…")) > 0)
+            extents->reset();
+    }
     return value;
 }
 

@@ -141,6 +141,8 @@ std::vector<std::string> describeLeftOut(const MemoryResult& result)
         sentences.push_back(concat("Sizes that use a symbol with no value: ", elided(join(unset, ", "), 80), "."));
     if (model.hidesTensors)
         sentences.emplace_back("What called modules and nested graphs hold and compute inside.");
+    if (model.hidesCasts)
+        sentences.emplace_back("The copies that autocast makes of float32 operands.");
     if (result.unknownFlops > 0)
         sentences.push_back(concat("The FLOPs of ", counted(result.unknownFlops, "node"), "."));
     if (!model.inRunOrder)
@@ -156,7 +158,8 @@ std::vector<std::string> describeLeftOut(const MemoryResult& result)
     if (!model.namesParameters)
         sentences.emplace_back("Which inputs are parameters: the file does not say, so they count as inputs.");
     sentences.emplace_back("Allocator rounding and fragmentation, the CUDA context, and workspaces inside operators.");
-    sentences.emplace_back("Optimizer state and other tensors outside the graph.");
+    sentences.emplace_back("Optimizer state, what autograd saves for a backward pass that the graph lacks, and other "
+                           "tensors outside the graph.");
     return sentences;
 }
 

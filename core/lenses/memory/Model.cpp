@@ -62,6 +62,22 @@ Column<NodeId, bool> nestedGraphNodes(const LensInput& input)
     return marks;
 }
 
+/// Whether the graph or one in it turns autocast on or off. The caller of a nested one may.
+bool usesAutocast(const LensInput& input)
+{
+    const Document& document = input.document.asWritten();
+    const auto names = [](const Graph& graph) {
+        for (const NodeId node : graph.nodes()) {
+            if (graph.target(node).ends_with("_autocast"))
+                return true;
+        }
+        return false;
+    };
+    const auto own =
+        std::span(document.graphs).first(endOfNested(document, input.graphIndex)).subspan(input.graphIndex);
+    return own.front().info.parent || std::ranges::any_of(own, names);
+}
+
 class ModelBuilder
 {
 public:
@@ -189,10 +205,20 @@ private:
                 if (count)
                     m_model.flopCounts.push_back(std::move(*count));
             }
+            m_model.hidesCasts |= m_usesAutocast && rule != FlopRule::None && narrowsOperand(node);
             if (movesBytes(node) && !originOf(m_graph, node).mayNotRun)
                 addAccesses(node);
         }
         m_model.accesses.endRow();
+    }
+
+    [[nodiscard]] bool narrowsOperand(NodeId node) const
+    {
+        const auto isWide = [&](NodeId each) {
+            return m_graph.output(each) && m_graph.output(each)->dtype == "float32";
+        };
+        return m_graph.output(node) && m_graph.output(node)->dtype.ends_with("float16") &&
+               std::ranges::any_of(m_graph.inputs(node), isWide);
     }
 
     [[nodiscard]] bool movesBytes(NodeId node) const
@@ -244,6 +270,7 @@ private:
     Column<NodeId, bool> m_namesGraph;
     TensorMap m_map;
     std::map<std::string, std::uint32_t> m_deviceIndices;
+    bool m_usesAutocast = usesAutocast(m_input);
 };
 
 } // namespace

@@ -59,9 +59,10 @@ struct Model {
     std::size_t guessCount = 0; ///< See TensorMap.
     /// A slot for each input that seems to lie in another's storage: what it takes if it does not.
     std::vector<compute::Index> likelyViews;
+    bool hidesCasts = false; ///< Under autocast, an operator makes copies of its operands that no node shows.
 
     /// Whether the storages are all those of one run of the whole graph.
-    [[nodiscard]] bool isWhole() const { return inRunOrder && !isPartial && !hidesTensors; }
+    [[nodiscard]] bool isWhole() const { return inRunOrder && !isPartial && !hidesTensors && !hidesCasts; }
 
     /// The bytes of each slot, or Unknown, or TooLarge for those that could make a sum overflow.
     [[nodiscard]] std::vector<std::int64_t> slotBytes(const TermValues& terms) const;

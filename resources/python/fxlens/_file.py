@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import dataclasses
+import errno
 import json
+import re
 from pathlib import Path
 from typing import Any, Iterable, Iterator, Mapping, Sequence
 
 from ._environment import producer
-from ._writing import write_file
+from ._writing import is_stream, write_file
 
 
 @dataclasses.dataclass
@@ -40,6 +42,15 @@ def notice(code: str, message: str) -> dict[str, str]:
     return {"code": code, "severity": "warning", "message": message}
 
 
+def _holds_something_else(path: Path) -> bool:
+    try:
+        with open(path, "rb") as file:
+            head = file.read(4096)
+    except FileNotFoundError:
+        return False
+    return bool(head.strip()) and not re.search(rb'"format"\s*:\s*"fxlens-graph"', head)
+
+
 def write_graph_file(
     path: Path,
     graphs: Sequence[GraphEntry],
@@ -48,6 +59,8 @@ def write_graph_file(
     runs_end: str = "whole",
     waits: bool = True,
 ) -> None:
+    if not is_stream(path) and _holds_something_else(path):
+        raise FileExistsError(errno.EEXIST, "it is not a graph file, so it is not replaced", str(path))
     write_file(path, _pieces(graphs, rank, notices, runs_end), waits)
 
 

@@ -134,6 +134,21 @@ private slots:
         QCOMPARE(memory["flops"].get<int>(), 2 * 4 * 8 * 8);
     }
 
+    void autocastLeavesThePeakALowerBound()
+    {
+        for (const QString dtype : {"f32", "bf16"}) {
+            QString text = qt(nestedText()).replace("tag_activation_checkpoint(", "wrap_with_autocast('cuda', ");
+            text.replace("mm: \"f32", "mm: \"" + dtype);
+            QVERIFY(fieldsOf("memory", text.toStdString())["complete"] == (dtype == "f32"));
+        }
+    }
+
+    void aShortenedShapeIsUnknown()
+    {
+        const Json memory = fieldsOf("memory", qt(nestedText()).replace("[40, 8]", "[40, ...]").toStdString());
+        QVERIFY(memory["complete"] == false && memory["symbols"].empty());
+    }
+
     void nothingFusesIntoARepeatedRegionOrABranch()
     {
         const Json groups = fieldsOf("fusion", nestedText())["groups"];
