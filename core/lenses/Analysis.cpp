@@ -39,15 +39,22 @@ std::vector<Notice> targetNotices(const TargetSettings& target, const GraphInfo&
     return notices;
 }
 
+std::vector<Notice> settingsNotices(const Settings& settings, const GraphInfo& info)
+{
+    return targetNotices(settings.target, info);
+}
+
 Analysis analyse(const LensInput& input, const Analysis* previous)
 {
     Analysis analysis{.settings = input.settings};
     Report overview{.marks = placementLegend(input.graph())};
     for (const Lens& lens : allLenses()) {
+        throwIfStopped(input.stop);
         const bool holds = previous && lens.sameTo(previous->settings, input.settings);
         const Report& report = *analysis.reports.emplace_back(holds ? previous->reportOf(&lens)
                                                                     : std::make_shared<const Report>(lens.run(input)));
         overview.findings.insert(overview.findings.end(), report.findings.begin(), report.findings.end());
+        overview.backEdges.insert(overview.backEdges.end(), report.backEdges.begin(), report.backEdges.end());
         overview.summary += (overview.summary.empty() || report.summary.empty() ? "" : " · ") + report.summary;
     }
     std::stable_sort(overview.findings.begin(), overview.findings.end(),

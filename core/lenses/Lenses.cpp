@@ -8,6 +8,8 @@
 #include "core/lenses/memory/MemoryLens.h"
 #include "core/lenses/sharding/ShardingLens.h"
 
+#include <algorithm>
+
 namespace fxlens {
 namespace {
 
@@ -28,14 +30,14 @@ std::span<const Lens> allLenses()
 {
     static constexpr Lens Lenses[] = {
         {"cycles", "Cycles", "Find every cycle, and the edge to cut", runCyclesLens,
-         sameIn<&Settings::dependencies, &Settings::merge>},
+         sameIn<&Settings::dependencies, &Settings::merge>, true, false, true},
         {"devices", "Devices", "Show devices, transfers and host syncs", runDevicesLens, sameIn<>},
         {"memory", "Memory", "Show where memory and FLOPs go, and what fits", runMemoryLens, sameToMemory},
         {"sharding", "Sharding", "Show placements, and try a parallel plan", runShardingLens,
          sameIn<&Settings::sharding, &Settings::memory>},
         {"allowlist", "Allowlist", "Edit what Dynamo traces, and see where the graph breaks", runAllowlistLens,
          sameIn<&Settings::allowlist, &Settings::target>},
-        {"fusion", "Fusion", "Predict the kernels that each fuser makes", runFusionLens, sameToFusionLens},
+        {"fusion", "Fusion", "Predict the kernels that each fuser makes", runFusionLens, sameToFusionLens, false, true},
         {"compat", "Compat", "Check against another version of PyTorch", runCompatLens, sameIn<&Settings::target>},
     };
     return Lenses;
@@ -48,6 +50,11 @@ const Lens* findLens(std::string_view id)
             return &lens;
     }
     return nullptr;
+}
+
+const Lens* lensThat(bool Lens::*trait)
+{
+    return &*std::ranges::find_if(allLenses(), trait);
 }
 
 } // namespace fxlens

@@ -1,11 +1,13 @@
 #include "core/workspace/Script.h"
 
 #include "core/base/Text.h"
+#include "core/lenses/Analysis.h"
 #include "core/lenses/allowlist/AllowlistScript.h"
 #include "core/lenses/compat/Gates.h"
 #include "core/lenses/compat/VersionGuard.h"
 #include "core/lenses/fusion/FusionScript.h"
 #include "core/lenses/sharding/PlanScript.h"
+#include "core/lenses/sharding/ShardingLens.h"
 
 #include <algorithm>
 
@@ -52,6 +54,11 @@ std::string pythonScript(const Settings& settings, const GraphInfo& graph, const
     }
     return concat(script, edits.statements.empty() || script.ends_with("\n\n") ? "" : "\n", edits.statements,
                   plan.empty() ? "" : "\n", plan);
+}
+
+std::string pythonScript(const Analysis& analysis, const GraphInfo& graph)
+{
+    return pythonScript(analysis.settings, graph, &analysis.result<ShardingResult>());
 }
 
 } // namespace fxlens

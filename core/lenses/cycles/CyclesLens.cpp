@@ -178,7 +178,9 @@ Report runCyclesLens(const LensInput& input)
 
     const EdgeList edges = allEdges(input);
     result->components = findComponents(input, edges);
+    report.backEdges = result->cuts();
     if (!result->components.empty()) {
+        report.toShow = {report.backEdges[0].from, report.backEdges[0].to};
         report.summary = counted(result->components.size(), "cycle");
         report.marks = marksFor(graph, result->components);
     }
@@ -190,6 +192,8 @@ Report runCyclesLens(const LensInput& input)
         report.summary += trial.isPossible() ? "; the merge makes none" : "; the merge would make one";
         report.findings.push_back(trial.finding(graph));
         trial.mark(graph, report.marks);
+        if (!trial.isPossible())
+            report.toShow.insert(report.toShow.end(), {trial.path.front(), trial.path.back()});
     }
     return report;
 }

@@ -92,6 +92,8 @@ struct Report {
     std::vector<Finding> findings;
     Marks marks;
     std::shared_ptr<const LensResult> result;
+    std::vector<Edge> backEdges; ///< To be drawn upward, whichever lens is shown.
+    std::vector<NodeId> toShow; ///< A picture of this report opens the groups around them, unless it is told otherwise.
 };
 
 /// `512 FLOPs`, `1.2 TFLOPs`
