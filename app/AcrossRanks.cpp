@@ -2,8 +2,8 @@
 
 #include "app/Results.h"
 #include "core/base/Text.h"
-#include "core/lenses/ranks/RankText.h"
-#include "core/lenses/ranks/Ranks.h"
+#include "core/lenses/cycles/ranks/RankText.h"
+#include "core/lenses/cycles/ranks/Ranks.h"
 
 #include <cstdio>
 #include <nlohmann/json.hpp>

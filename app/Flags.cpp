@@ -1,7 +1,7 @@
 #include "app/Flags.h"
 
 #include "core/lenses/Lenses.h"
-#include "core/lenses/memory/Gpus.h"
+#include "core/settings/Gpus.h"
 
 namespace fxlens {
 namespace {

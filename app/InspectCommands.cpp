@@ -2,7 +2,7 @@
 #include "app/MemoryText.h"
 #include "app/Results.h"
 #include "core/base/Text.h"
-#include "core/lenses/ranks/TwinAnalyser.h"
+#include "core/lenses/TwinAnalyser.h"
 
 #include <nlohmann/json.hpp>
 

@@ -1,8 +1,8 @@
 #include "app/Results.h"
 #include "core/base/Error.h"
 #include "core/lenses/sharding/Holdings.h"
+#include "core/lenses/sharding/PlanFile.h"
 #include "core/lenses/sharding/ShardingLens.h"
-#include "core/workspace/PlanFile.h"
 
 #include <nlohmann/json.hpp>
 

@@ -1,9 +1,9 @@
 #include "app/ShardingFlags.h"
 
 #include "core/base/Error.h"
+#include "core/lenses/sharding/PlanFile.h"
 #include "core/torch/dtensor/plan/Plan.h"
 #include "core/torch/dtensor/plan/Presets.h"
-#include "core/workspace/PlanFile.h"
 
 #include <algorithm>
 #include <cstdio>

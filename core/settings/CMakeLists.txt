@@ -1,1 +1,1 @@
-fxlens_library(settings USES fxlens_graph)
+fxlens_library(settings USES fxlens_graph PRIVATE nlohmann_json::nlohmann_json)

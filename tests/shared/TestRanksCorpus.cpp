@@ -1,6 +1,6 @@
 #include <QTest>
 
-#include "core/lenses/ranks/Ranks.h"
+#include "core/lenses/cycles/ranks/Ranks.h"
 #include "tests/support/Support.h"
 
 #include <QDir>

@@ -1,7 +1,7 @@
 #include "ui/panels/FindingsPanel.h"
 
 #include "core/layout/view/Anchors.h"
-#include "core/lenses/ranks/Ranks.h"
+#include "core/lenses/cycles/ranks/Ranks.h"
 #include "ui/panels/FindingsModel.h"
 #include "ui/panels/Parts.h"
 #include "ui/panels/SourceFiles.h"

@@ -1,7 +1,7 @@
 // The part of Session that reads documents and switches between their graphs.
 #include "core/base/Error.h"
 #include "core/io/Open.h"
-#include "core/lenses/ranks/Ranks.h"
+#include "core/lenses/cycles/ranks/Ranks.h"
 #include "core/run/Inline.h"
 #include "core/workspace/Renaming.h"
 #include "ui/session/Session.h"

@@ -1,7 +1,7 @@
 #include "ui/window/GraphPicker.h"
 
-#include "core/lenses/ranks/RankText.h"
-#include "core/lenses/ranks/Ranks.h"
+#include "core/lenses/cycles/ranks/RankText.h"
+#include "core/lenses/cycles/ranks/Ranks.h"
 #include "ui/scene/QtText.h"
 #include "ui/session/Session.h"
 

@@ -1,6 +1,6 @@
 #include "ui/window/MainWindow.h"
 
-#include "core/lenses/ranks/Ranks.h"
+#include "core/lenses/cycles/ranks/Ranks.h"
 #include "ui/canvas/Canvas.h"
 #include "ui/canvas/CanvasInput.h"
 #include "ui/canvas/CanvasOverlays.h"

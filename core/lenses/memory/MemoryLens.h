@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/lenses/Lenses.h"
-#include "core/lenses/memory/Gpus.h"
+#include "core/settings/Gpus.h"
 
 #include <array>
 

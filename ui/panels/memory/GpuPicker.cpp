@@ -1,6 +1,6 @@
 #include "ui/panels/memory/GpuPicker.h"
 
-#include "core/lenses/memory/Gpus.h"
+#include "core/settings/Gpus.h"
 #include "ui/scene/QtText.h"
 #include "ui/session/Session.h"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/lenses/ranks/Ranks.h"
+#include "core/lenses/cycles/ranks/Ranks.h"
 
 namespace fxlens {
 

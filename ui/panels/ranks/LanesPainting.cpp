@@ -1,5 +1,5 @@
 // The part of LanesView that paints.
-#include "core/lenses/ranks/RankText.h"
+#include "core/lenses/cycles/ranks/RankText.h"
 #include "ui/panels/Parts.h"
 #include "ui/panels/ranks/LaneSizes.h"
 #include "ui/panels/ranks/LanesView.h"

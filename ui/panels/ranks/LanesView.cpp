@@ -1,6 +1,6 @@
 #include "ui/panels/ranks/LanesView.h"
 
-#include "core/lenses/ranks/RankText.h"
+#include "core/lenses/cycles/ranks/RankText.h"
 #include "ui/panels/Parts.h"
 #include "ui/panels/ranks/LaneSizes.h"
 #include "ui/scene/QtText.h"

@@ -1,9 +1,9 @@
 #include "ui/panels/sharding/PlanMenus.h"
 
 #include "core/base/Error.h"
+#include "core/lenses/sharding/PlanFile.h"
 #include "core/torch/dtensor/plan/Plan.h"
 #include "core/workspace/OutputFile.h"
-#include "core/workspace/PlanFile.h"
 #include "ui/panels/ScriptPreview.h"
 #include "ui/scene/QtText.h"
 #include "ui/session/MenuText.h"

@@ -2,7 +2,7 @@
 
 #include "core/base/Text.h"
 #include "core/io/Open.h"
-#include "core/lenses/ranks/Ranks.h"
+#include "core/lenses/cycles/ranks/Ranks.h"
 #include "tests/core/lenses/ranks/Jobs.h"
 #include "tests/core/lenses/ranks/Simulation.h"
 #include "tests/support/Support.h"

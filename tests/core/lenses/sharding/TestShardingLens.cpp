@@ -2,9 +2,9 @@
 
 #include "core/base/Error.h"
 #include "core/lenses/memory/MemoryLens.h"
+#include "core/lenses/sharding/PlanFile.h"
 #include "core/lenses/sharding/ShardingLens.h"
 #include "core/torch/dtensor/plan/Presets.h"
-#include "core/workspace/PlanFile.h"
 #include "tests/support/Models.h"
 #include "tests/support/RunLens.h"
 #include "tests/support/Support.h"

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/lenses/ranks/Schedule.h"
+#include "core/lenses/cycles/ranks/Schedule.h"
 
 namespace fxlens::ranks {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/compute/Engine.h"
-#include "core/lenses/ranks/Mismatch.h"
+#include "core/lenses/cycles/ranks/Mismatch.h"
 
 namespace fxlens::ranks {
 

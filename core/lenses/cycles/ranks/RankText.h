@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/lenses/ranks/Classes.h"
+#include "core/lenses/cycles/ranks/Classes.h"
 
 /// The words that messages and lanes share.
 namespace fxlens::ranks {

@@ -1,4 +1,4 @@
-#include "core/lenses/ranks/RankText.h"
+#include "core/lenses/cycles/ranks/RankText.h"
 
 #include "core/base/Text.h"
 

@@ -1,4 +1,4 @@
-#include "core/workspace/PlanFile.h"
+#include "core/lenses/sharding/PlanFile.h"
 
 #include "core/base/Error.h"
 #include "core/io/InputFile.h"

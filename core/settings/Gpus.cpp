@@ -1,4 +1,4 @@
-#include "core/lenses/memory/Gpus.h"
+#include "core/settings/Gpus.h"
 
 #include <algorithm>
 #include <nlohmann/json.hpp>

@@ -1,9 +1,9 @@
-#include "core/lenses/ranks/Schedule.h"
+#include "core/lenses/cycles/ranks/Schedule.h"
 
 #include "core/base/Text.h"
 #include "core/graph/Limits.h"
 #include "core/graph/Nested.h"
-#include "core/lenses/ranks/Membership.h"
+#include "core/lenses/cycles/ranks/Membership.h"
 
 namespace fxlens::ranks {
 namespace {

@@ -1,4 +1,4 @@
-#include "core/lenses/ranks/TwinAnalyser.h"
+#include "core/lenses/TwinAnalyser.h"
 
 #include <numeric>
 

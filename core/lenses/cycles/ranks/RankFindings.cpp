@@ -1,8 +1,8 @@
-#include "core/lenses/ranks/RankFindings.h"
+#include "core/lenses/cycles/ranks/RankFindings.h"
 
 #include "core/base/Text.h"
-#include "core/lenses/ranks/Membership.h"
-#include "core/lenses/ranks/RankText.h"
+#include "core/lenses/cycles/ranks/Membership.h"
+#include "core/lenses/cycles/ranks/RankText.h"
 
 #include <algorithm>
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/lenses/ranks/Classes.h"
-#include "core/lenses/ranks/WaitFor.h"
+#include "core/lenses/cycles/ranks/Classes.h"
+#include "core/lenses/cycles/ranks/WaitFor.h"
 
 #include <nlohmann/json_fwd.hpp>
 

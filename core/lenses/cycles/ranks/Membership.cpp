@@ -1,4 +1,4 @@
-#include "core/lenses/ranks/Membership.h"
+#include "core/lenses/cycles/ranks/Membership.h"
 
 #include <algorithm>
 #include <numeric>

@@ -1,8 +1,8 @@
-#include "core/lenses/ranks/Ranks.h"
+#include "core/lenses/cycles/ranks/Ranks.h"
 
 #include "core/base/Text.h"
-#include "core/lenses/ranks/RankFindings.h"
-#include "core/lenses/ranks/RankText.h"
+#include "core/lenses/cycles/ranks/RankFindings.h"
+#include "core/lenses/cycles/ranks/RankText.h"
 #include "core/lenses/report/Report.h"
 
 #include <nlohmann/json.hpp>

@@ -1,4 +1,4 @@
-#include "core/lenses/ranks/WaitFor.h"
+#include "core/lenses/cycles/ranks/WaitFor.h"
 
 #include <algorithm>
 #include <utility>
