@@ -43,9 +43,11 @@ public:
             throw Error(
                 concat(error.what(), "; see fxlens ", chosen.empty() ? "" : chosen[0]->get_name() + " ", "--help"));
         }
-        collectAllowlistEdits(m_app, m_options);
+        collectTurns(m_app, m_options.flags);
         for (const CLI::App* command : m_app.get_subcommands())
-            collectAllowlistEdits(*command, m_options);
+            collectTurns(*command, m_options.flags);
+        if (m_command == runLens && (*m_options.lens)->needsGraph)
+            m_options.needsGraph = (*m_options.lens)->needsGraph(m_options.flags);
         if (m_options.flat && m_options.depth)
             throw Error("--flat has no groups for --depth to open");
         return m_command;
@@ -62,7 +64,7 @@ private:
             ->type_name("W");
         command.callback([this, run, lens] {
             m_command = run;
-            m_options.needsGraph = run != runCompat && run != runScript;
+            m_options.needsGraph = run != runScript;
             m_options.isAboutFiles = run == runInfo || run == runConvert || run == runDiff;
             if (lens)
                 m_options.lens = lens;
@@ -74,25 +76,11 @@ private:
     {
         addCommand("info", "List the graphs with their formats and sizes", runInfo);
         for (const Lens& lens : allLenses()) {
-            const Command run = lens.id == "allowlist"  ? runAllowlist
-                                : lens.id == "compat"   ? runCompat
-                                : lens.id == "fusion"   ? runFusion
-                                : lens.id == "sharding" ? runSharding
-                                                        : runLens;
-            addSettingsFlags(addCommand(lens.id, lens.purpose, run, &lens), m_options);
+            CLI::App& command = addCommand(lens.id, lens.purpose, runLens, &lens);
+            addSettingsFlags(command, m_options);
+            for (const Flag& flag : lens.flags)
+                addFlag(command, flag, m_options.flags);
         }
-        CLI::App& sharding = *m_app.get_subcommand("sharding");
-        addText(
-            sharding, "--ranks", "NODE", [this](const std::string& node) { m_options.sharding.ranks = node; },
-            "List each rank's part of a tensor");
-        sharding.add_option("--save-plan", m_options.sharding.savePlan, "Write the plan")->type_name("PLAN.json");
-        CLI::App& allowlist = *m_app.get_subcommand("allowlist");
-        allowlist.add_option("--name", m_options.names, "Give the verdict for a name, without a graph; repeatable")
-            ->type_name("NAME")
-            ->allow_extra_args(false);
-        allowlist.add_option("--names", m_options.namesFile, "The same for each line of a file")->type_name("FILE");
-        m_app.get_subcommand("fusion")->add_flag("--all-presets", m_options.comparesFusers,
-                                                 "Add the totals of no fusion and of each preset");
         CLI::App& check = addCommand("check", "Run every lens, and exit with 1 on a finding", runCheck);
         addSettingsFlags(check, m_options);
         addChoice(check, "--fail-on", m_options.failOn, {{"error", Severity::Error}, {"warning", Severity::Warning}},
@@ -130,9 +118,9 @@ private:
             ->type_name("NAME|INDEX");
         diff.add_option("--rank", m_options.rank, "Take A's graph from this rank")->type_name("N");
         diff.add_option("--rank-b", m_options.rankB, "Take B's graph from this rank")->type_name("N");
-        diff.add_option("--symbol", m_options.symbols, "A value for a symbolic size in the totals; repeatable")
-            ->type_name("s0=128")
-            ->allow_extra_args(false);
+        static const Flag symbol{"--symbol", "s0=128", "A value for a symbolic size in the totals; repeatable",
+                                 Flag::Takes::Many};
+        addFlag(diff, symbol, m_options.flags);
         diff.add_option("-o,--output", m_options.output, "Draw the differences as .svg, .png, .pdf or .dot")
             ->type_name("OUT");
         addViewFlags(diff, m_options);

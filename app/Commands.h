@@ -3,20 +3,11 @@
 #include "app/Outputs.h"
 #include "app/PictureFlags.h"
 #include "core/compute/Engine.h"
+#include "core/settings/Flag.h"
 
 namespace fxlens {
 
 struct Lens;
-
-/// The flags that make and use a sharding plan.
-struct ShardingFlags {
-    std::string plan;
-    std::string mesh;
-    std::vector<std::string> presets;
-    std::string compare;
-    std::string savePlan;
-    std::optional<std::string> ranks;
-};
 
 /// Everything that the command line can say. Each command reads the part that concerns it.
 struct Options {
@@ -26,27 +17,13 @@ struct Options {
     std::size_t runsAgo = 0;
     compute::EngineChoice engine = compute::EngineChoice::Auto;
 
-    std::vector<std::string> dependencies;
-    std::vector<std::string> merges;
-    std::vector<std::string> symbols;
-    std::string gpu;
-    std::optional<double> capacityGib;
-    std::optional<Measure> heat;
-    std::vector<AllowlistEdit> allowlistEdits; ///< In the order given.
-    std::optional<std::string> fuser;
-    std::vector<std::string> fuserSwitches; ///< `KEY=VALUE`, in the order given.
-    std::optional<std::string> comparedFuser;
-    bool comparesFusers = false;
-    TargetSettings target;
-    ShardingFlags sharding;
+    GivenFlags flags; ///< Those of the settings' fields, and a lens's own.
     std::string workspace;
     std::string save;
 
     bool needsGraph = true;
     bool readsSources = true;
     bool isAboutFiles = false; ///< The command wants the graphs as they are written, and not as they run.
-    std::vector<std::string> names;
-    std::string namesFile;
 
     std::optional<const Lens*> lens; ///< Null shows the structure alone.
     Severity failOn = Severity::Error;
@@ -74,10 +51,6 @@ using Command = int (*)(const Options&);
 
 int runInfo(const Options& options);
 int runLens(const Options& options);
-int runSharding(const Options& options);
-int runAllowlist(const Options& options);
-int runFusion(const Options& options);
-int runCompat(const Options& options);
 int runScript(const Options& options);
 int runCheck(const Options& options);
 int runConvert(const Options& options);

@@ -5,7 +5,7 @@
 #include "core/comparison/Counterpart.h"
 #include "core/comparison/MergedGraph.h"
 #include "core/comparison/Totals.h"
-#include "core/lenses/cycles/CyclesLens.h"
+#include "core/lenses/Analysis.h"
 #include "core/workspace/Renaming.h"
 #include "ui/export/Export.h"
 
@@ -22,7 +22,7 @@ Options optionsFor(Options options, std::size_t file)
     options.diffFrom = options.files.size() == 2 ? options.files[1 - file] : "";
     options.files = {options.files[file]};
     options.graph.reset();
-    options.symbols.clear();
+    std::erase_if(options.flags.values, [](const GivenFlags::Value& value) { return value.name == "--symbol"; });
     options.picture.addedNotes.clear(); // these are for the merged graph
     options.picture.highlighted.clear();
     if (file > 0)
@@ -32,12 +32,12 @@ Options optionsFor(Options options, std::size_t file)
 
 void applySymbols(const Options& options, Input& a, Input& b)
 {
-    for (const std::string& symbol : options.symbols) {
+    for (const std::string& symbol : options.flags.all("--symbol")) {
         const auto uses = [&](const Input& input) { return usesSymbol(*input.document, split(symbol, '=').front()); };
         for (Input* input : {&a, &b}) {
             if (uses(*input) || !(uses(a) || uses(b)))
                 input->workspace.settings =
-                    withFlags(input->workspace.settings, {.symbols = {symbol}}, *input->document, {});
+                    withFlags(input->workspace.settings, {.flags = {{{"--symbol", symbol}}}}, *input->document, {});
         }
     }
 }
@@ -189,10 +189,9 @@ void draw(const Compared& compared, const Input& input, const Input& other, cons
 {
     const MergedGraph merged(compared.a, compared.b, compared.diff, !options.flat);
     GraphCache cache(merged.model->graph);
-    const Report cycles = runCyclesLens({*merged.model->document, 0, {}, *input.engine, cache});
     const LayoutRequest request{.view = options.depth || options.focus ? requestedView(*merged.model, {}, options)
                                                                        : ViewState{merged.groupsToOpen()},
-                                .backEdges = static_cast<const CyclesResult&>(*cycles.result).cuts(),
+                                .backEdges = backEdgesOf({*merged.model->document, 0, {}, *input.engine, cache}),
                                 .engine = options.layout.value_or(LayoutEngine::Layered),
                                 .stubs = !options.flat};
     const auto layout = std::make_shared<const Layout>(merged.model, request);

@@ -3,7 +3,6 @@
 #include "core/base/Text.h"
 #include "core/layout/engine/Curve.h"
 #include "core/lenses/Analysis.h"
-#include "core/lenses/cycles/CyclesLens.h"
 #include "ui/export/Export.h"
 
 #include <QGuiApplication>
@@ -24,24 +23,18 @@ std::shared_ptr<const GraphModel> modelOf(const Input& input)
 }
 
 std::shared_ptr<const Layout> layOut(const std::shared_ptr<const GraphModel>& model, const Input& input,
-                                     const CyclesResult& cycles, const Marks& marks, const Options& options)
+                                     std::vector<Edge> backEdges, const Report& shown, const Options& options)
 {
     const SavedView& view = input.workspace.view;
     LayoutRequest request{.view = requestedView(*model, view, options),
                           .addedDependencies = addedDependencies(input.workspace.settings, model->graph, model->index),
-                          .backEdges = cycles.cuts(),
+                          .backEdges = std::move(backEdges),
                           .engine = view.layout,
                           .stubs = !view.flat,
-                          .bundles = view.foldsKernels ? bundlesOf(marks) : std::vector<Bundle>()};
-    if (view.lens == "cycles" && !view.open && !options.depth) {
-        const auto openTo = [&](NodeId from, NodeId to) {
-            for (const NodeId end : {from, to})
-                openPathTo(*model, model->tree.groupOf[end], request.view.open);
-        };
-        if (!request.backEdges.empty())
-            openTo(request.backEdges[0].from, request.backEdges[0].to);
-        if (cycles.merge && !cycles.merge->isPossible())
-            openTo(cycles.merge->path.front(), cycles.merge->path.back());
+                          .bundles = view.foldsKernels ? bundlesOf(shown.marks) : std::vector<Bundle>()};
+    if (!view.open && !options.depth) {
+        for (const NodeId node : shown.toShow)
+            openPathTo(*model, model->tree.groupOf[node], request.view.open);
     }
     return std::make_shared<const Layout>(model, request);
 }
@@ -145,10 +138,11 @@ int runLayout(const Options& options)
 {
     const Input input(options);
     const auto model = modelOf(input);
-    const Report cycles = runCyclesLens(input.forLens(model->index));
-    const Lens* folded = input.workspace.view.foldsKernels ? findLens("fusion") : nullptr;
-    const auto layout = layOut(model, input, static_cast<const CyclesResult&>(*cycles.result),
-                               folded ? folded->run(input.forLens(model->index)).marks : Marks(), options);
+    const LensInput lensInput = input.forLens(model->index);
+    const Lens* lens = findLens(input.workspace.view.lens);
+    Report shown = lens && lens->shapesLayout ? lens->run(lensInput) : Report();
+    shown.marks = input.workspace.view.foldsKernels ? lensThat(&Lens::foldsOutlines)->run(lensInput).marks : Marks();
+    const auto layout = layOut(model, input, backEdgesOf(lensInput), shown, options);
     if (options.json) {
         Json results = resultsJson(input);
         addLayout(*layout, addGraphJson(results, input, input.graphToDraw()));
@@ -170,7 +164,7 @@ int runExport(const Options& options)
     const auto model = modelOf(input);
     const Analysis analysis = analyse(input.forLens(model->index));
     const auto& report = analysis.reportOf(findLens(view.lens));
-    const auto layout = layOut(model, input, analysis.result<CyclesResult>(), report->marks, options);
+    const auto layout = layOut(model, input, analysis.overview->backEdges, *report, options);
 
     const auto application = headlessApplication();
     const Sheet sheet({layout, report, input.workspace.settings.annotations}, view.picture,

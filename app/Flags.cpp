@@ -1,48 +1,84 @@
 #include "app/Flags.h"
 
 #include "core/lenses/Lenses.h"
-#include "core/settings/Gpus.h"
+#include "core/settings/FieldTable.h"
+
+#include <charconv>
 
 namespace fxlens {
 namespace {
 
-std::string checkedGpu(const std::string& id)
+using Takes = Flag::Takes;
+
+const std::vector<Flag>& flagsOfFields()
 {
-    std::vector<std::string> ids;
-    for (const Gpu& gpu : knownGpus())
-        ids.push_back(gpu.id);
-    if (!findGpu(id))
-        throw Error(concat("--gpu must be one of ", join(ids, ", "), ", not '", id, "'; for another, give --capacity"));
-    return id;
+    static const std::vector<Flag> flags = [] {
+        std::vector<Flag> all;
+        Settings settings;
+        for (const Field& field : fieldsOf(settings))
+            all.insert(all.end(), field.flags.begin(), field.flags.end());
+        return all;
+    }();
+    return flags;
 }
 
-void addPlanFlags(CLI::App& command, ShardingFlags& flags)
+void addFieldFlags(CLI::App& command, Flag::Among among, GivenFlags& given)
 {
-    const CLI::Validator given([](const std::string& text) { return text.empty() ? "it is empty" : ""; }, "");
-    command.add_option("--plan", flags.plan, "A sharding plan")->type_name("PLAN.json")->check(given);
-    command.add_option("--mesh", flags.mesh, "The plan's mesh")->type_name("dp=2,tp=4")->check(given);
-    command.add_option("--preset", flags.presets, "Fill in a mesh dimension; repeatable")
-        ->type_name("dp|fsdp|tp|sp[:DIM]")
-        ->allow_extra_args(false);
-    command.add_option("--compare", flags.compare, "Pin another plan to compare with")
-        ->type_name("PLAN.json")
-        ->check(given);
+    for (const Flag& flag : flagsOfFields()) {
+        if (flag.among == among)
+            addFlag(command, flag, given);
+    }
 }
 
-void addFusionFlags(CLI::App& command, Options& options)
+/// They replace those that the flag has had before the subcommand.
+void setValues(const Flag& flag, const std::vector<std::string>& texts, GivenFlags& given)
 {
-    addText(
-        command, "--fuser", "PRESET", [&](const std::string& name) { options.fuser = name; },
-        "te, old, legacy, set_jit_legacy, nvfuser, nvf or inductor");
-    command.add_option("--set", options.fuserSwitches, "One switch of a fuser, after the preset; repeatable")
-        ->type_name("KEY=VALUE")
-        ->allow_extra_args(false);
-    addText(
-        command, "--against", "PRESET", [&](const std::string& name) { options.comparedFuser = name; },
-        "Mark the nodes that this preset groups otherwise");
+    std::erase_if(given.values, [&](const GivenFlags::Value& value) { return value.name == flag.name; });
+    for (const std::string& text : texts) {
+        if (flag.takes == Takes::Word) {
+            const std::vector<std::string_view> words = split(flag.value, '|');
+            static_cast<void>(chosenWord(flag.name, {words.begin(), words.end()}, text));
+        }
+        if (flag.check)
+            flag.check(flag.name, text);
+        given.values.push_back({flag.name, text, flag.takes});
+    }
 }
 
 } // namespace
+
+std::size_t chosenWord(const std::string& flag, const std::vector<std::string>& words, const std::string& word)
+{
+    const auto found = std::find(words.begin(), words.end(), word);
+    if (found == words.end())
+        throw Error(concat(flag, " must be one of ", join(words, ", "), ", not '", word, "'"));
+    return static_cast<std::size_t>(found - words.begin());
+}
+
+void addFlag(CLI::App& command, const Flag& flag, GivenFlags& given)
+{
+    using Texts = std::vector<std::string>;
+    const auto set = [&flag, &given](const Texts& texts) { setValues(flag, texts, given); };
+    CLI::Option* option = nullptr;
+    if (flag.takes == Takes::Nothing) {
+        option = command.add_flag_callback(flag.name, [set] { set({""}); });
+    } else if (flag.takes == Takes::Many) {
+        option = command.add_option_function<Texts>(flag.name, set)->allow_extra_args(false);
+    } else if (flag.takes == Takes::Turns) {
+        option = command.add_option(flag.name)->take_all();
+    } else if (flag.takes == Takes::Number) {
+        option = command.add_option_function<double>(flag.name, [set](double number) {
+            std::array<char, 32> text{};
+            set({std::string(text.data(), std::to_chars(text.data(), text.data() + text.size(), number).ptr)});
+        });
+        option->check(CLI::Range(1e-9, 1e6).description(""));
+    } else {
+        option = command.add_option_function<std::string>(flag.name, [set](const std::string& text) { set({text}); });
+    }
+    option->description(flag.help)->type_name(flag.value);
+    if (flag.refusesEmpty)
+        option->check(CLI::Validator([](const std::string& text) { return text.empty() ? "it is empty" : ""; }, ""));
+}
 
 void addInputFlags(CLI::App& command, Options& options)
 {
@@ -60,51 +96,17 @@ void addInputFlags(CLI::App& command, Options& options)
 
 void addSettingsFlags(CLI::App& command, Options& options)
 {
-    addPlanFlags(command, options.sharding);
-    command.add_option("--dep", options.dependencies, "NODE must run after NEEDED; repeatable")
-        ->type_name("NODE:NEEDED")
-        ->allow_extra_args(false);
-    command.add_option("--merge", options.merges, "Try these nodes as one kernel or partition; repeatable")
-        ->type_name("A,B,C")
-        ->allow_extra_args(false);
-    command.add_option("--symbol", options.symbols, "A value for a symbolic size; repeatable")
-        ->type_name("s0=128")
-        ->allow_extra_args(false);
-    addText(
-        command, "--gpu", "ID", [&](const std::string& id) { options.gpu = checkedGpu(id); },
-        "The GPU that the graph must fit, such as h100");
-    command
-        .add_option_function<double>(
-            "--capacity", [&](double gib) { options.capacityGib = gib; }, "The GPU's memory, in place of the table's")
-        ->check(CLI::Range(1e-9, 1e6).description(""))
-        ->type_name("GIB");
-
-    for (const auto& [flag, help] : {std::pair{"--allow", "Make a function one node of the graph"},
-                                     {"--disallow", "Break the graph at a callable, a namespace or a glob"},
-                                     {"--disable", "Run a module eagerly"}})
-        command.add_option(flag)->description(std::string(help) + "; repeatable")->type_name("NAME")->take_all();
-    addFusionFlags(command, options);
-    const auto addVersion = [&](const std::string& flag, std::string& version, const std::string& help) {
-        addText(
-            command, flag, "VERSION",
-            [&version, flag](const std::string& text) {
-                version = trimmed(text).empty() ? throw Error(flag + " needs a version") : text;
-            },
-            help);
-    };
-    addVersion("--torch", options.target.torch, "The PyTorch to judge against");
-    addVersion("--python", options.target.python, "The Python to judge against");
-    addVersion("--min-torch", options.target.minTorch, "The oldest PyTorch that will do");
-    addVersion("--max-torch", options.target.maxTorch, "The newest PyTorch that will do");
+    addFieldFlags(command, Flag::Among::Plans, options.flags);
+    addFieldFlags(command, Flag::Among::Edits, options.flags);
 }
 
-/// A later edit overrides an earlier one, so their order across the three flags counts.
-void collectAllowlistEdits(const CLI::App& command, Options& options)
+void collectTurns(const CLI::App& command, GivenFlags& given)
 {
     std::map<const CLI::Option*, std::size_t> taken;
     for (const CLI::Option* option : command.parse_order()) {
-        if (const auto action = actionFromName(option->get_single_name()))
-            options.allowlistEdits.push_back({*action, option->results().at(taken[option]++)});
+        const auto flag = std::ranges::find(flagsOfFields(), option->get_name(), &Flag::name);
+        if (flag != flagsOfFields().end() && flag->takes == Takes::Turns)
+            given.values.push_back({flag->name, option->results().at(taken[option]++), flag->takes});
     }
 }
 
@@ -146,12 +148,7 @@ void addLookFlags(CLI::App& command, Options& options)
     for (const Lens& lens : allLenses())
         lenses.emplace_back(lens.id, &lens);
     addChoice(command, "--lens", options.lens, lenses, "The lens whose marks are drawn");
-    addChoice(command, "--heat", options.heat,
-              {{"memory", Measure::Memory},
-               {"flops", Measure::Flops},
-               {"bytes-moved", Measure::BytesMoved},
-               {"bound", Measure::Bound}},
-              "What the memory lens colours by");
+    addFieldFlags(command, Flag::Among::Looks, options.flags);
     addChoice(command, "--theme", options.dark, {{"light", false}, {"dark", true}}, "The colours");
     addAnnotationFlags(command, options.picture);
 }

@@ -10,12 +10,19 @@
 namespace fxlens {
 
 void addInputFlags(CLI::App& command, Options& options);
+/// `flag` must outlive `command`.
+void addFlag(CLI::App& command, const Flag& flag, GivenFlags& given);
 void addSettingsFlags(CLI::App& command, Options& options);
-void collectAllowlistEdits(const CLI::App& command, Options& options);
+/// Adds the values of the flags that take turns, once the command line is parsed.
+void collectTurns(const CLI::App& command, GivenFlags& given);
 void addViewFlags(CLI::App& command, Options& options);
 void addAnnotationFlags(CLI::App& command, PictureFlags& picture);
 void addLookFlags(CLI::App& command, Options& options);
 void addPictureFlags(CLI::App& command, PictureFlags& picture);
+
+/// The place of `word` among those that a flag takes. Throws Error if it has none.
+[[nodiscard]] std::size_t chosenWord(const std::string& flag, const std::vector<std::string>& words,
+                                     const std::string& word);
 
 /// A flag that takes one of a few words.
 template <typename T>
@@ -26,10 +33,7 @@ void addChoice(CLI::App& command, const std::string& flag, T& target,
     for (const auto& choice : choices)
         words.push_back(choice.first);
     const auto choose = [&target, choices, flag, words](const std::string& word) {
-        const auto found = std::find(words.begin(), words.end(), word);
-        if (found == words.end())
-            throw Error(concat(flag, " must be one of ", join(words, ", "), ", not '", word, "'"));
-        target = choices[static_cast<std::size_t>(found - words.begin())].second;
+        target = choices[chosenWord(flag, words, word)].second;
     };
     command.add_option_function<std::string>(flag, choose, help)->type_name(join(words, "|"));
 }

@@ -4,7 +4,6 @@
 #include "core/base/Error.h"
 #include "core/run/Inline.h"
 #include "core/settings/StaleEdits.h"
-#include "core/torch/dtensor/flow/Propagation.h"
 #include "core/workspace/Renaming.h"
 
 #include <cstdio>
@@ -32,7 +31,7 @@ Workspace requestedWorkspace(const Options& options)
 
     SavedView& view = workspace.view;
     if (options.foldsKernels && view.lens.empty())
-        view.lens = "fusion";
+        view.lens = lensThat(&Lens::foldsOutlines)->id;
     if (options.lens)
         view.lens = *options.lens ? (*options.lens)->id : "";
     view.layout = options.layout.value_or(view.layout);
@@ -60,11 +59,13 @@ Destination destinationOf(const std::string& path, FileKind kind, const Options&
     std::vector<std::string> inputs = sources.paths;
     if (kind != FileKind::Workspace || !options.workspace.empty())
         inputs.insert(inputs.end(), options.files.begin(), options.files.end());
-    if (kind != FileKind::Plan)
-        inputs.push_back(options.sharding.plan);
+    for (const GivenFlags::Value& value : options.flags.values) {
+        if (value.takes == Flag::Takes::File || (value.takes == Flag::Takes::OwnFile && kind != FileKind::Plan))
+            inputs.push_back(value.text);
+    }
     if (kind != FileKind::Workspace)
         inputs.push_back(options.workspace);
-    inputs.insert(inputs.end(), {options.sharding.compare, options.namesFile, options.diffFrom});
+    inputs.push_back(options.diffFrom);
     return {path, kind, std::move(inputs)};
 }
 
@@ -172,8 +173,10 @@ LensInput Input::forLens(std::size_t graph) const
 {
     if (!m_cache || &m_cache->graph() != &document->graphs[graph]) {
         GraphCache next(document->graphs[graph]);
-        if (m_cache)
-            sharding::shareNestedWalks(*m_cache, next);
+        for (const Lens& lens : allLenses()) {
+            if (m_cache && lens.handOn)
+                lens.handOn(*m_cache, next);
+        }
         m_cache.emplace(std::move(next));
     }
     return {*document, graph, workspace.settings, *engine, *m_cache};

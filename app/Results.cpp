@@ -1,6 +1,7 @@
 #include "app/Results.h"
 
 #include "core/base/Text.h"
+#include "core/lenses/LensRow.h"
 
 #include <cstdio>
 #include <nlohmann/json.hpp>
@@ -20,8 +21,9 @@ Json findingJson(std::string_view code, Severity severity, std::string_view mess
 
 void printFinding(Severity severity, std::string_view message, const Frame* source)
 {
-    fxlens::printFinding(severity, elided(message, 400),
-                         source ? std::vector{sourceText(*source)} : std::vector<std::string>());
+    Lines lines;
+    addFindingLines(lines, severity, elided(message, 400), source ? Lines{sourceText(*source)} : Lines());
+    printLines(lines);
 }
 
 void writeEngine(const compute::Engine& engine, Json& results)
@@ -84,20 +86,10 @@ void printLine(std::string_view text)
     std::puts(printable(text).c_str());
 }
 
-std::string sourceText(const Frame& source)
+void printLines(const Lines& lines)
 {
-    return concat(source.file, source.line > 0 ? ":" + std::to_string(source.line) : "",
-                  source.code.empty() ? "" : ": ", elided(source.code, 160));
-}
-
-void printFinding(Severity severity, std::string_view message, const std::vector<std::string>& details)
-{
-    constexpr std::size_t Indent = 11;
-    std::string label = concat("  ", severityName(severity));
-    label.resize(Indent, ' ');
-    printLine(concat(label, message));
-    for (const std::string& detail : details)
-        printLine(std::string(Indent, ' ') + detail);
+    for (const std::string& line : lines)
+        printLine(line);
 }
 
 void printRecordedNotices(const Document& document)

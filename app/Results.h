@@ -15,17 +15,12 @@ void printJson(Json results, const Input& input);
 
 /// Prints one line, in which no text from a file can act on the terminal.
 void printLine(std::string_view text);
-/// `FILE:LINE: code`
-[[nodiscard]] std::string sourceText(const Frame& source);
-/// Prints a message behind its severity, and each detail on a line under it.
-void printFinding(Severity severity, std::string_view message, const std::vector<std::string>& details);
+void printLines(const Lines& lines);
 /// Prints what logs record, such as graph breaks.
 void printRecordedNotices(const Document& document);
 /// Prints a graph's name and summary, and under it the findings with their source lines.
 void printReport(const Input& input, std::size_t graph, const Report& report);
 
-/// Runs the lens of the command on each graph, and prints its reports, or `results` with them added.
-void reportLens(const Options& options, const Input& input, Json results);
 /// Those of a report that no other graph of the command reports.
 [[nodiscard]] std::vector<Finding> listedFindings(const Input& input, const Report& report);
 

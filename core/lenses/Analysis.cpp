@@ -1,9 +1,9 @@
 #include "core/lenses/Analysis.h"
 
 #include "core/base/Error.h"
-#include "core/lenses/compat/Gates.h"
 
 #include <algorithm>
+#include <iterator>
 
 namespace fxlens {
 namespace {
@@ -25,23 +25,24 @@ const std::shared_ptr<const Report>& Analysis::reportOf(const Lens* lens) const
     return lens ? reports[static_cast<std::size_t>(lens - allLenses().data())] : overview;
 }
 
-std::vector<Notice> targetNotices(const TargetSettings& target, const GraphInfo& info)
+std::vector<Notice> settingsNotices(const Settings& settings, const GraphInfo& info)
 {
     std::vector<Notice> notices;
-    if (target == TargetSettings())
-        return notices;
-    try {
-        for (const Finding& finding : gatesFor(withProducer(target, info)).findings)
-            notices.push_back({finding.code, finding.severity, finding.message});
-    } catch (const Error& error) {
-        notices.push_back({"bad-version", Severity::Warning, error.what()});
+    for (const Lens& lens : allLenses()) {
+        if (lens.notices)
+            std::ranges::move(lens.notices(settings, info), std::back_inserter(notices));
     }
     return notices;
 }
 
-std::vector<Notice> settingsNotices(const Settings& settings, const GraphInfo& info)
+std::vector<Edge> backEdgesOf(const LensInput& input)
 {
-    return targetNotices(settings.target, info);
+    std::vector<Edge> edges;
+    for (const Lens& lens : allLenses()) {
+        if (lens.shapesLayout)
+            std::ranges::copy(lens.run(input).backEdges, std::back_inserter(edges));
+    }
+    return edges;
 }
 
 Analysis analyse(const LensInput& input, const Analysis* previous)

@@ -9,7 +9,7 @@ struct Analysis {
     std::vector<std::shared_ptr<const Report>> reports; ///< In the order of `allLenses()`.
     /// For looking through no lens: everyone's findings and back edges, and no marks.
     std::shared_ptr<const Report> overview;
-    /// About the settings themselves: stale edits and target versions. `analyse` leaves these to its caller, who
+    /// About the settings themselves: stale edits and `settingsNotices`. `analyse` leaves these to its caller, who
     /// needs them once for a whole document.
     std::vector<Notice> notices;
     std::string_view engine;
@@ -31,11 +31,11 @@ struct Analysis {
     }
 };
 
-/// What is wrong with the target versions, whatever the graph, for a document whose main graph has this `info`.
-[[nodiscard]] std::vector<Notice> targetNotices(const TargetSettings& target, const GraphInfo& info);
-
 /// What the lenses find wrong with the settings, whatever the graph, in a document whose main graph has this `info`.
 [[nodiscard]] std::vector<Notice> settingsNotices(const Settings& settings, const GraphInfo& info);
+
+/// Runs only the lenses that a drawing cannot do without.
+[[nodiscard]] std::vector<Edge> backEdgesOf(const LensInput& input);
 
 /// Runs every lens. Reports that the change of settings leaves alone are taken from `previous`, if it is given.
 /// Throws Cancelled when stopped.

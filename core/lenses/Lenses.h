@@ -3,7 +3,9 @@
 #include "core/compute/Engine.h"
 #include "core/groups/GraphCache.h"
 #include "core/lenses/report/Report.h"
+#include "core/settings/Flag.h"
 
+#include <algorithm>
 #include <stop_token>
 
 namespace fxlens {
@@ -19,7 +21,16 @@ struct LensInput {
     [[nodiscard]] const Graph& graph() const { return document.graphs[graphIndex]; }
 };
 
-/// A pure function from a graph and the settings to a report.
+struct Answer;
+struct FlagInput;
+struct Question;
+struct ScriptInput;
+struct ScriptPart;
+/// Text for a terminal. Whoever prints it makes it harmless.
+using Lines = std::vector<std::string>;
+
+/// A pure function from a graph and the settings to a report, and all that the rest of fxlens knows about it.
+/// What follows `sameTo` is optional. LensRow.h has the types.
 struct Lens {
     std::string_view id; ///< Its subcommand.
     std::string_view title;
@@ -27,9 +38,30 @@ struct Lens {
     Report (*run)(const LensInput& input);
     /// Whether two settings are the same to this lens, so that its report need not be made again.
     bool (*sameTo)(const Settings& a, const Settings& b);
-    bool shapesLayout = false;  ///< Its reports have `backEdges`, so it runs for every drawing.
+    bool shapesLayout = false;  ///< Its reports have `backEdges` or `toShow`, so it runs for every drawing.
     bool foldsOutlines = false; ///< Its outlines are the kernels that a view can fold.
-    bool spansGraphs = false;   ///< It also has findings between the graphs of a document.
+    /// Whether its findings, or else its result if that is wanted, depend on a graph's rank, file or group names.
+    bool (*tellsTwinsApart)(const Document& document, bool withResult) = nullptr;
+    /// Keeps what serves another graph of the same document too.
+    void (*handOn)(GraphCache& earlier, GraphCache& next) = nullptr;
+
+    /// Checks its section as a workspace has it, and puts it into normal spelling. Throws Error.
+    void (*admit)(Settings& settings) = nullptr;
+    /// Applies those flags of its section that the table of fields leaves to it. Throws Error.
+    void (*applyFlags)(Settings& settings, const FlagInput& input) = nullptr;
+    /// What is wrong with the settings, whatever the graph.
+    std::vector<Notice> (*notices)(const Settings& settings, const GraphInfo& info) = nullptr;
+    ScriptPart (*script)(const ScriptInput& input) = nullptr;
+
+    /// Adds what it finds between the graphs of a document, for its subcommand and for `check`.
+    void (*spansGraphs)(const Question& question, Answer& answer) = nullptr;
+    std::vector<Flag> flags;                               ///< Those that only its subcommand takes.
+    bool (*needsGraph)(const GivenFlags& flags) = nullptr; ///< Without this, the subcommand always does.
+    /// Starts the subcommand. Throws Error for a bad flag.
+    void (*introduce)(const Question& question, Answer& answer) = nullptr;
+    /// What the subcommand prints under a graph's findings, and what it adds to the graph's object with `--json`.
+    Lines (*text)(const LensInput& input, const Report& report, const GivenFlags& flags) = nullptr;
+    void (*json)(const LensInput& input, const Report& report, const GivenFlags& flags, Json& object) = nullptr;
 };
 
 /// Every lens, in the order of the window's tabs.
@@ -37,6 +69,10 @@ struct Lens {
 /// Null if no lens has this id.
 [[nodiscard]] const Lens* findLens(std::string_view id);
 /// The first that has a trait, such as `&Lens::foldsOutlines`.
-[[nodiscard]] const Lens* lensThat(bool Lens::*trait);
+template <typename Trait>
+[[nodiscard]] const Lens* lensThat(Trait Lens::*trait)
+{
+    return &*std::ranges::find_if(allLenses(), trait);
+}
 
 } // namespace fxlens

@@ -2,7 +2,7 @@
 
 #include <numeric>
 
-namespace fxlens::ranks {
+namespace fxlens {
 namespace {
 
 /// Whether two graphs, each with those nested in it, are twins that differ only in rank, file and groups.
@@ -25,14 +25,15 @@ bool areAlike(const Document& document, std::size_t first, std::size_t second, s
 
 TwinAnalyser::TwinAnalyser(const Document& document, const Settings& settings, Wanted wanted)
     : m_firsts(document.graphs.size())
-    , m_wanted(wanted)
 {
     std::iota(m_firsts.begin(), m_firsts.end(), 0);
     m_lasts = m_firsts;
     if (settings != Settings())
         return;
-    for (const Notice& notice : document.notices)
-        m_hasBreaks |= notice.code == "graph-break";
+    for (const Lens& lens : allLenses()) {
+        if (lens.tellsTwinsApart && lens.tellsTwinsApart(document, wanted == Wanted::Everything))
+            m_runAgain.insert(&lens);
+    }
     std::map<std::pair<const void*, std::size_t>, std::size_t> firstOfFamily;
     for (std::size_t start = 0, count = 0; start < m_firsts.size(); start += count) {
         for (count = 1; start + count < m_firsts.size() && document.graphs[start + count].info.parent;)
@@ -60,12 +61,6 @@ Result TwinAnalyser::once(std::map<std::size_t, Result>& results, std::size_t gr
     return result;
 }
 
-/// The allowlist lens quotes the graph breaks of a graph's own file, and the sharding lens's result names groups.
-bool TwinAnalyser::mustRunAgain(const Lens& lens) const
-{
-    return (lens.id == "allowlist" && m_hasBreaks) || (lens.id == "sharding" && m_wanted == Wanted::Everything);
-}
-
 Analysis TwinAnalyser::analyse(const LensInput& input)
 {
     bool isOwn = false;
@@ -75,7 +70,7 @@ Analysis TwinAnalyser::analyse(const LensInput& input)
     });
     bool changed = false;
     for (std::size_t index = 0; index < allLenses().size() && !isOwn; ++index) {
-        if (mustRunAgain(allLenses()[index])) {
+        if (m_runAgain.contains(&allLenses()[index])) {
             analysis.reports[index] = std::make_shared<const Report>(allLenses()[index].run(input));
             changed = true;
         }
@@ -86,7 +81,7 @@ Analysis TwinAnalyser::analyse(const LensInput& input)
 std::shared_ptr<const Report> TwinAnalyser::run(const Lens& lens, const LensInput& input)
 {
     const auto make = [&] { return std::make_shared<const Report>(lens.run(input)); };
-    return mustRunAgain(lens) ? make() : once(m_reports, input.graphIndex, make);
+    return m_runAgain.contains(&lens) ? make() : once(m_reports, input.graphIndex, make);
 }
 
-} // namespace fxlens::ranks
+} // namespace fxlens

@@ -2,7 +2,9 @@
 
 #include "core/lenses/Analysis.h"
 
-namespace fxlens::ranks {
+#include <set>
+
+namespace fxlens {
 
 /// Runs lenses over the graphs of a document, and once only for those that differ in nothing that a lens reads.
 /// Edits may single out one graph, so with any edit each graph is on its own.
@@ -22,14 +24,12 @@ public:
 private:
     template <typename Result, typename Make>
     Result once(std::map<std::size_t, Result>& results, std::size_t graph, Make make);
-    [[nodiscard]] bool mustRunAgain(const Lens& lens) const;
 
     std::vector<std::size_t> m_firsts; ///< For each graph, the first that is as good as it.
     std::vector<std::size_t> m_lasts;  ///< For each of those, the last that it stands for.
-    Wanted m_wanted;
-    bool m_hasBreaks = false;
+    std::set<const Lens*> m_runAgain;  ///< Those that tell twins apart.
     std::map<std::size_t, Analysis> m_analyses;
     std::map<std::size_t, std::shared_ptr<const Report>> m_reports;
 };
 
-} // namespace fxlens::ranks
+} // namespace fxlens

@@ -3,6 +3,7 @@
 #include "core/base/Text.h"
 #include "core/diff/Fingerprint.h"
 #include "core/settings/AnnotationEdits.h"
+#include "core/settings/FieldTable.h"
 #include "core/settings/MergeSet.h"
 
 #include <algorithm>
@@ -52,24 +53,14 @@ public:
         }
     }
 
-    void add(const Settings& settings)
+    void addEdits(Settings settings)
     {
-        for (const Dependency& dependency : settings.dependencies)
-            add({dependency.node, dependency.needed}, {}, dependency.graph);
-        if (!settings.merge.empty())
-            addMerge(settings);
-        for (const ShardingPlan& plan : {settings.sharding.plan, settings.sharding.pinned.value_or(ShardingPlan())}) {
-            for (const PlacementRule& rule : plan.placements)
-                add({nodeNameIn(rule)});
-        }
-        for (const Note& note : settings.annotations.notes) {
-            if (note.anchor.kind != Anchor::Kind::Group || !note.graph.empty())
-                add(nodeNamesOf(note.anchor), note.graph);
-        }
-        for (const NodeHighlight& highlight : settings.annotations.highlights) {
-            for (const std::string& name : highlight.nodes)
-                add({name}, highlight.graph);
-        }
+        const auto addPlace = [&](const NamedNodes& edit) {
+            if (!edit.names.empty() || !edit.key.empty())
+                add(edit.names, edit.key, edit.index);
+            return std::vector{edit};
+        };
+        followNamedNodes(settings, {addPlace, [&](const std::vector<std::string>& names) { return addSet(names); }});
     }
 
     Identities finish()
@@ -99,16 +90,19 @@ private:
         std::set<std::string> names;
     };
 
-    /// A merge also applies where some of its names are missing.
-    void addMerge(const Settings& settings)
+    /// A set also applies where some of its names are missing.
+    std::vector<std::string> addSet(const std::vector<std::string>& names)
     {
-        add(settings.merge);
-        for (std::size_t index = 0; index < m_document.graphs.size(); ++index) {
-            if (m_places[index].isLaterTwin || mergedNodes(settings, m_document, index).empty())
+        if (!names.empty())
+            add(names);
+        const Settings merged{.merge = names};
+        for (std::size_t index = 0; names.size() > 1 && index < m_document.graphs.size(); ++index) {
+            if (m_places[index].isLaterTwin || mergedNodes(merged, m_document, index).empty())
                 continue;
-            for (const std::string& name : settings.merge)
+            for (const std::string& name : names)
                 add({name}, {}, index);
         }
+        return names;
     }
 
     void complete(GraphIdentity& identity, const Graph& graph, const std::set<std::string>& names)
@@ -146,11 +140,6 @@ std::string roleOf(std::string_view key)
     return concat(role, key.substr(rank));
 }
 
-std::string nodeNameIn(const PlacementRule& rule)
-{
-    return rule.pattern.substr(0, rule.pattern.ends_with(":use") ? rule.pattern.rfind(':') : std::string::npos);
-}
-
 std::vector<SavedEntry*> entriesOf(SavedView& view)
 {
     std::vector entries{&view.focusSubject, &view.focusOther, &view.selection};
@@ -164,7 +153,7 @@ Identities identify(std::span<const Settings> settings, const SavedView& view, c
 {
     Collector collector(document, known);
     for (const Settings& one : settings)
-        collector.add(one);
+        collector.addEdits(one);
     if (view.graphIndex) {
         collector.add({}, {}, view.graphIndex);
         SavedView copy = view;

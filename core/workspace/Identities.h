@@ -21,9 +21,6 @@ using Identities = std::vector<GraphIdentity>;
 /// A graph's key without its numbers, but for the rank. Graphs of one role can take each other's keys.
 [[nodiscard]] std::string roleOf(std::string_view key);
 
-/// The name that a plan's key would give a node, which is all of it but for `:use`.
-[[nodiscard]] std::string nodeNameIn(const PlacementRule& rule);
-
 [[nodiscard]] std::vector<SavedEntry*> entriesOf(SavedView& view);
 
 /// The identities of all that some settings and a view name. `known` has those of the nodes that the document has lost,

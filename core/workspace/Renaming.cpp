@@ -5,6 +5,7 @@
 #include "core/diff/Fingerprint.h"
 #include "core/diff/Match.h"
 #include "core/settings/AnnotationEdits.h"
+#include "core/settings/FieldTable.h"
 #include "core/settings/StaleEdits.h"
 
 #include <algorithm>
@@ -174,7 +175,7 @@ bool Renaming::isOnlyIn(const Names& names, const std::vector<const Move*>& move
     });
 }
 
-std::vector<Renaming::Place> Renaming::follow(const Place& edit) const
+std::vector<NamedNodes> Renaming::follow(const NamedNodes& edit) const
 {
     const bool isTied = edit.index || !edit.key.empty();
     std::vector<const Move*> moves;
@@ -194,7 +195,7 @@ std::vector<Renaming::Place> Renaming::follow(const Place& edit) const
              isOnlyIn(first, moves))
         return {{first}};
 
-    std::vector<Place> places;
+    std::vector<NamedNodes> places;
     std::set<std::size_t> taken;
     for (const Move* move : moves) {
         if (!move->index) {
@@ -247,49 +248,15 @@ Renaming::Names Renaming::followEverywhere(const Names& names) const
 
 void Renaming::applyTo(Settings& settings) const
 {
-    for (const Dependency& dependency : std::exchange(settings.dependencies, {})) {
-        for (const Place& place : follow({{dependency.node, dependency.needed}, {}, dependency.graph}))
-            settings.dependencies.push_back({place.names[0], place.names[1], place.index});
-    }
-    settings.merge = followEverywhere(settings.merge);
-    const auto followKeys = [&](ShardingPlan& plan) {
-        for (PlacementRule& rule : plan.placements) {
-            const std::string name = nodeNameIn(rule);
-            rule.pattern.replace(0, name.size(), followEverywhere({name}).front());
-        }
-    };
-    followKeys(settings.sharding.plan);
-    if (settings.sharding.pinned)
-        followKeys(*settings.sharding.pinned);
-    applyTo(settings.annotations);
+    followNamedNodes(settings, {[&](const NamedNodes& edit) { return follow(edit); },
+                                [&](const Names& names) { return followEverywhere(names); }});
 }
 
 void Renaming::applyTo(Annotations& annotations) const
 {
-    const std::vector<Note> notes = std::exchange(annotations.notes, {});
-    std::size_t room = limits::Notes - std::min(limits::Notes, notes.size());
-    for (const Note& old : notes) {
-        std::vector<Place> places = follow({nodeNamesOf(old.anchor), old.graph});
-        places.resize(std::min(places.size(), room + 1)); // a workspace with more notes would not open
-        room -= places.size() - 1;
-        for (const Place& place : places) {
-            Note& note = annotations.notes.emplace_back(old);
-            note.graph = place.key;
-            if (!place.names.empty())
-                note.anchor.name = place.names.front();
-            if (place.names.size() > 1)
-                note.anchor.user = place.names.back();
-        }
-    }
-    for (const NodeHighlight& highlight : std::exchange(annotations.highlights, {})) {
-        std::map<std::string, Names> byGraph;
-        for (const std::string& name : highlight.nodes) {
-            for (const Place& place : follow({{name}, highlight.graph}))
-                byGraph[place.key].push_back(place.names.front());
-        }
-        for (auto& [key, names] : byGraph)
-            annotations.highlights.push_back({key, highlight.hue, std::move(names)});
-    }
+    Settings alone{.annotations = std::move(annotations)};
+    applyTo(alone);
+    annotations = std::move(alone.annotations);
 }
 
 void Renaming::applyTo(SavedView& view) const

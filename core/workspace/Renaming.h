@@ -6,6 +6,8 @@
 
 namespace fxlens {
 
+struct NamedNodes;
+
 /// What the graphs and nodes that edits name are called in a document that may have changed. One insertion renumbers
 /// every later `add_17`, so they are found by structure. A node that is gone, or that cannot be told from another,
 /// keeps its name, with ` (gone)` added if that name is taken. Names without an identity stay as they are.
@@ -35,16 +37,9 @@ private:
 
         [[nodiscard]] Names renamed(Names old) const;
     };
-    /// Where an edit is afterwards. Without key and index, in every graph that has the names.
-    struct Place {
-        Names names;
-        std::string key;
-        std::optional<std::size_t> index;
-        bool operator==(const Place&) const = default;
-    };
 
     /// An edit for every graph becomes one for each, unless the same names still mean the same nodes everywhere.
-    [[nodiscard]] std::vector<Place> follow(const Place& edit) const;
+    [[nodiscard]] std::vector<NamedNodes> follow(const NamedNodes& edit) const;
     /// For an edit that cannot be tied to a graph. A name that would mean another node in any graph is gone.
     [[nodiscard]] Names followEverywhere(const Names& names) const;
     [[nodiscard]] bool isOnlyIn(const Names& names, const std::vector<const Move*>& moves) const;

@@ -2,47 +2,52 @@
 
 #include "core/base/Text.h"
 #include "core/lenses/Analysis.h"
-#include "core/lenses/allowlist/AllowlistScript.h"
-#include "core/lenses/compat/Gates.h"
-#include "core/lenses/compat/VersionGuard.h"
-#include "core/lenses/fusion/FusionScript.h"
-#include "core/lenses/sharding/PlanScript.h"
-#include "core/lenses/sharding/ShardingLens.h"
+#include "core/lenses/LensRow.h"
 
 #include <algorithm>
+#include <iterator>
 
 namespace fxlens {
 namespace {
 
-/// The fuser's switches need only `torch` itself, and so go with the guard.
-VersionGuard withFusion(VersionGuard guard, const FusionScript& fusion)
+/// The parts of some stages as one.
+ScriptPart joinedStages(const std::vector<ScriptPart>& parts, std::initializer_list<ScriptPart::Stage> stages)
 {
-    std::vector<std::string>& imports = guard.imports;
-    for (const std::string& line : fusion.imports) {
-        if (std::ranges::count(imports, line) == 0)
-            imports.push_back(line);
+    ScriptPart all;
+    for (const ScriptPart::Stage stage : stages) {
+        for (const ScriptPart& one : parts) {
+            if (one.stage != stage || one.statements.empty())
+                continue;
+            std::ranges::copy_if(one.imports, std::back_inserter(all.imports),
+                                 [&](const std::string& line) { return std::ranges::count(all.imports, line) == 0; });
+            all.statements += concat(all.statements.empty() ? "" : "\n", one.statements);
+        }
     }
-    std::ranges::sort(imports, {}, [](const std::string& line) {
-        return std::tuple(contains(line, "torch"), line.starts_with("from"), line);
-    });
-    guard.statements += concat(guard.statements.empty() || fusion.statements.empty() ? "" : "\n", fusion.statements);
-    return guard;
+    return all;
 }
 
 } // namespace
 
-std::string pythonScript(const Settings& settings, const GraphInfo& graph, const ShardingResult* sharding)
+std::string pythonScript(const Settings& settings, const GraphInfo& graph,
+                         const std::function<std::shared_ptr<const LensResult>(const Lens&)>& resultOf)
 {
-    const std::string plan = planScript(settings.sharding.plan, sharding);
-    const VersionGuard guard = withFusion(versionGuardScript(settings.target), fusionScript(settings.fusion));
-    const AllowlistScript edits =
-        allowlistScript(Allowlist(*chooseRules(withProducer(settings.target, graph).torch).rules, settings.allowlist));
-    if (guard.statements.empty() && edits.statements.empty() && !plan.empty())
-        return "# Written by fxlens.\n" + plan;
+    using Stage = ScriptPart::Stage;
+    std::vector<ScriptPart> parts;
+    for (const Lens& lens : allLenses()) {
+        if (lens.script)
+            parts.push_back(lens.script({settings, graph, [&] { return resultOf(lens); }}));
+    }
+    ScriptPart guard = joinedStages(parts, {Stage::Guard, Stage::Switches});
+    std::ranges::sort(guard.imports, {}, [](const std::string& line) {
+        return std::tuple(contains(line, "torch"), line.starts_with("from"), line);
+    });
+    const ScriptPart edits = joinedStages(parts, {Stage::Edits});
+    const std::string definitions = joinedStages(parts, {Stage::Definitions}).statements;
+    if (guard.statements.empty() && edits.statements.empty() && !definitions.empty())
+        return "# Written by fxlens.\n" + definitions;
     if (guard.statements.empty() && edits.statements.empty())
         return "# Written by fxlens. No setting needs Python, so there is nothing to apply.\n";
 
-    // The guard comes before the edits' own imports, since another version of torch may lack those modules.
     std::string script = "# Written by fxlens. Run this before the model is compiled or first called.\n";
     for (const std::string& line : guard.imports)
         script += line + '\n';
@@ -53,12 +58,12 @@ std::string pythonScript(const Settings& settings, const GraphInfo& graph, const
             script += line + '\n';
     }
     return concat(script, edits.statements.empty() || script.ends_with("\n\n") ? "" : "\n", edits.statements,
-                  plan.empty() ? "" : "\n", plan);
+                  definitions.empty() ? "" : "\n", definitions);
 }
 
 std::string pythonScript(const Analysis& analysis, const GraphInfo& graph)
 {
-    return pythonScript(analysis.settings, graph, &analysis.result<ShardingResult>());
+    return pythonScript(analysis.settings, graph, [&](const Lens& lens) { return analysis.reportOf(&lens)->result; });
 }
 
 } // namespace fxlens

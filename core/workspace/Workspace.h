@@ -32,7 +32,7 @@ struct Workspace {
 /// Throws Error, with the path, for a file that is damaged or of a newer version.
 [[nodiscard]] Workspace readWorkspace(const std::string& path);
 /// The contents for a workspace file at `path`.
-[[nodiscard]] std::string workspaceText(const Workspace& workspace, const std::string& path);
+[[nodiscard]] std::string workspaceText(Workspace workspace, const std::string& path);
 
 [[nodiscard]] Document openSources(const Sources& sources, const ReadJob& job = {});
 /// Sources that give `document` again. Where it has no paths, or came on standard input, they hold its graph file,

@@ -1,7 +1,6 @@
 #include "ui/panels/ScriptPreview.h"
 
 #include "core/base/Error.h"
-#include "core/lenses/sharding/ShardingLens.h"
 #include "core/workspace/Script.h"
 #include "ui/scene/QtText.h"
 #include "ui/scene/Theme.h"
@@ -47,8 +46,7 @@ void ScriptPreview::refresh()
 {
     try {
         const Loaded own = m_session.ownGraph();
-        m_text->setPlainText(
-            toQt(pythonScript(own.analysis->settings, own.model->graph.info, &own.analysis->result<ShardingResult>())));
+        m_text->setPlainText(toQt(pythonScript(*own.analysis, own.model->graph.info)));
     } catch (const Error& error) {
         m_text->setPlainText("# " + displayed(error.what()));
     }

@@ -21,7 +21,7 @@ std::shared_ptr<const Analysis> Analyser::analyse(const Settings& settings, cons
         throwIfStopped(stop);
         Analysis analysis = fxlens::analyse(input, m_latest.get());
         analysis.notices = staleEdits(settings, input.document);
-        for (Notice& notice : targetNotices(settings.target, input.graph().info))
+        for (Notice& notice : settingsNotices(settings, input.graph().info))
             analysis.notices.push_back(std::move(notice));
         return m_latest = std::make_shared<const Analysis>(std::move(analysis));
     });

@@ -1,6 +1,5 @@
 #include "ui/session/Session.h"
 
-#include "core/lenses/cycles/CyclesLens.h"
 #include "ui/session/Comparison.h"
 
 namespace fxlens {
@@ -195,7 +194,7 @@ void Session::updateLayout()
         return;
     const LayoutRequest request{m_view,
                                 addedDependencies(m_settings, m_model->graph, m_model->index),
-                                m_analysis->result<CyclesResult>().cuts(),
+                                m_analysis->overview->backEdges,
                                 m_layoutEngine,
                                 !m_flat,
                                 m_foldsKernels ? bundlesOf(m_analysis->reportOf(m_lens)->marks)

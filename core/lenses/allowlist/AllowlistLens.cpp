@@ -1,5 +1,6 @@
 #include "core/lenses/allowlist/AllowlistLens.h"
 
+#include "core/base/Error.h"
 #include "core/base/Text.h"
 #include "core/graph/Nested.h"
 #include "core/lenses/allowlist/AllowlistReport.h"
@@ -196,8 +197,12 @@ Report runAllowlistLens(const LensInput& shown)
     const Document& written = shown.document.asWritten();
     const auto ownCache = [&] { return std::make_unique<GraphCache>(written.graphs[shown.graphIndex]); };
     const Inlining* inlining = shown.graph().info.inlining.get();
-    const LensInput input{written, shown.graphIndex, shown.settings, shown.engine,
-                          inlining ? *shown.cache.get<std::unique_ptr<GraphCache>>(ownCache) : shown.cache};
+    const LensInput input{written,
+                          shown.graphIndex,
+                          shown.settings,
+                          shown.engine,
+                          inlining ? *shown.cache.get<std::unique_ptr<GraphCache>>(ownCache) : shown.cache,
+                          shown.stop};
     const Graph& graph = input.graph();
     const RuleChoice choice = chooseRules(input.settings, graph);
     const auto result = std::make_shared<AllowlistResult>(Allowlist(*choice.rules, input.settings.allowlist));
@@ -209,6 +214,7 @@ Report runAllowlistLens(const LensInput& shown)
         verdicts.add(target.name.empty() ? Verdict() : result->allowlist.verdict(target.name));
     listVerdicts(targets, verdicts, *result);
     listCallables(targets, verdicts, *result);
+    throwIfStopped(input.stop);
     predict(input, targets, verdicts, *result);
     if (!targets.isCapture)
         result->doubts.insert(result->doubts.begin(), whyNotCapture(graph, targets));

@@ -45,5 +45,6 @@ struct AllowlistResult final : LensResult, Prediction {
 
 /// Predicts the regions that Dynamo would compile under the edits in the settings. Near-linear.
 [[nodiscard]] Report runAllowlistLens(const LensInput& input);
+[[nodiscard]] Lens allowlistRow();
 
 } // namespace fxlens

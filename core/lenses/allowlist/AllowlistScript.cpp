@@ -91,7 +91,7 @@ std::string disableFunction(const std::vector<AllowlistEdit>& edits, std::set<st
 
 } // namespace
 
-AllowlistScript allowlistScript(const Allowlist& allowlist)
+ScriptPart allowlistScript(const Allowlist& allowlist)
 {
     std::set<std::string> modules;
     std::vector<std::string_view> allowed;
@@ -104,7 +104,7 @@ AllowlistScript allowlistScript(const Allowlist& allowlist)
             disallowed.push_back(name);
     }
 
-    AllowlistScript script;
+    ScriptPart script;
     for (const auto& [edit, reason] : allowlist.rejected())
         script.statements +=
             concat("# Left out: ", actionName(edit.action), " ", pythonString(edit.pattern), "\n#   ", reason, "\n");

@@ -27,6 +27,7 @@ struct CompatResult final : LensResult {
 /// Finds the operators that the target torch lacks, and the nodes under a functorch transform. With no target, it
 /// has notes at most. A bad version gives a finding and no exception. What needs no graph is in Gates.h.
 [[nodiscard]] Report runCompatLens(const LensInput& input);
+[[nodiscard]] Lens compatRow();
 
 /// The measured series that have an operator, as runs: `1.13, 2.8 to 2.14`.
 [[nodiscard]] std::string versionsText(VersionSet versions);

@@ -23,9 +23,9 @@ std::string seriesCheck(std::string_view product, const Version& series, std::st
 
 } // namespace
 
-VersionGuard versionGuardScript(const TargetSettings& target)
+ScriptPart versionGuardScript(const TargetSettings& target)
 {
-    VersionGuard guard;
+    ScriptPart guard{ScriptPart::Stage::Guard};
     if (!target.minTorch.empty())
         guard.statements += boundCheck(Version::require(target.minTorch, "minimum torch version"), "<", ">=");
     if (!target.maxTorch.empty())

@@ -1,5 +1,6 @@
 #include "core/lenses/cycles/CyclesLens.h"
 
+#include "core/base/Error.h"
 #include "core/base/Text.h"
 #include "core/lenses/EdgeList.h"
 #include "core/settings/MergeSet.h"
@@ -137,14 +138,6 @@ Json componentJson(const Graph& graph, const MergeTrial& trial)
 
 } // namespace
 
-std::vector<Edge> CyclesResult::cuts() const
-{
-    std::vector<Edge> edges;
-    for (const CyclicComponent& component : components)
-        edges.push_back(component.cut());
-    return edges;
-}
-
 void CyclesResult::writeJson(const Graph& graph, Json& object) const
 {
     Json& list = object["components"] = Json::array();
@@ -178,12 +171,14 @@ Report runCyclesLens(const LensInput& input)
 
     const EdgeList edges = allEdges(input);
     result->components = findComponents(input, edges);
-    report.backEdges = result->cuts();
+    for (const CyclicComponent& component : result->components)
+        report.backEdges.push_back(component.cut());
     if (!result->components.empty()) {
         report.toShow = {report.backEdges[0].from, report.backEdges[0].to};
         report.summary = counted(result->components.size(), "cycle");
         report.marks = marksFor(graph, result->components);
     }
+    throwIfStopped(input.stop);
     for (const CyclicComponent& component : result->components)
         report.findings.push_back({"cycle", Severity::Error, describe(graph, component), component.cycle});
 

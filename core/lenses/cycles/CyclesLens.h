@@ -20,13 +20,12 @@ struct CyclesResult final : LensResult {
     std::vector<CyclicComponent> components; ///< By their first nodes.
     std::optional<MergeTrial> merge;         ///< Of `Settings::merge`, if that applies to the graph.
 
-    /// The edge to cut in each, which drawings show pointing upward.
-    [[nodiscard]] std::vector<Edge> cuts() const;
     void writeJson(const Graph& graph, Json& object) const override;
 };
 
 /// Finds every cyclic component over data edges and extra dependencies, and tries the nodes of `Settings::merge` as
 /// one. Linear time.
 [[nodiscard]] Report runCyclesLens(const LensInput& input);
+[[nodiscard]] Lens cyclesRow();
 
 } // namespace fxlens

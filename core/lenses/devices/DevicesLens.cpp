@@ -1,8 +1,10 @@
 #include "core/lenses/devices/DevicesLens.h"
 
+#include "core/base/Error.h"
 #include "core/base/Text.h"
 #include "core/graph/Nested.h"
 #include "core/lenses/EdgeList.h"
+#include "core/lenses/LensRow.h"
 #include "core/lenses/devices/DeviceFindings.h"
 
 #include <nlohmann/json.hpp>
@@ -129,6 +131,7 @@ Report runDevicesLens(const LensInput& input)
         input.engine.deviceUse(edges.flat(), devices.indices(), static_cast<compute::Index>(devices.names().size()));
     result->nodeCounts = std::move(use.nodeCounts);
 
+    throwIfStopped(input.stop);
     Column<NodeId, bool> transfers(graph.nodeCount(), false);
     std::vector<Sync> syncs;
     if (devices.usesNonCpu()) {
@@ -156,6 +159,11 @@ Report runDevicesLens(const LensInput& input)
             !finding.nodes.empty() && finding.code != "cpu-work" && std::ranges::all_of(finding.nodes, isInside);
     }
     return {summaryOf(devices), std::move(findings), marksFor(graph, *result), result};
+}
+
+Lens devicesRow()
+{
+    return {"devices", "Devices", "Show devices, transfers and host syncs", runDevicesLens, sameIn<>};
 }
 
 } // namespace fxlens

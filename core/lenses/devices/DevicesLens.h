@@ -23,5 +23,6 @@ struct DevicesResult final : LensResult {
 
 /// Finds each node's device, the transfers, the host syncs, and CPU work in the middle of a GPU graph.
 [[nodiscard]] Report runDevicesLens(const LensInput& input);
+[[nodiscard]] Lens devicesRow();
 
 } // namespace fxlens

@@ -139,8 +139,8 @@ Report runFusionLens(const LensInput& input)
         return report;
     const bool isUntouched = input.settings.fusion == FusionSettings();
     const Settings withoutSymbols{.dependencies = input.settings.dependencies, .target = input.settings.target};
-    const Planner planner(
-        {input.document, input.graphIndex, isUntouched ? withoutSymbols : input.settings, input.engine, input.cache});
+    const Planner planner({input.document, input.graphIndex, isUntouched ? withoutSymbols : input.settings,
+                           input.engine, input.cache, input.stop});
     try {
         result->plan = planner.realPlan();
         if (!result->plan)
@@ -170,9 +170,9 @@ bool sameToFusionLens(const Settings& a, const Settings& b)
                                          : a.memory.symbols == b.memory.symbols);
 }
 
-std::vector<FuserRow> compareFusers(const LensInput& input, const std::stop_token& stop)
+std::vector<FuserRow> compareFusers(const LensInput& input)
 {
-    const Planner planner(input, stop);
+    const Planner planner(input);
     if (!planner.facts.hasKnownOperators || planner.realPlan())
         return {};
     FusionSettings settings = input.settings.fusion;

@@ -2,8 +2,6 @@
 
 #include "core/lenses/fusion/Plan.h"
 
-#include <stop_token>
-
 namespace fxlens {
 
 struct FusionResult final : LensResult {
@@ -27,6 +25,7 @@ struct FusionResult final : LensResult {
 /// Until something is set for it, it has no findings and ignores the values of symbols, which keeps their sliders
 /// quick.
 [[nodiscard]] Report runFusionLens(const LensInput& input);
+[[nodiscard]] Lens fusionRow();
 [[nodiscard]] bool sameToFusionLens(const Settings& a, const Settings& b);
 
 /// The totals of one preset, or of no fusion.
@@ -40,7 +39,7 @@ struct FuserRow {
 
 /// No fusion, then each preset with the switches that `fusion::withPreset` keeps. Empty if the lens predicts nothing.
 /// Throws Error for bad settings, and Cancelled when stopped.
-[[nodiscard]] std::vector<FuserRow> compareFusers(const LensInput& input, const std::stop_token& stop = {});
+[[nodiscard]] std::vector<FuserRow> compareFusers(const LensInput& input);
 /// A sentence about the assumed device, or nothing.
 [[nodiscard]] std::string assumptionOf(std::span<const FuserRow> rows);
 [[nodiscard]] Json comparisonJson(std::span<const FuserRow> rows);

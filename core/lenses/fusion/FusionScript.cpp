@@ -21,7 +21,7 @@ std::string pythonLiteral(std::string value)
     return value;
 }
 
-void addJitSwitches(const Switches& switches, FusionScript& script)
+void addJitSwitches(const Switches& switches, ScriptPart& script)
 {
     std::string ofNvfuser;
     for (const auto [key, on] : switches.jit) {
@@ -45,7 +45,7 @@ void addJitSwitches(const Switches& switches, FusionScript& script)
         script.statements += "else:\n    warnings.warn(f\"torch {torch.__version__} has no nvFuser\", stacklevel=1)\n";
 }
 
-void addInductorSwitches(const FusionSettings& settings, FusionScript& script)
+void addInductorSwitches(const FusionSettings& settings, ScriptPart& script)
 {
     script.statements += "if torch.__version__ < \"2.0.0.dev0\":\n"
                          "    warnings.warn(f\"torch {torch.__version__} has no Inductor\", stacklevel=1)\n"
@@ -68,10 +68,10 @@ void addInductorSwitches(const FusionSettings& settings, FusionScript& script)
 
 } // namespace
 
-FusionScript fusionScript(const FusionSettings& settings)
+ScriptPart fusionScript(const FusionSettings& settings)
 {
     const Switches switches(settings);
-    FusionScript script;
+    ScriptPart script{ScriptPart::Stage::Switches};
     addJitSwitches(switches, script);
     if (switches.setsInductor || (switches.preset && switches.preset->name == InductorPreset))
         addInductorSwitches(settings, script);

@@ -32,11 +32,10 @@ bool isRealGroup(const NodeFacts& facts, NodeId node)
 
 } // namespace
 
-Planner::Planner(const LensInput& lensInput, std::stop_token stop)
+Planner::Planner(const LensInput& lensInput)
     : input(lensInput)
     , facts(NodeFacts::of(input.cache))
     , costs(input)
-    , m_stop(std::move(stop))
 {
 }
 
@@ -125,7 +124,7 @@ Plan Planner::planOfInductor(const Switches& switches) const
     }
     const inductor::Options options{switches.inductor, switches.device == DeviceChoice::Cuda,
                                     input.settings.memory.symbols};
-    const auto run = [&] { return inductor::predict(facts.graph, facts.operators, options, m_stop); };
+    const auto run = [&] { return inductor::predict(facts.graph, facts.operators, options, input.stop); };
     const bool isUsual = options.config == inductor::Config() && !options.asCuda && options.symbols.empty();
     inductor::Prediction prediction = isUsual ? input.cache.get<inductor::Prediction>(run) : run();
     Plan plan{.fuser = InductorPreset, .reasons = std::move(prediction.reasons)};
@@ -171,7 +170,7 @@ Plan Planner::planOfTorchScript(const Switches& switches) const
         plan = unfusedPlan("the profiling executor has no fuser that is on");
         remarks.push_back(fusesNothing("the tensor-expression fuser is off, and no other takes its place"));
     } else {
-        plan = planWithJit(*this, switches, hasNvFuser, m_stop);
+        plan = planWithJit(*this, switches, hasNvFuser, input.stop);
     }
     plan.remarks.insert(plan.remarks.begin(), remarks.begin(), remarks.end());
     return plan;

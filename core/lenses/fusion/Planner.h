@@ -9,8 +9,7 @@ namespace fxlens::fusion {
 class Planner
 {
 public:
-    /// Its plans throw Cancelled once `stop` is asked for.
-    explicit Planner(const LensInput& input, std::stop_token stop = {});
+    explicit Planner(const LensInput& input);
 
     /// The groups that the file holds. Nullopt if it holds none.
     [[nodiscard]] std::optional<Plan> realPlan() const;
@@ -30,8 +29,6 @@ private:
     [[nodiscard]] Plan planOfTorchScript(const Switches& switches) const;
     /// The series of the torch to judge against, such as `2.4`, if it is known to be outside these bounds.
     [[nodiscard]] std::optional<std::string> targetOutside(std::string_view first, std::string_view last) const;
-
-    std::stop_token m_stop;
 };
 
 } // namespace fxlens::fusion

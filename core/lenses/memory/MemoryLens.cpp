@@ -1,5 +1,6 @@
 #include "core/lenses/memory/MemoryLens.h"
 
+#include "core/base/Error.h"
 #include "core/lenses/memory/MemoryReport.h"
 #include "core/lenses/memory/Model.h"
 
@@ -178,9 +179,11 @@ Report runMemoryLens(const LensInput& input)
     result->gpu = chosenGpu(settings);
     result->model = modelOf(input);
     if (const Model* model = result->model.get()) {
+        throwIfStopped(input.stop);
         const TermValues terms = applySymbols(*model, settings, *result);
         result->sizes = model->slotBytes(terms);
         findPeaks(*model, input.engine, *result);
+        throwIfStopped(input.stop);
         findCosts(*model, terms, *result);
         if (result->gpu)
             findTimes(*model, *result->gpu, *result);

@@ -100,5 +100,6 @@ struct MemoryResult final : LensResult {
 /// Finds the live bytes along the run, the FLOPs and the bytes moved, and whether the graph fits the chosen GPU.
 /// Linear time. The first run on a graph leaves its model in the cache, and later ones only evaluate sizes.
 [[nodiscard]] Report runMemoryLens(const LensInput& input);
+[[nodiscard]] Lens memoryRow();
 
 } // namespace fxlens

@@ -52,8 +52,8 @@ public:
         }
         for (const JsonItem item : object(root, "rules")) {
             within(item.key(), [&] {
-                return ruleError(
-                    plan.rules.emplace_back(OperatorRule{std::string(item.key()), std::string(item.string())}));
+                plan.rules.push_back({std::string(item.key()), std::string(item.string())});
+                return ruleError(plan.rules.back());
             });
         }
         if (const std::string error = planError(plan); !error.empty())

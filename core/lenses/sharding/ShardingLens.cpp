@@ -99,7 +99,7 @@ void addExplicitCollectives(const LensInput& input, Propagation& run)
 Propagation runPlan(const LensInput& input, const ShardingPlan& plan)
 {
     const Request request{input.document, plan, input.settings.memory.symbols,
-                          plan.mesh.empty() ? meshOfFile(input) : plan.mesh};
+                          plan.mesh.empty() ? meshOfFile(input) : plan.mesh, input.stop};
     Propagation run = request.mesh.empty() ? Propagation() : propagate(request, input.graphIndex, input.cache);
     addExplicitCollectives(input, run);
     run.complete &= !input.graph().info.partial;

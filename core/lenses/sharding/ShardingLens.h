@@ -76,5 +76,6 @@ struct ShardingResult final : LensResult {
 /// Shows the file's placements and collectives, or those that the plan in the settings leads to. Linear in the graph,
 /// whatever the size of the mesh.
 [[nodiscard]] Report runShardingLens(const LensInput& input);
+[[nodiscard]] Lens shardingRow();
 
 } // namespace fxlens

@@ -171,7 +171,7 @@ private slots:
         QCOMPARE(marks.categoryOf(run.graph.find("x"))->hue, Hue::Red);
         QCOMPARE(marks.categoryOf(run.graph.find("z"))->hue, Hue::Orange);
         QVERIFY(!marks.categoryOf(run.graph.find("c")));
-        QVERIFY(run.result().cuts().empty());
+        QVERIFY(run.report.backEdges.empty());
     }
 
     void mergeAppliesToTheGraphsWithMostOfItsNames()

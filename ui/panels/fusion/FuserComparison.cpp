@@ -109,7 +109,7 @@ void FuserComparison::refresh()
     m_job.start([this, model = m_session.model(), settings](const std::stop_token& stop) {
         GraphCache cache(model->graph);
         const auto engine = compute::makeEngine(compute::EngineChoice::Cpu);
-        return [this, rows = compareFusers({*model->document, model->index, settings, *engine, cache}, stop)] {
+        return [this, rows = compareFusers({*model->document, model->index, settings, *engine, cache, stop})] {
             showRows(rows);
         };
     });

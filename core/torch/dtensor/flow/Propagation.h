@@ -5,6 +5,8 @@
 #include "core/torch/dtensor/flow/Shapes.h"
 #include "core/torch/dtensor/plan/Matcher.h"
 
+#include <stop_token>
+
 namespace fxlens::sharding {
 
 using SpecId = Id<struct SpecTag>;
@@ -96,6 +98,7 @@ struct Request {
     const ShardingPlan& plan; ///< Valid, or without a mesh to go by the file's placements.
     const Symbols& symbols;
     std::vector<MeshDimension> mesh; ///< The plan's, or what is known of the file's.
+    std::stop_token stop = {};       ///< Once it is stopped, propagation throws Cancelled.
 };
 
 /// Propagates placements through graph `index`, which is the cache's. A graph that has been inlined

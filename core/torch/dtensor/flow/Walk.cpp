@@ -1,5 +1,6 @@
 #include "core/torch/dtensor/flow/Walk.h"
 
+#include "core/base/Error.h"
 #include "core/base/Text.h"
 #include "core/torch/dtensor/LocalShard.h"
 #include "core/torch/dtensor/plan/Parallelism.h"
@@ -32,6 +33,7 @@ Propagation Walk::run(std::span<const Spec> passed)
     resolveRules();
     placeInputs(passed);
     for (const NodeId node : m_flow.order) {
+        throwIfStopped(m_request.stop);
         if (m_flow.roles[node] != Role::Input)
             visit(node);
     }

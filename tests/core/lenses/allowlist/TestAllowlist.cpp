@@ -440,7 +440,7 @@ private slots:
 
     void writesAScript()
     {
-        const AllowlistScript script =
+        const ScriptPart script =
             allowlistScript({newest(), edited("disallow torch._C._nn.gelu; allow pkg.act.gate; disable a.0")});
         QCOMPARE(qt(join(script.imports, "; ")),
                  "import pkg.act; import torch; import torch._dynamo; import torch.nn.functional");
@@ -452,7 +452,7 @@ private slots:
 
     void namesNeverBecomeCode()
     {
-        const AllowlistScript script =
+        const ScriptPart script =
             allowlistScript({newest(), edited("allow os.system('x')\nimport os; disable \"]\\\nx")});
         QCOMPARE(qt(join(script.imports, "; ")), "import torch");
         QVERIFY(script.statements.starts_with("# Left out: allow \"os.system('x')\\u000aimport os\""));

@@ -313,7 +313,7 @@ private slots:
     void guard()
     {
         QVERIFY(versionGuardScript({}).imports.empty() && versionGuardScript({}).statements.empty());
-        const VersionGuard guard = versionGuardScript({.minTorch = " V2.4-RC1\n"});
+        const ScriptPart guard = versionGuardScript({.minTorch = " V2.4-RC1\n"});
         QCOMPARE(qt(join(guard.imports, ";")), "import torch;from torch.torch_version import TorchVersion");
         QCOMPARE(qt(guard.statements),
                  "if TorchVersion(torch.__version__) < \"2.4rc1\":\n"
