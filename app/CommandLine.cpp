@@ -62,10 +62,12 @@ private:
         addInputFlags(command, m_options);
         command.add_option("--save", m_options.save, "Write the sources and the settings to a workspace")
             ->type_name("W");
-        command.callback([this, run, lens] {
+        command.callback([this, run, lens, &command] {
             m_command = run;
             m_options.needsGraph = run != runScript;
             m_options.isAboutFiles = run == runInfo || run == runConvert || run == runDiff;
+            m_options.coversEveryGraph =
+                (run == runInfo || run == runConvert) && !m_options.graph && command.count("--runs-ago") == 0;
             if (lens)
                 m_options.lens = lens;
         });

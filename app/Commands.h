@@ -23,7 +23,8 @@ struct Options {
 
     bool needsGraph = true;
     bool readsSources = true;
-    bool isAboutFiles = false; ///< The command wants the graphs as they are written, and not as they run.
+    bool isAboutFiles = false;     ///< The command wants the graphs as they are written, and not as they run.
+    bool coversEveryGraph = false; ///< Those of earlier runs and abandoned attempts too.
 
     std::optional<const Lens*> lens; ///< Null shows the structure alone.
     Severity failOn = Severity::Error;

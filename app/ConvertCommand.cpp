@@ -10,7 +10,7 @@
 namespace fxlens {
 namespace {
 
-/// Keeps the graphs that the command is about, and those nested in them.
+/// Keeps the graphs that the command is about, and those nested in them. They become the only run.
 void keepOnlyChosen(Input& input)
 {
     std::vector<Graph>& graphs = input.document->graphs;
@@ -21,6 +21,7 @@ void keepOnlyChosen(Input& input)
         GraphInfo& info = graphs[index].info;
         info.parent = info.parent ? newIndices[*info.parent] : std::nullopt;
         info.abandoned = false;
+        info.runsAgo = 0;
         if (info.parent || std::binary_search(chosen.begin(), chosen.end(), index)) {
             newIndices[index] = kept.size();
             kept.push_back(std::move(graphs[index]));
@@ -29,6 +30,8 @@ void keepOnlyChosen(Input& input)
     graphs = std::move(kept);
     input.chosenGraph.reset();
     std::erase_if(input.document->notices, [](const Notice& notice) { return notice.code == "several-runs"; });
+    for (Notice& notice : input.document->notices)
+        notice.runsAgo = 0;
 }
 
 } // namespace
@@ -41,7 +44,8 @@ int runConvert(const Options& options)
         throw Error("convert writes .json or .dot; for a picture, use export", 0, options.output);
 
     Input input(options);
-    keepOnlyChosen(input);
+    if (!input.coversEveryGraph)
+        keepOnlyChosen(input);
     const FileKind kind = json ? FileKind::GraphFile : FileKind::Dot;
     options.outputs->add(destinationOf(options.output, kind, options, input.workspace.sources),
                          [&](const OutputFile::Sink& write) {

@@ -17,6 +17,8 @@ void addInfo(const Document& document, const Graph& graph, Json& object)
     object["rank"] = info.rank ? Json(*info.rank) : Json();
     object["compile_id"] = info.compileId.empty() ? Json() : Json(info.compileId);
     object["stage"] = info.stage.empty() ? Json() : Json(info.stage);
+    object["abandoned"] = info.abandoned;
+    object["runs_ago"] = info.runsAgo;
 }
 
 void printInfoTable(const Input& input)

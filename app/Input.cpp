@@ -2,6 +2,7 @@
 
 #include "app/SettingsFlags.h"
 #include "core/base/Error.h"
+#include "core/io/trace/Superseded.h"
 #include "core/run/Inline.h"
 #include "core/settings/StaleEdits.h"
 #include "core/workspace/Renaming.h"
@@ -83,6 +84,7 @@ Input::Input(const Options& options)
     : engine(compute::makeEngine(options.engine))
     , workspace(requestedWorkspace(options))
     , document(std::make_shared<Document>())
+    , coversEveryGraph(options.coversEveryGraph)
 {
     for (const std::string& source : workspace.sources.paths) {
         const bool named = std::find(options.files.begin(), options.files.end(), source) != options.files.end();
@@ -105,7 +107,9 @@ Input::Input(const Options& options)
         chosenGraph = options.graph ? graph : std::nullopt;
         runsAgo = document->graphs[*graph].info.runsAgo;
     }
-    std::erase_if(document->notices, [&](const Notice& notice) { return notice.runsAgo != runsAgo; });
+    std::erase_if(document->notices, [&, severalRuns = document->runCount() > 1](const Notice& notice) {
+        return coversEveryGraph ? severalRuns && isAboutRuns(notice) : notice.runsAgo != runsAgo;
+    });
     workspace.settings = withFlags(workspace.settings, options, *document, chosenGraph);
     if (!document->graphs.empty())
         options.picture.applyTo(workspace.settings.annotations, *document, graphToDraw());
@@ -151,7 +155,7 @@ std::vector<std::size_t> Input::graphs() const
         return {*chosenGraph};
     std::vector<std::size_t> indices;
     for (std::size_t index = 0; index < document->graphs.size(); ++index) {
-        if (document->graphs[index].info.standsIn(runsAgo))
+        if (coversEveryGraph || document->graphs[index].info.standsIn(runsAgo))
             indices.push_back(index);
     }
     return indices;

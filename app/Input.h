@@ -30,8 +30,9 @@ struct Input {
     std::shared_ptr<Document> document; ///< It has no graphs if the command needs none and got no file.
     std::optional<std::size_t> chosenGraph;
     std::size_t runsAgo = 0; ///< The run of that graph, or else the one that `--runs-ago` names.
+    bool coversEveryGraph = false;
 
-    /// The graph that `--graph` names, or else all that stand in the run.
+    /// The graph that `--graph` names, or else every graph, or all that stand in the run.
     [[nodiscard]] std::vector<std::size_t> graphs() const;
     /// The graph that `--graph` names, or else the workspace's, or else the main one.
     [[nodiscard]] std::size_t graphToDraw() const;

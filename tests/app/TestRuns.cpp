@@ -82,6 +82,39 @@ private slots:
         QCOMPARE(folder.command("check", {"--runs-ago", "3"}).status, 2);
     }
 
+    void infoAndConvertCoverEveryRun()
+    {
+        Folder folder;
+        folder.trace("0301 10:00:00", 0);
+        folder.trace("0301 10:00:01", 1, Gather);
+        folder.trace("0301 11:00:00", 0);
+        folder.trace("0301 11:00:01", 1);
+        const auto runsIn = [](const QString& path) {
+            QString runs;
+            const QJsonValue info = run({"info", path, "--json"}).json();
+            for (const QJsonValue graph : info["graphs"].toArray())
+                runs += QString::number(graph["runs_ago"].toInt(-1));
+            return runs;
+        };
+        QCOMPARE(runsIn(folder.dir.path()), "0101");
+
+        const QTemporaryDir elsewhere;
+        const QString converted = elsewhere.filePath("all.json");
+        QCOMPARE(folder.command("convert", {"-o", converted}).status, 0);
+        QCOMPARE(runsIn(converted), "0101");
+        const Outcome latest = run({"check", converted, "--fail-on", "warning"});
+        QCOMPARE(latest.status, 0);
+        QCOMPARE(latest.err.count("2 runs of the job. This is the latest, with 2 ranks"), 1);
+        QCOMPARE(run({"check", converted, "--runs-ago", "1"}).status, 1);
+
+        QVERIFY(QFile::rename(converted, folder.dir.filePath("all.json")));
+        QCOMPARE(runsIn(folder.dir.path()), "23012301");
+
+        QCOMPARE(folder.command("convert", {"-o", converted, "--runs-ago", "1"}).status, 0);
+        QCOMPARE(runsIn(converted), "00");
+        QCOMPARE(run({"check", converted}).status, 1);
+    }
+
     void aCopyIsNoLaterRun()
     {
         Folder folder;
@@ -134,7 +167,12 @@ private slots:
     void theLastAttemptStands()
     {
         QFETCH(QString, text);
-        QTEST(run({"info", "-", "--json"}, text.toUtf8()).graph()["index"].toInt(-1), "first");
+        const QTemporaryDir dir;
+        const QString converted = dir.filePath("all.json");
+        QCOMPARE(run({"convert", "-", "-o", converted}, text.toUtf8()).status, 0);
+        QTEST(run({"cycles", "-", "--json"}, text.toUtf8()).graph()["index"].toInt(-1), "first");
+        QTEST(run({"cycles", converted, "--json"}).graph()["index"].toInt(-1), "first");
+        QCOMPARE(run({"info", "-", "--json"}, text.toUtf8()).graph()["index"].toInt(-1), 0);
     }
 };
 

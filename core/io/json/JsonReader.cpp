@@ -2,9 +2,10 @@
 
 #include "core/base/Error.h"
 #include "core/graph/Limits.h"
+#include "core/io/json/Fields.h"
 #include "core/io/json/JsonNode.h"
 
-#include <nlohmann/json.hpp>
+#include <set>
 
 namespace fxlens {
 namespace {
@@ -83,6 +84,9 @@ GraphInfo infoFrom(const Json& object)
             info.processGroups[group.key()] = countsIn(group.value(), "each of the \"process_groups\"");
     }
     info.runs = runsFrom(object);
+    info.attempt = fields::optional<std::int64_t>(object, "attempt").value_or(0);
+    info.abandoned = fields::optional<bool>(object, "abandoned").value_or(false);
+    info.runsAgo = fields::optional<std::size_t>(object, "runs_ago").value_or(0);
     return info;
 }
 
@@ -111,6 +115,7 @@ Notice noticeFrom(const Json& object)
     }
     if (const Json* source = member(object, "source", &Json::is_object, "an object"))
         notice.source = frameFrom(*source);
+    notice.runsAgo = fields::optional<std::size_t>(object, "runs_ago").value_or(0);
     return notice;
 }
 
@@ -278,12 +283,20 @@ private:
         if (!m_firstError && (!member(m_root, "graphs", &Json::is_array, "a list") || m_document.graphs.empty()))
             throw Error("a graph file needs at least one graph in \"graphs\"");
         const auto producer = stringsIn(m_root, "producer");
+        std::set<std::size_t> runs;
         for (Graph& graph : m_document.graphs) {
+            runs.insert(graph.info.runsAgo);
             if (graph.info.producer.empty())
                 graph.info.producer = producer;
         }
         for (const Json& notice : arrayMember(m_root, "notices"))
             m_document.notices.push_back(noticeFrom(notice));
+        for (const Notice& notice : m_document.notices) {
+            if (!m_firstError && !runs.contains(notice.runsAgo))
+                throw Error("the \"runs_ago\" of a notice must be that of a graph");
+        }
+        if (!m_firstError && *runs.rbegin() >= runs.size())
+            throw Error("the graphs' \"runs_ago\" must count from 0, without a gap");
     }
 
     LineCursor& m_cursor;

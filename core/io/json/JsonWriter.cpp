@@ -197,6 +197,12 @@ Json infoJson(const Document& document, const GraphInfo& info, bool withProducer
         object["rank"] = *info.rank;
     setUnlessEmpty(object, "compile_id", info.compileId);
     setUnlessEmpty(object, "stage", info.stage);
+    if (info.attempt != 0)
+        object["attempt"] = info.attempt;
+    if (info.abandoned)
+        object["abandoned"] = true;
+    if (info.runsAgo > 0)
+        object["runs_ago"] = info.runsAgo;
     if (!info.directed)
         object["directed"] = false;
     if (info.partial)
@@ -222,6 +228,8 @@ Json noticeJson(const Notice& notice)
         object["line"] = notice.line;
     if (notice.source)
         object["source"] = frameJson(*notice.source);
+    if (notice.runsAgo > 0)
+        object["runs_ago"] = notice.runsAgo;
     return object;
 }
 

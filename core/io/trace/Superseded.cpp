@@ -33,9 +33,13 @@ bool areOfOneCompilation(const GraphInfo& a, const GraphInfo& b)
            (a.file == b.file || (!reportFolder(a).empty() && reportFolder(a) == reportFolder(b)));
 }
 
-/// A file, by its graphs that are not nested.
+/// A file and one of its runs, counted back. Only a graph file holds several.
+using RunOfFile = std::pair<std::string_view, std::size_t>;
+
+/// A run of a file, by its graphs that are not nested.
 struct Source {
     std::string_view file;
+    std::size_t runsAgo = 0;
     std::vector<const GraphInfo*> graphs;
     std::set<std::int64_t> ranks;
     std::optional<std::int64_t> started; ///< Only of the trace of one process.
@@ -48,12 +52,13 @@ using Run = std::vector<const Source*>;
 std::vector<Source> sourcesOf(const Document& document)
 {
     std::vector<Source> sources;
-    std::map<std::string_view, std::size_t> indices;
+    std::map<RunOfFile, std::size_t> indices;
     for (const Graph& graph : document.graphs) {
         if (graph.info.parent || !reportFolder(graph.info).empty())
             continue;
-        const auto [entry, isNew] = indices.try_emplace(graph.info.file, sources.size());
-        Source& source = isNew ? sources.emplace_back(Source{graph.info.file}) : sources[entry->second];
+        const auto [entry, isNew] = indices.try_emplace({graph.info.file, graph.info.runsAgo}, sources.size());
+        Source& source =
+            isNew ? sources.emplace_back(Source{graph.info.file, graph.info.runsAgo}) : sources[entry->second];
         source.graphs.push_back(&graph.info);
         if (graph.info.rank)
             source.ranks.insert(*graph.info.rank);
@@ -197,8 +202,32 @@ std::vector<Run> runsOf(std::vector<Source*> sources)
     return runs;
 }
 
-/// The files with ranks are one job. Of the rest, only those of one TORCH_TRACE folder are known to belong together.
-std::map<std::optional<std::string_view>, std::vector<Source*>> jobsOf(std::vector<Source>& sources)
+/// For each file that holds several runs, those before its latest, by how long ago they were.
+using EarlierRuns = std::map<std::string_view, std::map<std::size_t, const Source*>>;
+
+/// A file's earlier runs come right behind the run that has its latest.
+std::vector<Run> withEarlierRuns(const std::vector<Run>& latest, const EarlierRuns& earlier)
+{
+    std::vector<Run> runs;
+    for (const Run& run : latest) {
+        runs.push_back(run);
+        const std::size_t behind = runs.size();
+        for (const Source* source : run) {
+            const auto own = earlier.find(source->file);
+            if (own == earlier.end())
+                continue;
+            runs.resize(std::max(runs.size(), behind + own->second.size()));
+            for (std::size_t at = behind; const auto& entry : own->second)
+                runs[at++].push_back(entry.second);
+        }
+    }
+    return runs;
+}
+
+/// The files with ranks are one job. Of the rest, only those of one TORCH_TRACE folder are known to belong together,
+/// and the runs of one file. A file stands in its job by its latest run.
+std::map<std::optional<std::string_view>, std::vector<Source*>> jobsOf(std::vector<Source>& sources,
+                                                                       const EarlierRuns& earlier)
 {
     std::map<std::string_view, bool> traceFolders; // to whether its traces have ranks
     const auto isInTraceFolder = [](const Source& source) {
@@ -211,6 +240,8 @@ std::map<std::optional<std::string_view>, std::vector<Source*>> jobsOf(std::vect
     }
     std::map<std::optional<std::string_view>, std::vector<Source*>> jobs;
     for (Source& source : sources) {
+        if (source.runsAgo > 0)
+            continue;
         const GraphInfo& first = *source.graphs.front();
         const auto folder = traceFolders.find(folderOf(source.file));
         const bool isConverted = first.format == "json" && !first.compileId.empty() && folder != traceFolders.end();
@@ -218,6 +249,8 @@ std::map<std::optional<std::string_view>, std::vector<Source*>> jobsOf(std::vect
             jobs[std::nullopt].push_back(&source);
         else if (isInTraceFolder(source) || isConverted)
             jobs[folder->second ? std::nullopt : std::optional(folder->first)].push_back(&source);
+        else if (earlier.contains(source.file))
+            jobs[source.file].push_back(&source);
     }
     return jobs;
 }
@@ -280,22 +313,34 @@ void markAbandonedAttempts(std::span<Graph> graphs)
     }
 }
 
+bool isAboutRuns(const Notice& notice)
+{
+    return notice.code == "several-runs" || notice.code == "ranks-unchecked";
+}
+
 void tellRunsApart(Document& document)
 {
-    for (auto first = document.graphs.begin(); first != document.graphs.end();) { // a trace has marked its own
-        const auto isTraced = [](const Graph& graph) { return graph.info.format == "torch-trace"; };
-        const auto end = std::find_if(first, document.graphs.end(), isTraced);
+    for (auto first = document.graphs.begin(); first != document.graphs.end();) {
+        const auto isMarked = [](const Graph& graph) {
+            return graph.info.format == "torch-trace" || graph.info.format == "json";
+        };
+        const auto end = std::find_if(first, document.graphs.end(), isMarked);
         markAbandonedAttempts({first, end});
-        first = std::find_if_not(end, document.graphs.end(), isTraced);
+        first = std::find_if_not(end, document.graphs.end(), isMarked);
     }
     std::vector<Source> sources = sourcesOf(document);
-    std::map<std::string_view, std::size_t> runsAgo;
+    EarlierRuns earlier;
+    for (const Source& source : sources) {
+        if (source.runsAgo > 0)
+            earlier[source.file][source.runsAgo] = &source;
+    }
+    std::map<RunOfFile, std::size_t> runsAgo;
     std::vector<Notice> notices;
-    for (const auto& [folder, job] : jobsOf(sources)) {
-        const std::vector<Run> runs = runsOf(job);
+    for (const auto& [folder, job] : jobsOf(sources, earlier)) {
+        const std::vector<Run> runs = withEarlierRuns(runsOf(job), earlier);
         for (std::size_t ago = 1; ago < runs.size(); ++ago) {
             for (const Source* source : runs[ago])
-                runsAgo[source->file] = ago;
+                runsAgo[{source->file, source->runsAgo}] = ago;
         }
         if (runs.size() > 1)
             addNotices(runs, notices);
@@ -303,9 +348,9 @@ void tellRunsApart(Document& document)
     if (runsAgo.empty())
         return;
     for (Graph& graph : document.graphs)
-        graph.info.runsAgo = runsAgo[graph.info.file];
+        graph.info.runsAgo = runsAgo[{graph.info.file, graph.info.runsAgo}];
     for (Notice& notice : document.notices) {
-        if (const auto found = runsAgo.find(notice.file); found != runsAgo.end())
+        if (const auto found = runsAgo.find({notice.file, notice.runsAgo}); found != runsAgo.end())
             notice.runsAgo = found->second;
     }
     document.notices.insert(document.notices.begin(), notices.begin(), notices.end());

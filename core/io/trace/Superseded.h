@@ -11,5 +11,7 @@ void markAbandonedAttempts(std::span<Graph> graphs);
 /// several. Traces are placed by their clocks. Any other file joins the latest run that lacks its compilations, the
 /// newest file first, and what is only a copy last. It marks abandoned attempts too. O(n log n) in the graphs.
 void tellRunsApart(Document& document);
+/// Whether it is one of the notices that `tellRunsApart` adds.
+[[nodiscard]] bool isAboutRuns(const Notice& notice);
 
 } // namespace fxlens

@@ -278,6 +278,7 @@ void TestGraphFiles::refuses_data()
     add("a newer version", graphFile(R"({"name": 1})").replace("\"version\": 1", "\"version\": 2"),
         "1: *version 2*newer*");
     add("no version", graphFile("").replace("\"version\": 1,", ""), "1: *\"version\"*");
+    add("no latest run", graphFile("").replace("\"nodes\"", "\"runs_ago\": 1, \"nodes\""), "1: *without a gap");
     add("other JSON", R"({"nodes": []})", "1: this JSON is not a graph file*");
     add("a trailing comma", graphFile(R"({"name": "a"},)"), "2: invalid JSON*");
     add("a node without a name", graphFile("{}"), "2: *\"name\"");
