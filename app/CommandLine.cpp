@@ -65,6 +65,7 @@ private:
         command.callback([this, run, lens, &command] {
             m_command = run;
             m_options.needsGraph = run != runScript;
+            m_options.takesNoticesAlone = (run == runInfo || run == runCheck) && m_options.save.empty();
             m_options.isAboutFiles = run == runInfo || run == runConvert || run == runDiff;
             m_options.coversEveryGraph =
                 (run == runInfo || run == runConvert) && !m_options.graph && command.count("--runs-ago") == 0;

@@ -22,6 +22,7 @@ struct Options {
     std::string save;
 
     bool needsGraph = true;
+    bool takesNoticesAlone = false; ///< Its files may hold graph breaks or recompilations, and no graph.
     bool readsSources = true;
     bool isAboutFiles = false;     ///< The command wants the graphs as they are written, and not as they run.
     bool coversEveryGraph = false; ///< Those of earlier runs and abandoned attempts too.

@@ -57,6 +57,11 @@ void printInfoTable(const Input& input)
 int runInfo(const Options& options)
 {
     const Input input(options);
+    if (!options.json && input.document->graphs.empty()) {
+        printRecordedNotices(*input.document);
+        printLine("No graphs");
+        return 0;
+    }
     if (!options.json) {
         printInfoTable(input);
         return 0;

@@ -94,7 +94,7 @@ Input::Input(const Options& options)
                 workspacePathOf(options));
     }
     if (options.readsSources && !workspace.sources.empty())
-        *document = openSources(workspace.sources);
+        *document = openSources(workspace.sources, {.needsGraph = !options.takesNoticesAlone});
     else if (options.needsGraph)
         throw Error(workspacePathOf(options).empty() ? "FILE is required; see fxlens --help"
                                                      : "the workspace names no graph; give a FILE and --workspace");

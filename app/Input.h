@@ -27,7 +27,7 @@ struct Input {
 
     std::unique_ptr<compute::Engine> engine;
     Workspace workspace;
-    std::shared_ptr<Document> document; ///< It has no graphs if the command needs none and got no file.
+    std::shared_ptr<Document> document; ///< It may have no graphs if the command needs none.
     std::optional<std::size_t> chosenGraph;
     std::size_t runsAgo = 0; ///< The run of that graph, or else the one that `--runs-ago` names.
     bool coversEveryGraph = false;

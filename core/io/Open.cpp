@@ -62,19 +62,22 @@ Document openFile(const std::string& path, const ReadJob& job, Twins* twins)
     return named(path == "-" ? "<stdin>" : path, [&] { return readFile(path, job, twins); });
 }
 
-/// Files that hold no graph are passed over. One that is damaged becomes a notice, so that the rest still opens.
+/// Files that hold no graph are passed over, unless none holds one. One that is damaged becomes a notice, so that the
+/// rest still opens.
 Document openFolder(const std::string& folder, const ReadJob& job, Twins& twins)
 {
     Document document;
     Document excerpts;
+    Document noticesAlone;
     std::size_t passedOver = 0;
     std::string firstPassedOver;
     for (const std::string& path : filesToRead(folder)) {
         try {
             Document opened = openFile(path, job, &twins);
-            // Inductor's output code quotes the graphs that lie beside it.
-            (!opened.graphs.empty() && opened.graphs[0].info.name == ExcerptName ? excerpts : document)
-                .append(std::move(opened));
+            if (opened.graphs.empty())
+                noticesAlone.append(std::move(opened));
+            else // Inductor's output code quotes the graphs that lie beside it
+                (opened.graphs[0].info.name == ExcerptName ? excerpts : document).append(std::move(opened));
         } catch (const NoGraph& error) {
             if (++passedOver == 1)
                 firstPassedOver = concat("; ", afterLast(path, '/'), ": ", error.what());
@@ -87,10 +90,23 @@ Document openFolder(const std::string& folder, const ReadJob& job, Twins& twins)
     sortByRank(document);
     if (!document.graphs.empty())
         return document;
+    if (document.notices.empty() && !noticesAlone.notices.empty())
+        return noticesAlone;
     if (document.notices.empty())
         throw Error("no file in this folder holds a graph" + (passedOver == 1 ? firstPassedOver : ""), 0, folder);
     const Notice& first = document.notices.front();
     throw Error(first.message, first.line, first.file);
+}
+
+Document finished(Document document, const ReadJob& job)
+{
+    if (job.needsGraph && document.graphs.empty() && !document.notices.empty()) {
+        throw NoGraph("it holds no graph, only graph breaks or recompilations, which `fxlens check` lists; for the "
+                      "graphs, run the job again with TORCH_LOGS=graph_code,graph_breaks,recompiles",
+                      0, document.notices.front().file);
+    }
+    tellRunsApart(document);
+    return document;
 }
 
 } // namespace
@@ -105,8 +121,7 @@ Document openFiles(const std::vector<std::string>& paths, const ReadJob& job)
         document.append(folder ? openFolder(path, job, twins)
                                : openFile(path, job, paths.size() > 1 ? &twins : nullptr));
     }
-    tellRunsApart(document);
-    return document;
+    return finished(std::move(document), job);
 }
 
 Document openText(std::string text, const std::string& name, const ReadJob& job)
@@ -114,9 +129,7 @@ Document openText(std::string text, const std::string& name, const ReadJob& job)
     return named(name, [&] {
         if (formatOf(text) != Format::Text)
             throw NoGraph("it is a binary file, not text; open it by its path");
-        Document document = readText(std::move(text), job);
-        tellRunsApart(document);
-        return document;
+        return finished(readText(std::move(text), job), job);
     });
 }
 

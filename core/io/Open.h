@@ -6,7 +6,8 @@
 namespace fxlens {
 
 /// Reads files into one document. A path may be a folder, or `-` for standard input.
-/// The reader is picked by content. Throws Error, with the file's name, unless every path gives a graph.
+/// The reader is picked by content. Throws Error, with the file's name, if a path gives nothing, or if the
+/// job needs a graph and none gives one.
 [[nodiscard]] Document openFiles(const std::vector<std::string>& paths, const ReadJob& job = {});
 
 /// The same for text that is already in memory. `name` stands for the file in messages.

@@ -5,11 +5,13 @@
 
 namespace fxlens {
 
-/// How a caller follows and stops a read. Readers throw Cancelled once `stop` is requested.
+/// What a caller needs of a read, and how it follows and stops it. Readers throw Cancelled once `stop` is requested.
 struct ReadJob {
     std::stop_token stop;
     /// Called on the reading thread with the part of the current file that is done, from 0 to 1. May be empty.
     std::function<void(double)> progress;
+    /// If false, files that report only graph breaks or recompilations open too, as a document without graphs.
+    bool needsGraph = true;
 };
 
 } // namespace fxlens

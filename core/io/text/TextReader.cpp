@@ -126,13 +126,20 @@ Reading readPassage(const Passage& passage, bool hasGraphFileMark, const ReadJob
     return std::move(*best);
 }
 
-[[noreturn]] void explainNoGraph(std::string_view text, bool isTrace, const std::vector<Notice>& notices,
-                                 const std::optional<Error>& nearMiss)
+/// Whether a text without graphs has something else to tell. Throws Error if damage is why it has none.
+bool tellsOfCompiler(const std::vector<Notice>& notices)
 {
+    const bool tells = std::ranges::any_of(
+        notices, [](const Notice& notice) { return notice.code == "graph-break" || notice.code == "recompile"; });
     for (const Notice& notice : notices) {
-        if (notice.severity == Severity::Error || notice.code == "cut-off")
+        if (notice.severity == Severity::Error || (notice.code == "cut-off" && !tells))
             throw Error(notice.message, notice.line);
     }
+    return tells;
+}
+
+[[noreturn]] void explainNoGraph(std::string_view text, bool isTrace, const std::optional<Error>& nearMiss)
+{
     if (trimmed(text).empty())
         throw NoGraph("it is empty");
     if (isTrace)
@@ -142,9 +149,6 @@ Reading readPassage(const Passage& passage, bool hasGraphFileMark, const ReadJob
         throw NoGraph(R"(this JSON is not a graph file, which has "format": "fxlens-graph")", 1);
     if (nearMiss)
         throw NoGraph(nearMiss->what(), nearMiss->line());
-    if (!notices.empty())
-        throw NoGraph("this log reports graph breaks or recompilations but prints no graph; run the job again with "
-                      "TORCH_LOGS=graph_code,graph_breaks,recompiles");
     if (containsInLongText(text, "torch.ops.") || containsInLongText(text, "call_function"))
         throw NoGraph("it mentions operators, but holds no lines of a printed FX graph; paste the output of "
                       "gm.print_readable() or print(gm.graph)");
@@ -184,8 +188,8 @@ Document readText(std::string text, const ReadJob& job, Twins* twins)
     document = std::move(reading.document);
     if (document.graphs.empty())
         document.append(std::move(reading.excerpts));
-    if (document.graphs.empty())
-        explainNoGraph(text, trace.found, document.notices, reading.nearMiss);
+    if (document.graphs.empty() && !tellsOfCompiler(document.notices))
+        explainNoGraph(text, trace.found, reading.nearMiss);
     return document;
 }
 

@@ -8,7 +8,8 @@ namespace fxlens {
 class Twins;
 
 /// Finds every graph in a text, in whichever text formats they are and whatever lies around them.
-/// Throws NoGraph if there is none. Traces and graph files share graphs with earlier ones through `twins`, if given.
+/// Throws NoGraph if there is none, and no graph break or recompilation either. Traces and graph files share graphs
+/// with earlier ones through `twins`, if given.
 [[nodiscard]] Document readText(std::string text, const ReadJob& job, Twins* twins = nullptr);
 
 } // namespace fxlens
