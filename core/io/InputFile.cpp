@@ -2,6 +2,7 @@
 
 #include "core/base/Error.h"
 #include "core/graph/Limits.h"
+#include "core/io/NoGraph.h"
 
 #include <algorithm>
 #include <cstring>
@@ -10,13 +11,13 @@
 #include <sys/stat.h>
 #include <system_error>
 #include <unistd.h>
+#include <utility>
 #include <zlib.h>
 
 namespace fxlens {
 namespace {
 
 constexpr std::size_t HeadBytes = 4096;
-constexpr std::size_t ChunkBytes = 1 << 20;
 
 Error systemError()
 {
@@ -28,10 +29,16 @@ Error copyError()
     return Error("cannot copy it to a temporary file: " + std::generic_category().message(errno));
 }
 
-Error tooLarge()
+/// Page faults are most of the time that it takes to read a large file. The kernel is free to ignore this.
+void askForHugePages(std::string& buffer)
 {
-    return Error(concat("it holds more than ", formatBytes(limits::TextBytes), " of text, which is the limit"));
+    constexpr std::size_t HugePage = 2 << 20;
+    void* start = buffer.data();
+    if (std::size_t size = buffer.capacity(); std::align(HugePage, HugePage, start, size))
+        madvise(start, size - size % HugePage, MADV_HUGEPAGE);
 }
+
+} // namespace
 
 std::size_t countLines(std::string_view text)
 {
@@ -47,87 +54,107 @@ std::size_t countLines(std::string_view text)
     return lines + static_cast<std::size_t>(std::count(text.begin(), text.end(), '\n'));
 }
 
-/// Page faults are most of the time that it takes to read a large file. The kernel is free to ignore this.
-void askForHugePages(std::string& buffer)
+void requireRoom(std::size_t bytes, std::size_t lines)
 {
-    constexpr std::size_t HugePage = 2 << 20;
-    void* start = buffer.data();
-    if (std::size_t size = buffer.capacity(); std::align(HugePage, HugePage, start, size))
-        madvise(start, size - size % HugePage, MADV_HUGEPAGE);
+    if (bytes > limits::TextBytes)
+        throw limits::Exceeded(
+            concat("it holds more than ", formatBytes(limits::TextBytes), " of text, which is the limit"));
+    limits::require(lines, limits::Lines, "lines");
 }
-
-} // namespace
 
 InputFile::InputFile(const std::string& path)
     : m_descriptor(path == "-" ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) : open(path.c_str(), O_RDONLY | O_CLOEXEC))
     , m_file(gzdopen(m_descriptor, "rb"), gzclose)
+    , m_headIsDue(true)
 {
     if (!m_file)
         throw systemError();
     struct stat status {
     };
     if (fstat(m_descriptor, &status) == 0 && S_ISREG(status.st_mode) && lseek(m_descriptor, 0, SEEK_CUR) == 0)
-        m_sizeOnDisk = static_cast<std::size_t>(status.st_size);
+        m_size = static_cast<std::size_t>(status.st_size);
     gzbuffer(m_file.get(), 1 << 16);
-    readMore(HeadBytes);
+    readMore(m_head, HeadBytes);
 }
 
-bool InputFile::readMore(std::size_t count)
+InputFile InputFile::ofText(std::string_view text, std::size_t pieceBytes)
 {
-    const std::size_t size = m_bytes.size();
-    m_bytes.resize(size + count);
-    const int got = gzread(m_file.get(), m_bytes.data() + size, static_cast<unsigned>(count));
+    InputFile file;
+    file.m_unread = text;
+    file.m_size = text.size();
+    file.m_pieceBytes = pieceBytes;
+    file.m_head = text.substr(0, HeadBytes);
+    return file;
+}
+
+bool InputFile::readMore(std::string& bytes, std::size_t count)
+{
+    if (!m_file) {
+        bytes += m_unread.substr(0, count);
+        m_unread.remove_prefix(std::min(count, m_unread.size()));
+        return !m_unread.empty();
+    }
+    const std::size_t size = bytes.size();
+    bytes.resize(size + count);
+    const int got = gzread(m_file.get(), bytes.data() + size, static_cast<unsigned>(count));
     int status = Z_OK;
     gzerror(m_file.get(), &status);
     if (status == Z_ERRNO)
         throw systemError();
     if (status != Z_OK)
         throw Error(status == Z_BUF_ERROR ? "its gzip data is cut off" : "its gzip data is damaged");
-    m_bytes.resize(size + static_cast<std::size_t>(got));
+    bytes.resize(size + static_cast<std::size_t>(got));
     return static_cast<std::size_t>(got) == count;
+}
+
+bool InputFile::readPiece(std::string& text, bool keepsAll, const ReadJob& job)
+{
+    throwIfStopped(job.stop);
+    if (std::exchange(m_headIsDue, false))
+        text += m_head;
+    if (text.size() + m_pieceBytes > text.capacity()) {
+        // The last move comes while two copies still fit in 2 GB.
+        const std::size_t expected = std::max(text.size(), keepsAll ? std::min(m_size, limits::TextBytes) : 0);
+        text.reserve((text.size() > limits::TextBytes / 4 ? limits::TextBytes : expected) + m_pieceBytes);
+        askForHugePages(text);
+    }
+    return readMore(text, m_pieceBytes);
 }
 
 std::string InputFile::readAll(const ReadJob& job)
 {
-    if (m_sizeOnDisk > limits::TextBytes)
-        throw tooLarge();
+    requireRoom(m_size, 0);
+    std::string text;
     std::size_t lines = 0;
     for (bool more = true; more;) {
-        throwIfStopped(job.stop);
-        const std::size_t size = m_bytes.size();
-        if (size + ChunkBytes > m_bytes.capacity()) {
-            // The last move comes while two copies still fit in 2 GB.
-            m_bytes.reserve((size > limits::TextBytes / 4 ? limits::TextBytes : std::max(size, m_sizeOnDisk)) +
-                            ChunkBytes);
-            askForHugePages(m_bytes);
-        }
-        more = readMore(ChunkBytes);
-        if (m_bytes.size() > limits::TextBytes)
-            throw tooLarge();
-        lines += countLines(std::string_view(m_bytes).substr(size));
-        limits::require(lines, limits::Lines, "lines");
+        const std::size_t size = text.size();
+        more = readPiece(text, true, job);
+        lines += countLines(std::string_view(text).substr(size));
+        requireRoom(text.size(), lines);
     }
-    return std::move(m_bytes);
+    return text;
 }
 
 File InputFile::seekable(const ReadJob& job)
 {
-    const bool inPlace = m_sizeOnDisk > 0 && gzdirect(m_file.get()) != 0;
+    if (!m_file)
+        throw NoGraph("it is a binary file, not text; open it by its path");
+    const bool inPlace = m_size > 0 && gzdirect(m_file.get()) != 0;
     File file(inPlace ? fdopen(fcntl(m_descriptor, F_DUPFD_CLOEXEC, 0), "rb") : std::tmpfile());
     if (!file)
         throw inPlace ? systemError() : copyError();
     std::size_t size = 0;
-    for (; !inPlace && !m_bytes.empty(); readMore(ChunkBytes)) {
+    for (std::string piece = m_head; !inPlace && !piece.empty(); readMore(piece, PieceBytes)) {
         throwIfStopped(job.stop);
-        size += m_bytes.size();
+        size += piece.size();
         if (size > limits::BinaryBytes)
             throw Error("it is gzipped or piped and holds more than 2 GiB, which is the limit; open the plain file");
         // A run of zeros stays a hole, so that a small file cannot fill the disk with them.
-        const bool zeros = m_bytes[0] == 0 && std::memcmp(m_bytes.data(), m_bytes.data() + 1, m_bytes.size() - 1) == 0;
-        if (zeros ? std::fseek(file.get(), std::ssize(m_bytes), SEEK_CUR) != 0
-                  : std::fwrite(m_bytes.data(), 1, m_bytes.size(), file.get()) != m_bytes.size())
+        const bool zeros = piece[0] == 0 && std::memcmp(piece.data(), piece.data() + 1, piece.size() - 1) == 0;
+        if (zeros ? std::fseek(file.get(), std::ssize(piece), SEEK_CUR) != 0
+                  : std::fwrite(piece.data(), 1, piece.size(), file.get()) != piece.size())
             throw copyError();
-        m_bytes.clear();
+        piece.clear();
     }
     if (!inPlace && (std::fflush(file.get()) != 0 || ftruncate(fileno(file.get()), static_cast<off_t>(size)) != 0))
         throw copyError();

@@ -1,13 +1,10 @@
 #include "core/io/Open.h"
 
 #include "core/io/Folder.h"
-#include "core/io/Format.h"
 #include "core/io/NoGraph.h"
+#include "core/io/Readers.h"
 #include "core/io/Twins.h"
 #include "core/io/fx/FxReader.h"
-#include "core/io/onnx/OnnxReader.h"
-#include "core/io/pt2/Archive.h"
-#include "core/io/text/TextReader.h"
 #include "core/io/trace/Superseded.h"
 
 #include <filesystem>
@@ -40,26 +37,15 @@ Document named(const std::string& name, Read read)
     }
 }
 
-Document readFile(const std::string& path, const ReadJob& job, Twins* twins)
-{
-    InputFile file(path);
-    switch (formatOf(file.head())) {
-    case Format::Zip:
-        return readArchive(file.seekable(job), job);
-    case Format::Onnx:
-        return readOnnx(file.seekable(job), job);
-    case Format::Text:
-        break;
-    }
-    Document document = readText(file.readAll(job), job, twins);
-    for (Graph& graph : document.graphs)
-        describeFromPath(path, graph.info);
-    return document;
-}
-
 Document openFile(const std::string& path, const ReadJob& job, Twins* twins)
 {
-    return named(path == "-" ? "<stdin>" : path, [&] { return readFile(path, job, twins); });
+    return named(path == "-" ? "<stdin>" : path, [&] {
+        InputFile file(path);
+        Document document = readByContent(file, job, twins);
+        for (Graph& graph : document.graphs)
+            describeFromPath(path, graph.info);
+        return document;
+    });
 }
 
 /// Files that hold no graph are passed over, unless none holds one. One that is damaged becomes a notice, so that the
@@ -124,12 +110,11 @@ Document openFiles(const std::vector<std::string>& paths, const ReadJob& job)
     return finished(std::move(document), job);
 }
 
-Document openText(std::string text, const std::string& name, const ReadJob& job)
+Document openText(std::string_view text, const std::string& name, const ReadJob& job)
 {
     return named(name, [&] {
-        if (formatOf(text) != Format::Text)
-            throw NoGraph("it is a binary file, not text; open it by its path");
-        return finished(readText(std::move(text), job), job);
+        InputFile file = InputFile::ofText(text);
+        return finished(readByContent(file, job, nullptr), job);
     });
 }
 

@@ -11,6 +11,6 @@ namespace fxlens {
 [[nodiscard]] Document openFiles(const std::vector<std::string>& paths, const ReadJob& job = {});
 
 /// The same for text that is already in memory. `name` stands for the file in messages.
-[[nodiscard]] Document openText(std::string text, const std::string& name, const ReadJob& job = {});
+[[nodiscard]] Document openText(std::string_view text, const std::string& name, const ReadJob& job = {});
 
 } // namespace fxlens

@@ -1,7 +1,6 @@
 #include "core/io/pt2/Archive.h"
 
 #include "core/graph/Limits.h"
-#include "core/io/Format.h"
 #include "core/io/NoGraph.h"
 #include "core/io/json/JsonTree.h"
 #include "core/io/pt2/ProgramReader.h"
@@ -137,7 +136,7 @@ NoGraph explainNoProgram(const std::vector<std::string_view>& names)
         return NoGraph("it is a saved TorchScript module, which holds source code and no graph; make one with "
                        "print(torch.jit.load(\"model.pt\").inlined_graph) and open that text");
     if (has("/data.pkl"))
-        return NoGraph(concat("it is a torch.save checkpoint: ", CheckpointAdvice));
+        return NoGraph(concat("it is a torch.save checkpoint", CheckpointAdvice));
     return NoGraph("it is a zip archive that torch.export.save did not write; unpack it and open the folder");
 }
 

@@ -133,10 +133,10 @@ std::size_t escapeLength(std::string_view text)
 
 } // namespace
 
-void removeTerminalCodes(std::string& text)
+void removeTerminalCodes(std::string& text, std::size_t start)
 {
-    std::size_t from = text.starts_with("\xEF\xBB\xBF") ? 3 : 0;
-    std::size_t to = 0;
+    std::size_t from = start == 0 && text.starts_with("\xEF\xBB\xBF") ? 3 : start;
+    std::size_t to = start;
     while (from < text.size()) {
         const std::size_t escape = std::min(text.find('\x1B', from), text.size());
         if (to != from)
@@ -145,14 +145,14 @@ void removeTerminalCodes(std::string& text)
         from = escape + escapeLength(std::string_view(text).substr(escape));
     }
     text.resize(to);
-    if (!contains(text, "\n"))
+    if (start == 0 && !contains(text, "\n"))
         std::replace(text.begin(), text.end(), '\r', '\n');
 }
 
-void replaceNoBreakSpaces(std::string& text)
+void replaceNoBreakSpaces(std::string& text, std::size_t start)
 {
     constexpr std::string_view NoBreakSpace = "\u00A0";
-    std::size_t to = std::min(text.find(NoBreakSpace), text.size());
+    std::size_t to = std::min(text.find(NoBreakSpace, start), text.size());
     for (std::string_view rest = std::string_view(text).substr(to); !rest.empty(); ++to) {
         const bool replaced = consume(rest, NoBreakSpace);
         text[to] = replaced ? ' ' : rest[0];
@@ -171,7 +171,7 @@ std::vector<LogStream> splitIntoStreams(const Passage& passage)
         const std::size_t end = std::min(text.find('\n', start), text.size());
         std::string_view line = text.substr(start, end - start);
         start = end + 1;
-        limits::require(++number, limits::Lines, "lines");
+        ++number;
         const Prefix prefix = takePrefix(line);
         while (!line.empty() && isBlank(line.back()))
             line.remove_suffix(1);

@@ -33,11 +33,11 @@ struct Passage {
 };
 
 /// Removes a byte order mark and ANSI escape sequences, and makes line feeds of line breaks that are all carriage
-/// returns. Lines keep their numbers.
-void removeTerminalCodes(std::string& text);
+/// returns. Lines keep their numbers. It leaves alone the whole lines before `start`.
+void removeTerminalCodes(std::string& text, std::size_t start = 0);
 
 /// Makes spaces of the no-break spaces that text has when it is copied from a web page or a chat.
-void replaceNoBreakSpaces(std::string& text);
+void replaceNoBreakSpaces(std::string& text, std::size_t start);
 
 /// Sorts the lines of a log by the process that wrote them, in order of rank. Plain text is one stream.
 [[nodiscard]] std::vector<LogStream> splitIntoStreams(const Passage& passage);

@@ -7,7 +7,6 @@
 #include "core/io/json/JsonReader.h"
 #include "core/io/json/JsonTwins.h"
 #include "core/io/onnx/OnnxText.h"
-#include "core/io/pt2/ProgramReader.h"
 #include "core/io/text/Unwrap.h"
 #include "core/io/torchscript/ScriptReader.h"
 #include "core/io/trace/TraceReader.h"
@@ -140,10 +139,10 @@ bool tellsOfCompiler(const std::vector<Notice>& notices)
 
 [[noreturn]] void explainNoGraph(std::string_view text, bool isTrace, const std::optional<Error>& nearMiss)
 {
-    if (trimmed(text).empty())
-        throw NoGraph("it is empty");
     if (isTrace)
         throw NoGraph("this TORCH_TRACE log holds no graph: it ends before torch.compile had traced one");
+    if (trimmed(text).empty())
+        throw NoGraph("it is empty");
     refusePrintedOnnx(text);
     if (trimmed(text).starts_with('{'))
         throw NoGraph(R"(this JSON is not a graph file, which has "format": "fxlens-graph")", 1);
@@ -160,25 +159,16 @@ bool tellsOfCompiler(const std::vector<Notice>& notices)
 
 } // namespace
 
-Document readText(std::string text, const ReadJob& job, Twins* twins)
+Document readText(InputFile& file, const ReadJob& job, Twins* twins)
 {
-    removeTerminalCodes(text);
-    Document document;
-    if (std::string_view start = trimmed(text);
-        consume(start, "{") && trimmed(start).starts_with("\"graph_module\"")) { // unpacked from a .pt2
-        readProgram(text, "model", document, job);
-        return document;
-    }
-
-    if (std::optional<Document> graphFile = twins ? readGraphFileWithTwins(text, *twins, job) : std::nullopt)
+    std::string text;
+    const Trace trace = splitIntoRecords(file, text, job);
+    if (std::optional<Document> graphFile =
+            twins && !trace.found ? readGraphFileWithTwins(text, *twins, job) : std::nullopt)
         return std::move(*graphFile);
 
-    constexpr std::string_view GraphFileMark = "\"fxlens-";
-    if (contains(text, "\u00A0") && !containsInLongText(text, GraphFileMark)) // a graph file keeps its strings
-        replaceNoBreakSpaces(text);
-    const Trace trace = splitIntoRecords(text, job);
     const bool hasGraphFileMark = !trace.otherText.empty() && containsInLongText(text, GraphFileMark);
-    document = readTrace(trace.records, job, twins);
+    Document document = readTrace(trace.records, job, twins);
     if (trace.cutOffLine > 0)
         document.notices.push_back(
             {.code = "cut-off", .message = "the trace is cut off in this record", .line = trace.cutOffLine});

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/graph/Document.h"
-#include "core/io/ReadJob.h"
+#include "core/io/InputFile.h"
 
 namespace fxlens {
 
@@ -10,6 +10,6 @@ class Twins;
 /// Finds every graph in a text, in whichever text formats they are and whatever lies around them.
 /// Throws NoGraph if there is none, and no graph break or recompilation either. Traces and graph files share graphs
 /// with earlier ones through `twins`, if given.
-[[nodiscard]] Document readText(std::string text, const ReadJob& job, Twins* twins = nullptr);
+[[nodiscard]] Document readText(InputFile& file, const ReadJob& job, Twins* twins);
 
 } // namespace fxlens

@@ -6,9 +6,14 @@
 
 #include <algorithm>
 #include <array>
+#include <cstring>
 
 namespace fxlens {
 namespace {
+
+/// How much of a payload says whether it is a graph.
+constexpr std::size_t PayloadReach = 1000;
+constexpr std::string_view PayloadMark = "\"has_payload\": ";
 
 /// The JSON of a record's first line; empty for any other line.
 std::string_view recordJson(std::string_view line)
@@ -33,87 +38,209 @@ bool tellsOfEvents(std::string_view kind)
            kind == "dynamo_graph_break_reason" || kind == "recompile_reasons";
 }
 
+bool matters(const Record& record)
+{
+    return tellsOfEvents(record.kind) || holdsGraph(record);
+}
+
+/// Sorts the lines of a text as they are appended to it, and closes the gaps that records which do not matter leave.
+/// Between two pieces the text is what was kept, and then the start of a line as it was read.
 class Splitter
 {
 public:
-    explicit Splitter(std::string_view text)
-        : m_passage{text, 1}
+    explicit Splitter(std::string& text)
+        : m_text(text)
     {
     }
 
-    void addLine(std::string_view line, std::size_t number)
+    Trace read(InputFile& file, const ReadJob& job)
     {
-        if (m_inRecord && line.starts_with('\t')) {
-            m_tabbed = true;
-            return;
+        for (bool more = true; more;) {
+            const std::size_t size = m_text.size();
+            more = file.readPiece(m_text, size > 0 && !m_isTrace, job);
+            if (!more) {
+                addLines();
+            } else if (const void* last = memrchr(m_text.data() + size, '\n', m_text.size() - size)) {
+                const auto end = static_cast<std::size_t>(static_cast<const char*>(last) + 1 - m_text.data());
+                const std::string unfinished = m_text.substr(end);
+                m_text.resize(end);
+                addLines();
+                m_text += unfinished;
+            } else {
+                shortenLongLine();
+            }
+            requireRoom(m_text.size(), m_lines);
         }
-        if (const std::string_view json = recordJson(line); !json.empty()) {
-            closeBefore(line.data());
-            m_record = {.kind = kindOf(json), .json = json, .line = number, .prefix = {line.data(), json.data()}};
-            m_inRecord = m_trace.found = true;
-            m_tabbed = false;
-            m_passage = {{line.data() + line.size(), 0}, number};
-        } else if (m_inRecord && m_tabbed && !trimmed(line).empty()) {
-            // Where the tabs are gone or behind a margin, a payload runs up to the next record.
-            closeBefore(line.data());
-            m_inRecord = false;
-            m_passage = {line, number};
-        }
-    }
-
-    Trace finish(const char* end)
-    {
-        closeBefore(end);
-        const bool lacksPayload = contains(m_record.json, "\"has_payload\"") && !contains(m_passage.text, "\t") &&
-                                  trimmed(m_passage.text).empty();
-        if (m_inRecord && (lacksPayload || !m_record.json.ends_with('}')))
-            m_trace.cutOffLine = m_record.line;
-        return std::move(m_trace);
+        return finish();
     }
 
 private:
-    void closeBefore(const char* end)
+    /// A record or a passage of other text, by its offsets in the text.
+    struct Part {
+        std::size_t line = 1;
+        std::size_t linesBefore = 0; ///< That were kept.
+        std::size_t start = 0;
+        std::size_t json = 0; ///< 0 unless it is a record.
+        std::size_t payload = 0;
+        std::size_t end = 0;
+    };
+
+    [[nodiscard]] std::string_view between(std::size_t start, std::size_t end) const
     {
-        m_passage.text = {m_passage.text.data(), end};
-        m_record.payload = m_passage;
-        if (!m_inRecord && !m_passage.text.empty())
-            m_trace.otherText.push_back(m_passage);
-        else if (m_inRecord && (tellsOfEvents(m_record.kind) || holdsGraph(m_record)))
-            m_trace.records.push_back(m_record);
-        limits::require(m_trace.records.size() + m_trace.otherText.size(), 10 * limits::Graphs, "records");
+        return std::string_view(m_text).substr(start, end - start);
     }
 
-    Trace m_trace;
-    Record m_record;
-    Passage m_passage;
-    bool m_inRecord = false;
+    [[nodiscard]] Record recordOf(const Part& part) const
+    {
+        const std::string_view json = trimmed(between(part.json, part.payload));
+        return {kindOf(json),
+                json,
+                part.line,
+                {between(part.payload, part.end), part.line},
+                between(part.start, part.json)};
+    }
+
+    /// Takes the lines behind what was kept. Until the text shows that it is a trace, they are only counted.
+    void addLines()
+    {
+        removeTerminalCodes(m_text, m_part.end);
+        if (!m_isTrace) {
+            const std::string_view added = between(m_part.end, m_text.size());
+            const bool isLongTrace = m_part.end > 16 * InputFile::PieceBytes && !recordJson(m_text).empty();
+            if (!isLongTrace && !containsInLongText(added, PayloadMark)) {
+                m_lines += countLines(added);
+                m_part.end = m_text.size();
+                return;
+            }
+            m_isTrace = true;
+            m_lines = m_part.end = 0;
+        }
+        mendSpaces(m_part.end);
+        for (std::size_t start = m_part.end; start < m_text.size();) {
+            const std::size_t end = std::min(m_text.find('\n', start), m_text.size() - 1) + 1;
+            addLine(between(start, end));
+            start = end;
+        }
+        m_text.resize(m_part.end);
+        limits::require(m_number, UINT32_MAX, "lines");
+    }
+
+    /// Whether there were no-break spaces to replace, from `start` on.
+    bool mendSpaces(std::size_t start)
+    {
+        if (m_hasGraphFile || m_text.find("\u00A0", start) == npos)
+            return false;
+        m_hasGraphFile = containsInLongText(between(m_searched, m_text.size()), GraphFileMark);
+        m_searched = start;
+        if (!m_hasGraphFile)
+            replaceNoBreakSpaces(m_text, start);
+        return !m_hasGraphFile;
+    }
+
+    /// `line` has its line break, and lies at or behind the end of what was kept.
+    void addLine(std::string_view line)
+    {
+        ++m_number;
+        if (m_part.json > 0 && line.starts_with('\t')) {
+            m_tabbed = true;
+        } else if (const std::string_view json = recordJson(line); !json.empty()) {
+            startPart();
+            m_part.json = m_part.start + static_cast<std::size_t>(json.data() - line.data());
+            m_part.payload = m_part.start + line.size() - (line.ends_with('\n') ? 1 : 0);
+            m_found = true;
+        } else if (m_part.json > 0 && m_tabbed && !trimmed(line).empty()) {
+            // Where the tabs are gone or behind a margin, a payload runs up to the next record.
+            startPart();
+        }
+        if (m_matters == false)
+            return;
+        std::memmove(m_text.data() + m_part.end, line.data(), line.size());
+        m_part.end += line.size();
+        ++m_lines;
+        if (!m_matters && m_part.json > 0 && m_part.end - m_part.payload >= PayloadReach)
+            m_matters = matters(recordOf(m_part));
+    }
+
+    /// Ends the current part, and gives its room back if it does not matter.
+    void startPart()
+    {
+        if (m_part.json > 0 ? matters(recordOf(m_part)) : m_part.end > m_part.start) {
+            m_parts.push_back(m_part);
+            limits::require(m_parts.size(), 10 * limits::Graphs, "records");
+        } else {
+            m_part.end = m_part.start;
+            m_lines = m_part.linesBefore;
+            m_searched = std::min(m_searched, m_part.end);
+        }
+        m_part = {.line = m_number, .linesBefore = m_lines, .start = m_part.end, .end = m_part.end};
+        m_tabbed = false;
+        m_matters.reset();
+    }
+
+    /// A payload may be one line of any length. If it does not matter, its start can stand for what was read of it.
+    void shortenLongLine()
+    {
+        constexpr std::size_t StartBytes = 64 * PayloadReach;
+        if (m_part.json == 0 || m_matters == true || m_text.size() - m_part.end <= StartBytes)
+            return;
+        std::string payload(between(m_part.payload, m_part.end + StartBytes));
+        const std::size_t line = m_part.end - m_part.payload;
+        removeTerminalCodes(payload, line);
+        Record record = recordOf(m_part);
+        record.payload.text = payload;
+        if (payload[line] == '\t' && payload.size() >= line + PayloadReach && !matters(record))
+            m_text.resize(m_part.end + StartBytes);
+    }
+
+    Trace finish()
+    {
+        if (!m_isTrace && mendSpaces(0)) { // which may have hidden that it is one
+            m_lines = m_part.end = 0;
+            addLines();
+        }
+        Trace trace{.found = m_found};
+        if (m_part.json > 0) {
+            const Record last = recordOf(m_part);
+            const bool lacksPayload =
+                contains(last.json, "\"has_payload\"") && !m_tabbed && trimmed(last.payload.text).empty();
+            if (lacksPayload || !last.json.ends_with('}'))
+                trace.cutOffLine = last.line;
+        }
+        startPart();
+        m_text.resize(m_part.end);
+        for (const Part& part : m_parts) {
+            if (part.json > 0)
+                trace.records.push_back(recordOf(part));
+            else
+                trace.otherText.push_back({between(part.start, part.end), part.line});
+        }
+        return trace;
+    }
+
+    std::string& m_text;
+    std::vector<Part> m_parts;
+    Part m_part;                   ///< The current one. Its end is that of what was kept.
+    std::optional<bool> m_matters; ///< Set once the current record has enough of its payload to tell.
+    std::size_t m_number = 0;      ///< Of the last line that was sorted.
+    std::size_t m_lines = 0;       ///< That were kept.
+    std::size_t m_searched = 0;    ///< No mark of a graph file lies before this.
     bool m_tabbed = false;
+    bool m_isTrace = false;
+    bool m_found = false;
+    bool m_hasGraphFile = false;
 };
 
 } // namespace
 
-Trace splitIntoRecords(std::string_view text, const ReadJob& job)
+Trace splitIntoRecords(InputFile& file, std::string& kept, const ReadJob& job)
 {
-    if (!containsInLongText(text, "\"has_payload\": "))
-        return {.otherText = {{text, 1}}};
-    Splitter splitter(text);
-    std::size_t number = 0;
-    for (std::size_t start = 0; start < text.size();) {
-        const std::size_t end = std::min(text.find('\n', start), text.size());
-        limits::require(++number, limits::Lines, "lines");
-        if (number % 65536 == 0)
-            throwIfStopped(job.stop);
-        splitter.addLine(text.substr(start, end - start), number);
-        start = end + 1;
-    }
-    return splitter.finish(text.data() + text.size());
+    return Splitter(kept).read(file, job);
 }
 
 bool holdsGraph(const Record& record)
 {
     // Up to three lines of title may come first, as lazy_format_graph_code writes them.
-    constexpr std::size_t Reach = 1000;
-    std::string_view text = record.payload.text.substr(0, Reach);
+    std::string_view text = record.payload.text.substr(0, PayloadReach);
     for (int titles = 0; titles <= 3 && !text.empty(); ++titles) {
         text = trimmed(text);
         const std::string_view line = trimmed(text.substr(0, text.find('\n')));

@@ -1,9 +1,13 @@
 #pragma once
 
+#include "core/io/InputFile.h"
 #include "core/io/json/JsonTree.h"
 #include "core/io/trace/Events.h"
 
 namespace fxlens {
+
+/// A text that has this may be a graph file, whose strings stay as they are.
+constexpr std::string_view GraphFileMark = "\"fxlens-";
 
 /// One record of a TORCH_TRACE log: a line of JSON behind a log prefix, then its payload, indented with tabs.
 struct Record {
@@ -22,8 +26,10 @@ struct Trace {
     std::size_t cutOffLine = 0; ///< Of a last record that ends before its payload starts, or 0.
 };
 
+/// Reads a text in pieces, without its terminal codes and no-break spaces. `kept` gets what the result points into:
+/// all but the records that it leaves out. Only that is held, and the limits apply to it.
 /// Linear time, and no more than a search if the text is no trace.
-[[nodiscard]] Trace splitIntoRecords(std::string_view text, const ReadJob& job);
+[[nodiscard]] Trace splitIntoRecords(InputFile& file, std::string& kept, const ReadJob& job);
 
 /// Whether a payload is a printed graph, as opposed to holding a copy of one as `fx_graph_runnable` does.
 [[nodiscard]] bool holdsGraph(const Record& record);
