@@ -1,33 +1,26 @@
 #include "core/io/json/JsonNode.h"
 
 #include "core/graph/Limits.h"
-
-#include <nlohmann/json.hpp>
+#include "core/io/json/Fields.h"
 
 namespace fxlens {
 namespace {
 
 using Kind = Argument::Kind;
 
-std::int64_t integerOf(const Json& number, const char* key)
-{
-    if (number.is_number_unsigned() && number.get<std::uint64_t>() > INT64_MAX)
-        throw Error(concat("a number in \"", key, "\" is too large"));
-    return number.get<std::int64_t>();
-}
-
 std::optional<Extents> extentsFrom(const Json& object, const char* key)
 {
-    const Json* array = member(object, key, &Json::is_array, "a list");
+    const Json* array = fields::member(object, key);
     if (!array)
         return std::nullopt;
+    fields::expect(array->is_array(), key, "a list");
     limits::require(array->size(), limits::Dimensions, "sizes in one shape");
     Extents extents;
     for (const Json& item : *array) {
         if (item.is_string())
             extents.emplace_back(item.get<std::string>());
         else if (item.is_number_integer())
-            extents.emplace_back(integerOf(item, key));
+            extents.emplace_back(fields::as<std::int64_t>(item, key));
         else if (item.is_null())
             extents.emplace_back();
         else
@@ -42,109 +35,67 @@ Value valueFrom(const Json& object)
         return {};
     if (!object.is_object())
         throw Error("an output must be an object or null");
-    Value value{.dtype = stringMember(object, "dtype"),
+    Value value{.dtype = fields::text(object, "dtype"),
                 .shape = extentsFrom(object, "shape"),
                 .stride = extentsFrom(object, "stride"),
-                .device = stringMember(object, "device"),
-                .sym = stringMember(object, "sym"),
-                .layout = stringMember(object, "layout"),
-                .storage = stringMember(object, "storage")};
-    if (const Json* offset = member(object, "offset", &Json::is_number_unsigned, "a whole number"))
-        value.offset = integerOf(*offset, "offset");
-    for (const Json& placement : arrayMember(object, "placements")) {
-        if (!placement.is_string())
-            throw Error("\"placements\" must hold strings");
-        value.placements.push_back(placement);
-    }
+                .device = fields::text(object, "device"),
+                .sym = fields::text(object, "sym"),
+                .layout = fields::text(object, "layout"),
+                .storage = fields::text(object, "storage")};
+    value.offset = static_cast<std::int64_t>(fields::optional<std::size_t>(object, "offset").value_or(0));
+    if (const Json* placements = fields::member(object, "placements"))
+        value.placements = fields::as<std::vector<std::string>>(*placements, "placements");
     return value;
 }
 
-bool flagMember(const Json& object, const char* key)
+Frame frameFrom(const Json& object)
 {
-    const Json* value = member(object, key, &Json::is_boolean, "true or false");
-    return value && value->get<bool>();
+    return {fields::text(object, "file"), fields::optional<std::int64_t>(object, "line").value_or(0),
+            fields::text(object, "function"), fields::text(object, "code")};
 }
 
 CallFrame callFrom(const Json& object)
 {
-    CallFrame call{.id = integerMember(object, "id").value_or(0),
-                   .function = stringMember(object, "function"),
-                   .step = integerMember(object, "step").value_or(0),
-                   .line = integerMember(object, "line").value_or(0),
-                   .module = stringMember(object, "module"),
-                   .skipped = flagMember(object, "skipped"),
-                   .irregular = flagMember(object, "irregular"),
-                   .takesObjects = flagMember(object, "takes_objects")};
-    for (const Json& block : arrayMember(object, "blocks")) {
-        const auto& names = CodeBlock::KindNames;
-        const auto name = std::find(names.begin(), names.end(), stringMember(block, "kind"));
-        if (name == names.end())
-            throw Error("the \"kind\" of a block must be for, while, comprehension, try or with");
-        call.blocks.push_back({static_cast<CodeBlock::Kind>(name - names.begin()),
-                               integerMember(block, "id").value_or(0), integerMember(block, "line").value_or(0),
-                               flagMember(block, "resumable")});
+    CallFrame call{.id = fields::optional<std::int64_t>(object, "id").value_or(0),
+                   .function = fields::text(object, "function"),
+                   .step = fields::optional<std::int64_t>(object, "step").value_or(0),
+                   .line = fields::optional<std::int64_t>(object, "line").value_or(0),
+                   .module = fields::text(object, "module"),
+                   .skipped = fields::optional<bool>(object, "skipped").value_or(false),
+                   .irregular = fields::optional<bool>(object, "irregular").value_or(false),
+                   .takesObjects = fields::optional<bool>(object, "takes_objects").value_or(false)};
+    for (const Json& block : fields::list(object, "blocks")) {
+        fields::expect(fields::member(block, "kind") != nullptr, "kind", "given for each block");
+        call.blocks.push_back({fields::word<CodeBlock::Kind>(block, "kind", CodeBlock::KindNames),
+                               fields::optional<std::int64_t>(block, "id").value_or(0),
+                               fields::optional<std::int64_t>(block, "line").value_or(0),
+                               fields::optional<bool>(block, "resumable").value_or(false)});
     }
     return call;
 }
 
 } // namespace
 
-const Json* member(const Json& object, const char* key, bool (Json::*is)() const noexcept, std::string_view kind)
+std::optional<Frame> sourceFrom(const Json& object)
 {
-    if (!object.is_object())
-        return nullptr;
-    const Json* found = nullptr;
-    for (const auto& [name, value] : object.get_ref<const Json::object_t&>()) {
-        if (name == key && std::exchange(found, &value))
-            throw Error(concat("\"", key, "\" is given twice"));
-    }
-    if (!found || found->is_null())
-        return nullptr;
-    if (!(found->*is)())
-        throw Error(concat("\"", key, "\" must be ", kind));
-    return found;
-}
-
-std::string stringMember(const Json& object, const char* key)
-{
-    const Json* value = member(object, key, &Json::is_string, "a string");
-    return value ? value->get<std::string>() : "";
-}
-
-std::optional<std::int64_t> integerMember(const Json& object, const char* key)
-{
-    const Json* value = member(object, key, &Json::is_number_integer, "an integer");
-    return value ? std::optional(integerOf(*value, key)) : std::nullopt;
-}
-
-const Json& arrayMember(const Json& object, const char* key)
-{
-    static const Json none = Json::array();
-    const Json* value = member(object, key, &Json::is_array, "a list");
-    return value ? *value : none;
-}
-
-Frame frameFrom(const Json& object)
-{
-    return {stringMember(object, "file"), integerMember(object, "line").value_or(0), stringMember(object, "function"),
-            stringMember(object, "code")};
+    return fields::member(object, "source") ? std::optional(frameFrom(fields::part(object, "source"))) : std::nullopt;
 }
 
 void JsonNodes::add(const Json& object, std::size_t line)
 {
     std::string name;
     try {
-        name = stringMember(object, "name");
-        if (!member(object, "name", &Json::is_string, "a string"))
+        name = fields::text(object, "name");
+        if (!fields::member(object, "name"))
             throw Error("each node must be an object with a \"name\"");
-        const std::string opText = stringMember(object, "op");
+        const std::string opText = fields::text(object, "op");
         const std::optional<Op> op = opText.empty() ? Op::CallFunction : opFromName(opText);
         if (!op) {
             throw Error(concat("\"op\" is '", opText, "', but must be placeholder, get_attr, call_function, ",
                                "call_method, call_module or output"));
         }
-        const bool hasTarget = member(object, "target", &Json::is_string, "a string");
-        describe(m_builder.addNode(name, *op, hasTarget ? stringMember(object, "target") : name, line), object);
+        describe(m_builder.addNode(name, *op, fields::optional<std::string>(object, "target").value_or(name), line),
+                 object);
     } catch (const limits::Exceeded& error) {
         throw limits::Exceeded(error.what(), line);
     } catch (const Error& error) {
@@ -154,24 +105,23 @@ void JsonNodes::add(const Json& object, std::size_t line)
 
 void JsonNodes::describe(NodeId node, const Json& object)
 {
-    const Json* kwargs = member(object, "kwargs", &Json::is_object, "an object");
-    m_builder.setArguments(node, items(arrayMember(object, "args")), kwargs ? pairs(*kwargs) : std::vector<Argument>());
-    addLinks(node, arrayMember(object, "inputs"), false);
-    addLinks(node, arrayMember(object, "deps"), true);
-    for (const Json& output : arrayMember(object, "outputs"))
+    m_builder.setArguments(node, items(fields::list(object, "args")), pairs(fields::part(object, "kwargs")));
+    addLinks(node, fields::list(object, "inputs"), false);
+    addLinks(node, fields::list(object, "deps"), true);
+    for (const Json& output : fields::list(object, "outputs"))
         m_builder.addOutput(node, m_builder.intern(valueFrom(output)));
-    m_builder.setModule(node, stringMember(object, "module"));
-    m_builder.setParameter(node, stringMember(object, "parameter"));
+    m_builder.setModule(node, fields::text(object, "module"));
+    m_builder.setParameter(node, fields::text(object, "parameter"));
 
     std::vector<Frame> stack;
-    for (const Json& frame : arrayMember(object, "stack"))
+    for (const Json& frame : fields::list(object, "stack"))
         stack.push_back(frameFrom(frame));
-    if (const Json* source = member(object, "source", &Json::is_object, "an object"); source && stack.empty())
-        stack.push_back(frameFrom(*source));
+    if (const std::optional<Frame> source = sourceFrom(object); source && stack.empty())
+        stack.push_back(*source);
     m_builder.setStack(node, m_builder.intern(std::move(stack)));
 
     std::vector<CallFrame> calls;
-    for (const Json& call : arrayMember(object, "calls"))
+    for (const Json& call : fields::list(object, "calls"))
         calls.push_back(callFrom(call));
     m_builder.setCalls(node, std::move(calls));
 }
@@ -224,13 +174,13 @@ Argument JsonNodes::argument(const Json& value)
         return m_builder.makeItems(Kind::List, items(value));
 
     if (value.contains("node")) {
-        const std::int64_t output = integerMember(value, "output").value_or(0);
+        const std::int64_t output = fields::optional<std::int64_t>(value, "output").value_or(0);
         if (output < 0 || output > INT32_MAX)
             throw Error("\"output\" must be the index of a result");
-        return m_builder.makeString(Kind::Name, stringMember(value, "node"), static_cast<std::uint32_t>(output));
+        return m_builder.makeString(Kind::Name, fields::text(value, "node"), static_cast<std::uint32_t>(output));
     }
     if (value.contains("slice")) {
-        if (arrayMember(value, "slice").size() != 3)
+        if (fields::list(value, "slice").size() != 3)
             throw Error("\"slice\" must be [start, stop, step]");
         return m_builder.makeItems(Kind::Slice, items(value["slice"]));
     }
@@ -238,7 +188,7 @@ Argument JsonNodes::argument(const Json& value)
         return m_builder.makeItems(Kind::Dict, pairs(value["dict"]));
     for (const auto& [key, kind] : {std::pair{"device", Kind::Device}, {"dtype", Kind::Dtype}, {"text", Kind::Text}}) {
         if (value.contains(key))
-            return m_builder.makeString(kind, stringMember(value, key));
+            return m_builder.makeString(kind, fields::text(value, key));
     }
     throw Error("an argument that is an object needs one of the keys node, slice, dict, device, dtype and text");
 }

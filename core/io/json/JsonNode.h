@@ -8,16 +8,8 @@ namespace fxlens {
 
 using Json = nlohmann::ordered_json;
 
-/// The member `key` if it is there and not null, otherwise null. Throws Error if it is there twice,
-/// or if `is` does not hold for it.
-[[nodiscard]] const Json* member(const Json& object, const char* key, bool (Json::*is)() const noexcept,
-                                 std::string_view kind);
-/// Empty if the member is not there.
-[[nodiscard]] std::string stringMember(const Json& object, const char* key);
-[[nodiscard]] std::optional<std::int64_t> integerMember(const Json& object, const char* key);
-/// An empty array if the member is not there.
-[[nodiscard]] const Json& arrayMember(const Json& object, const char* key);
-[[nodiscard]] Frame frameFrom(const Json& object);
+/// The frame under `source`, of a node or a notice.
+[[nodiscard]] std::optional<Frame> sourceFrom(const Json& object);
 
 /// Builds one graph from the node objects of a graph file.
 class JsonNodes

@@ -49,41 +49,25 @@ std::vector<std::int64_t> countsIn(const Json& list, std::string_view what)
     return numbers;
 }
 
-std::optional<RecordedRuns> runsFrom(const Json& object)
-{
-    const Json* positions = member(object, "runs", &Json::is_array, "a list");
-    if (!positions)
-        return std::nullopt;
-    const std::string name = stringMember(object, "runs_end");
-    const auto* end = name.empty() ? RunsEndNames : std::find(std::begin(RunsEndNames), std::end(RunsEndNames), name);
-    if (end == std::end(RunsEndNames))
-        throw Error("\"runs_end\" must be whole, unfinished or cut");
-    return RecordedRuns{countsIn(*positions, "\"runs\""), static_cast<RecordedRuns::End>(end - RunsEndNames)};
-}
-
 GraphInfo infoFrom(const Json& object)
 {
-    GraphInfo info{.name = stringMember(object, "name"),
+    GraphInfo info{.name = fields::text(object, "name"),
                    .format = "json",
-                   .rank = integerMember(object, "rank"),
-                   .compileId = stringMember(object, "compile_id"),
-                   .stage = stringMember(object, "stage")};
-    if (const Json* directed = member(object, "directed", &Json::is_boolean, "true or false"))
-        info.directed = directed->get<bool>();
-    if (const Json* partial = member(object, "partial", &Json::is_boolean, "true or false"))
-        info.partial = partial->get<bool>();
-    if (const Json* mesh = member(object, "mesh", &Json::is_object, "an object")) {
-        for (const Json& dimension : arrayMember(*mesh, "dims")) {
-            info.mesh.push_back({stringMember(dimension, "name"), integerMember(dimension, "size").value_or(0)});
-            if (info.mesh.back().size < 1)
-                throw Error("each mesh dimension needs a \"size\" of at least 1");
-        }
+                   .rank = fields::optional<std::int64_t>(object, "rank"),
+                   .compileId = fields::text(object, "compile_id"),
+                   .stage = fields::text(object, "stage")};
+    info.directed = fields::optional<bool>(object, "directed").value_or(true);
+    info.partial = fields::optional<bool>(object, "partial").value_or(false);
+    for (const Json& dimension : fields::list(fields::part(object, "mesh"), "dims")) {
+        info.mesh.push_back(
+            {fields::text(dimension, "name"), fields::optional<std::int64_t>(dimension, "size").value_or(0)});
+        if (info.mesh.back().size < 1)
+            throw Error("each mesh dimension needs a \"size\" of at least 1");
     }
-    if (const Json* groups = member(object, "process_groups", &Json::is_object, "an object")) {
-        for (const auto& group : groups->items())
-            info.processGroups[group.key()] = countsIn(group.value(), "each of the \"process_groups\"");
-    }
-    info.runs = runsFrom(object);
+    for (const auto& group : fields::part(object, "process_groups").items())
+        info.processGroups[group.key()] = countsIn(group.value(), "each of the \"process_groups\"");
+    if (const Json* runs = fields::member(object, "runs"))
+        info.runs = {countsIn(*runs, "\"runs\""), fields::word<RecordedRuns::End>(object, "runs_end", RunsEndNames)};
     info.attempt = fields::optional<std::int64_t>(object, "attempt").value_or(0);
     info.abandoned = fields::optional<bool>(object, "abandoned").value_or(false);
     info.runsAgo = fields::optional<std::size_t>(object, "runs_ago").value_or(0);
@@ -93,28 +77,25 @@ GraphInfo infoFrom(const Json& object)
 std::map<std::string, std::string> stringsIn(const Json& object, const char* key)
 {
     std::map<std::string, std::string> strings;
-    if (const Json* table = member(object, key, &Json::is_object, "an object")) {
-        for (const auto& entry : table->items()) {
-            if (entry.value().is_string())
-                strings.emplace(entry.key(), entry.value());
-        }
+    for (const auto& entry : fields::part(object, key).items()) {
+        if (entry.value().is_string())
+            strings.emplace(entry.key(), entry.value());
     }
     return strings;
 }
 
 Notice noticeFrom(const Json& object)
 {
-    Notice notice{.code = stringMember(object, "code"),
-                  .message = stringMember(object, "message"),
-                  .file = stringMember(object, "file"),
-                  .line =
-                      static_cast<std::size_t>(std::max<std::int64_t>(integerMember(object, "line").value_or(0), 0))};
+    Notice notice{.code = fields::text(object, "code"),
+                  .message = fields::text(object, "message"),
+                  .file = fields::text(object, "file"),
+                  .line = static_cast<std::size_t>(
+                      std::max<std::int64_t>(fields::optional<std::int64_t>(object, "line").value_or(0), 0))};
     for (const Severity severity : {Severity::Note, Severity::Error}) {
-        if (stringMember(object, "severity") == severityName(severity))
+        if (fields::text(object, "severity") == severityName(severity))
             notice.severity = severity;
     }
-    if (const Json* source = member(object, "source", &Json::is_object, "an object"))
-        notice.source = frameFrom(*source);
+    notice.source = sourceFrom(object);
     notice.runsAgo = fields::optional<std::size_t>(object, "runs_ago").value_or(0);
     return notice;
 }
@@ -240,8 +221,8 @@ private:
 
     void addGraph(const Json& object)
     {
-        if (!member(object, "nodes", &Json::is_array, "a list"))
-            throw Error("each graph must be an object with \"nodes\"");
+        if (const Json* nodes = fields::member(object, "nodes"); !nodes || !nodes->is_array())
+            throw Error("each graph must be an object with a list of \"nodes\"");
         Graph graph = std::exchange(m_nodes, {}).finish();
         graph.info = infoFrom(object);
         graph.info.symbolRanges = stringsIn(object, "symbol_ranges");
@@ -257,22 +238,22 @@ private:
     /// Names can repeat, so `parent_index` settles it where it is given.
     std::optional<std::size_t> parentOf(const Json& object) const
     {
-        if (const auto index = integerMember(object, "parent_index")) {
+        if (const auto index = fields::optional<std::int64_t>(object, "parent_index")) {
             if (*index < 0 || *index >= std::ssize(m_document.graphs))
                 throw Error("\"parent_index\" must be that of an earlier graph");
             return *index;
         }
-        if (!member(object, "parent", &Json::is_string, "a string"))
+        if (!fields::member(object, "parent"))
             return std::nullopt;
-        const auto parent = m_latestByName.find(stringMember(object, "parent"));
+        const auto parent = m_latestByName.find(fields::text(object, "parent"));
         if (parent == m_latestByName.end())
-            throw Error(concat("the parent '", stringMember(object, "parent"), "' is not an earlier graph"));
+            throw Error(concat("the parent '", fields::text(object, "parent"), "' is not an earlier graph"));
         return parent->second;
     }
 
     void readHeader()
     {
-        const std::int64_t version = integerMember(m_root, "version").value_or(0);
+        const std::int64_t version = fields::optional<std::int64_t>(m_root, "version").value_or(0);
         if (version > GraphFileVersion) {
             throw Error(concat("this graph file has version ", std::to_string(version),
                                ", but this fxlens reads up to version ", std::to_string(GraphFileVersion),
@@ -280,7 +261,7 @@ private:
         }
         if (version < 1)
             throw Error("a graph file needs a \"version\" of at least 1");
-        if (!m_firstError && (!member(m_root, "graphs", &Json::is_array, "a list") || m_document.graphs.empty()))
+        if (!m_firstError && (!fields::member(m_root, "graphs") || m_document.graphs.empty()))
             throw Error("a graph file needs at least one graph in \"graphs\"");
         const auto producer = stringsIn(m_root, "producer");
         std::set<std::size_t> runs;
@@ -289,7 +270,7 @@ private:
             if (graph.info.producer.empty())
                 graph.info.producer = producer;
         }
-        for (const Json& notice : arrayMember(m_root, "notices"))
+        for (const Json& notice : fields::list(m_root, "notices"))
             m_document.notices.push_back(noticeFrom(notice));
         for (const Notice& notice : m_document.notices) {
             if (!m_firstError && !runs.contains(notice.runsAgo))
