@@ -1,6 +1,6 @@
 #include "app/Results.h"
 #include "core/base/Error.h"
-#include "core/io/dot/DotWriter.h"
+#include "core/io/dot/GraphAsDot.h"
 #include "core/io/json/JsonWriter.h"
 #include "ui/scene/QtText.h"
 

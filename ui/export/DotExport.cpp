@@ -1,6 +1,6 @@
 #include "ui/export/DotExport.h"
 
-#include "core/io/dot/DotWriter.h"
+#include "core/base/DotWriter.h"
 #include "core/layout/view/Anchors.h"
 #include "core/settings/AnnotationEdits.h"
 #include "ui/scene/QtText.h"
@@ -32,7 +32,7 @@ public:
         , m_scene(sheet.scene())
         , m_view(m_scene.layout().view)
         , m_theme(sheet.theme())
-        , m_directed(m_scene.model().graph.info.directed)
+        , m_dot(m_scene.model().graph.info.directed, dotQuoted(m_scene.model().graph.info.name))
     {
         for (const PlacedNote& placed : m_scene.notes())
             m_notes.emplace(placeOf(m_scene.layout(), m_scene.annotations().notes[placed.index].anchor).box, &placed);
@@ -44,14 +44,19 @@ public:
 
     std::string write()
     {
-        m_text = concat(
-            m_directed ? "digraph " : "graph ", dotQuoted(m_scene.model().graph.info.name), " {\n",
-            "  graph [fontname=Helvetica, labeljust=l, labelloc=t, bgcolor=",
-            m_sheet.background().isValid() ? quoted(m_sheet.background()) : "transparent",
-            ", fontcolor=", quoted(m_theme.text), heading(), "];\n",
-            "  node [shape=box, style=\"rounded,filled\", fontname=Helvetica, fillcolor=", quoted(m_theme.surface),
-            ", color=", quoted(m_theme.border), ", fontcolor=", quoted(m_theme.text), "];\n",
-            "  edge [fontname=Helvetica, color=", quoted(m_theme.link), "];\n");
+        m_dot.node("graph", {{"fontname", "Helvetica"},
+                             {"labeljust", "l"},
+                             {"labelloc", "t"},
+                             {"bgcolor", m_sheet.background().isValid() ? quoted(m_sheet.background()) : "transparent"},
+                             {"fontcolor", quoted(m_theme.text)},
+                             {"label", heading()}});
+        m_dot.node("node", {{"shape", "box"},
+                            {"style", dotQuoted("rounded,filled")},
+                            {"fontname", "Helvetica"},
+                            {"fillcolor", quoted(m_theme.surface)},
+                            {"color", quoted(m_theme.border)},
+                            {"fontcolor", quoted(m_theme.text)}});
+        m_dot.node("edge", {{"fontname", "Helvetica"}, {"color", quoted(m_theme.link)}});
         writeNotes({});
         writeBoxes();
         for (const LinkId link : m_view.links.ids()) {
@@ -63,7 +68,7 @@ public:
                 writeLink(ends, m_scene.styleOf(link));
             }
         }
-        return m_text + "}\n";
+        return m_dot.finish();
     }
 
 private:
@@ -86,7 +91,7 @@ private:
         rows += m_sheet.findings().empty() ? "" : bold("Findings");
         for (const Sheet::FindingText& finding : m_sheet.findings())
             rows += keyed(m_theme.colour(finding.severity), finding.text);
-        return concat(R"(, label=<<table border="0">)", rows, "</table>>");
+        return concat(R"(<<table border="0">)", rows, "</table>>");
     }
 
     [[nodiscard]] bool isShown(BoxId box) const
@@ -108,22 +113,22 @@ private:
         for (const BoxId box : m_view.boxes.ids()) {
             if (m_view.boxes[box].isStub() || !isShown(box))
                 continue;
-            for (; !open.empty() && open.back() != m_view.boxes[box].frame; open.pop_back())
-                m_text += "  }\n";
+            while (!open.empty() && open.back() != m_view.boxes[box].frame)
+                open.pop_back();
+            m_dot.closeClusters(open.size());
             const BoxText text = m_scene.textOf(box);
             if (m_view.boxes[box].kind != Kind::Frame) {
                 writeNode(box, text);
                 writeNotes(box);
                 continue;
             }
-            m_text +=
-                concat("  subgraph cluster_", std::to_string(box.index),
-                       " { style=rounded; color=", quoted(m_theme.border), "; label=", dotQuoted(text.title), ";\n");
+            m_dot.openCluster(
+                std::to_string(box.index),
+                {{"style", "rounded"}, {"color", quoted(m_theme.border)}, {"label", dotQuoted(text.title)}});
             open.push_back(box);
             writeNotes(box);
         }
-        for (; !open.empty(); open.pop_back())
-            m_text += "  }\n";
+        m_dot.closeClusters(0);
     }
 
     void writeNode(BoxId box, const BoxText& text)
@@ -143,13 +148,12 @@ private:
             hue = &at->second->hue;
         }
         std::erase(rows, "");
-        m_text += concat("  ", idOf(box), " [label=", dotQuoted(join(rows, "\n")), folded ? ", peripheries=2" : "");
-        if (extras && extras->marker)
-            m_text += concat(", color=", quoted(m_theme.colour(*extras->marker)),
-                             ", fillcolor=", quoted(m_theme.marker(*extras->marker)));
-        else if (hue)
-            m_text += concat(", color=", quoted(m_theme.colour(*hue)), ", fillcolor=", quoted(m_theme.tint(*hue)));
-        m_text += "];\n";
+        DotWriter::Attributes attributes{{"label", dotQuoted(join(rows, "\n"))}, {"peripheries", folded ? "2" : ""}};
+        if (const bool marked = extras && extras->marker; marked || hue) {
+            attributes.emplace_back("color", quoted(marked ? m_theme.colour(*extras->marker) : m_theme.colour(*hue)));
+            attributes.emplace_back("fillcolor", quoted(marked ? m_theme.marker(*extras->marker) : m_theme.tint(*hue)));
+        }
+        m_dot.node(idOf(box), attributes);
     }
 
     /// Without a box, those on the whole graph. A note on a cluster lies inside it. One on an edge points at the edge's
@@ -164,39 +168,38 @@ private:
             const bool named = note.anchor.kind == Anchor::Kind::Edge || !at->second->heading.isEmpty();
             const std::string label = concat(named ? printable(describeAnchor(note.anchor)) + ":\n" : "",
                                              elided(note.text, limits::NoteCharacters));
-            m_text += concat("  ", dotQuoted(name), " [shape=note, style=filled, fillcolor=", quoted(m_theme.note),
-                             ", color=", quoted(m_theme.noteBorder), ", label=", dotQuoted(label), "];\n");
+            const std::string border = quoted(m_theme.noteBorder);
+            m_dot.node(dotQuoted(name), {{"shape", "note"},
+                                         {"style", "filled"},
+                                         {"fillcolor", quoted(m_theme.note)},
+                                         {"color", border},
+                                         {"label", dotQuoted(label)}});
             if (box.valid() && m_view.boxes[box].kind != Kind::Frame)
-                m_text += concat("  ", idOf(box), arrow(), dotQuoted(name),
-                                 " [dir=none, minlen=0, color=", quoted(m_theme.noteBorder), "];\n");
+                m_dot.edge(idOf(box), dotQuoted(name), {{"dir", "none"}, {"minlen", "0"}, {"color", border}});
         }
     }
-
-    [[nodiscard]] std::string_view arrow() const { return m_directed ? " -> " : " -- "; }
 
     void writeLink(const FoldedView::Link& link, const Scene::LinkStyle* style)
     {
         if (!isShown(link.from) || !isShown(link.to))
             return;
-        std::vector<std::string> attributes;
-        if (link.isDependency || (style && style->dashed))
-            attributes.emplace_back("style=dashed");
+        DotWriter::Attributes attributes{{"style", link.isDependency || (style && style->dashed) ? "dashed" : ""}};
         if (style) {
-            attributes.push_back(concat("penwidth=2, color=", quoted(m_theme.colour(style->hue)), ", fontcolor=",
-                                        quoted(m_theme.ink(style->hue)), ", label=", dotQuoted(style->label)));
+            attributes.insert(attributes.end(), {{"penwidth", "2"},
+                                                 {"color", quoted(m_theme.colour(style->hue))},
+                                                 {"fontcolor", quoted(m_theme.ink(style->hue))},
+                                                 {"label", dotQuoted(style->label)}});
         }
-        m_text += concat("  ", idOf(link.from), arrow(), idOf(link.to),
-                         attributes.empty() ? "" : concat(" [", join(attributes, ", "), "]"), ";\n");
+        m_dot.edge(idOf(link.from), idOf(link.to), attributes);
     }
 
     const Sheet& m_sheet;
     const Scene& m_scene;
     const FoldedView& m_view;
     const Theme& m_theme;
-    bool m_directed;
+    DotWriter m_dot;
     std::multimap<BoxId, const PlacedNote*> m_notes;
     std::multimap<BoxId, const Outline*> m_outlines;
-    std::string m_text;
 };
 
 } // namespace

@@ -1,9 +1,9 @@
 #include "core/io/dot/DotReader.h"
 
+#include "core/base/DotWriter.h"
 #include "core/base/Error.h"
 #include "core/io/dot/DotLabel.h"
 #include "core/io/dot/DotParser.h"
-#include "core/io/dot/DotWriter.h"
 #include "core/io/fx/Annotation.h"
 #include "core/io/fx/IrArguments.h"
 

@@ -1,8 +1,8 @@
 #include "core/layout/engine/DotEngine.h"
 
 #include "core/layout/engine/graphviz/ChildProcess.h"
-#include "core/layout/engine/graphviz/DotReader.h"
-#include "core/layout/engine/graphviz/DotWriter.h"
+#include "core/layout/engine/graphviz/DiagramAsDot.h"
+#include "core/layout/engine/graphviz/DrawingFromDot.h"
 #include "core/layout/engine/layered/BackArcs.h"
 
 namespace fxlens {

@@ -1,6 +1,6 @@
 #include "core/graph/GraphBuilder.h"
 #include "core/io/Open.h"
-#include "core/io/dot/DotWriter.h"
+#include "core/io/dot/GraphAsDot.h"
 #include "tests/core/io/Describe.h"
 
 #include <QDir>

@@ -1,5 +1,6 @@
-#include "core/layout/engine/graphviz/DotWriter.h"
+#include "core/layout/engine/graphviz/DiagramAsDot.h"
 
+#include "core/base/DotWriter.h"
 #include "core/base/Text.h"
 #include "core/layout/engine/layered/Spacing.h"
 
@@ -29,7 +30,7 @@ std::string nameOf(BoxId box)
     return concat("b", std::to_string(box.index));
 }
 
-void writeBoxes(const Diagram& diagram, std::string& text)
+void writeBoxes(const Diagram& diagram, DotWriter& writer)
 {
     const BoxId topLevel(diagram.boxes.size());
     std::vector<std::pair<BoxId, BoxId>> entries;
@@ -41,40 +42,43 @@ void writeBoxes(const Diagram& diagram, std::string& text)
     while (!open.empty()) {
         if (open.back().empty()) {
             open.pop_back();
-            text += open.empty() ? "" : "}\n";
             continue;
         }
+        writer.closeClusters(open.size() - 1);
         const BoxId box = open.back().front();
         open.back() = open.back().subspan(1);
         const auto [width, height] = diagram.boxes[box].size;
         const std::string name = nameOf(box);
         if (children[box].empty()) {
-            text += concat(name, " [id=", name, " width=", inches(width), " height=", inches(height), "]\n");
+            writer.node(name, {{"id", name}, {"width", inches(width)}, {"height", inches(height)}});
             continue;
         }
         // An empty table keeps the room for the title.
-        text += concat("subgraph cluster_", name, " {\ngraph [id=", name,
-                       " labeljust=l margin=", whole(spacing::FramePadding),
-                       R"( label=<<TABLE BORDER="0" CELLPADDING="0" CELLSPACING="0">)", R"(<TR><TD WIDTH=")",
-                       whole(width), R"(" HEIGHT=")", whole(height), "\"></TD></TR></TABLE>>]\n");
+        const std::string table = concat(R"(<<TABLE BORDER="0" CELLPADDING="0" CELLSPACING="0"><TR><TD WIDTH=")",
+                                         whole(width), R"(" HEIGHT=")", whole(height), "\"></TD></TR></TABLE>>");
+        writer.openCluster(
+            name, {{"id", name}, {"labeljust", "l"}, {"margin", whole(spacing::FramePadding)}, {"label", table}});
         open.push_back(children[box]);
     }
+    writer.closeClusters(0);
 }
 
 } // namespace
 
 std::string describe(const Diagram& diagram, const Column<LinkId, bool>& reversed)
 {
-    std::string text = concat("digraph {\ngraph [nodesep=", inches(spacing::BetweenBoxes),
-                              " ranksep=", inches(spacing::BetweenRanks + spacing::Arrow),
-                              "]\nnode [shape=box fixedsize=true label=\"\"]\nedge [dir=none]\n");
-    writeBoxes(diagram, text);
+    DotWriter writer(true, "");
+    writer.node("graph", {{"nodesep", inches(spacing::BetweenBoxes)},
+                          {"ranksep", inches(spacing::BetweenRanks + spacing::Arrow)}});
+    writer.node("node", {{"shape", "box"}, {"fixedsize", "true"}, {"label", dotQuoted("")}});
+    writer.node("edge", {{"dir", "none"}});
+    writeBoxes(diagram, writer);
     for (const LinkId id : diagram.links.ids()) {
         const Diagram::Link& link = diagram.links[id];
-        text += concat(nameOf(reversed[id] ? link.to : link.from), " -> ", nameOf(reversed[id] ? link.from : link.to),
-                       " [id=l", std::to_string(id.index), "]\n");
+        writer.edge(nameOf(reversed[id] ? link.to : link.from), nameOf(reversed[id] ? link.from : link.to),
+                    {{"id", concat("l", std::to_string(id.index))}});
     }
-    return text + "}\n";
+    return writer.finish();
 }
 
 } // namespace fxlens::dot
