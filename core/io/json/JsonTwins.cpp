@@ -2,9 +2,8 @@
 
 #include "core/base/Text.h"
 #include "core/graph/Limits.h"
+#include "core/io/InputFile.h"
 #include "core/io/json/JsonReader.h"
-
-#include <algorithm>
 
 namespace fxlens {
 namespace {
@@ -39,11 +38,6 @@ std::string_view leadingList(std::string_view text)
     return text;
 }
 
-std::size_t lineBreaksIn(std::string_view text)
-{
-    return static_cast<std::size_t>(std::count(text.begin(), text.end(), '\n'));
-}
-
 /// Throws Error unless the passage is one graph file from its first line to its last.
 Document readAlone(const Passage& passage, const ReadJob& job)
 {
@@ -69,7 +63,7 @@ Twins::Match readNodes(const std::string& key, const Passage& rest, Twins& twins
     const Passage list{leadingList(rest.text), rest.firstLine};
     Document document = parse(list);
     twins.add(key, list, document, '"');
-    return {std::move(document), list.text.size(), lineBreaksIn(list.text)};
+    return {std::move(document), list.text.size(), countLines(list.text)};
 }
 
 std::string standInName(std::size_t index)
@@ -85,7 +79,7 @@ Document readInParts(std::string_view text, Twins& twins, const ReadJob& job)
     std::size_t line = 1;
     for (std::size_t start = findNodes(text); start != npos; start = findNodes(text)) {
         throwIfStopped(job.stop);
-        line += lineBreaksIn(text.substr(0, start));
+        line += countLines(text.substr(0, start));
         limits::require(graphs.size() + 1, limits::Graphs, "graphs", line);
         frame += concat(text.substr(0, start), R"([{"name":")", standInName(graphs.size()), R"("}])");
         Twins::Match nodes = readNodes(standInName(graphs.size()), {text.substr(start), line}, twins, job);
