@@ -111,7 +111,7 @@ class TestGraphFiles : public QObject
 private slots:
     void refusedRenameLeavesNamesDistinct()
     {
-        const Document document = openText("def forward(self, x):\n    a = x.sin();  y = None\n    a = x\n", "text");
+        const Document document = openText("def forward(self, x):\n    a = x.sin();  x = None\n    a = x\n", "text");
         const Graph& graph = document.graphs.at(0);
         QCOMPARE(qt(graph.name(NodeId(0))), "x");
         QCOMPARE(graph.find("x").index, 0U);
