@@ -54,7 +54,7 @@ std::size_t countLines(std::string_view text)
     return lines + static_cast<std::size_t>(std::count(text.begin(), text.end(), '\n'));
 }
 
-void requireRoom(std::size_t bytes, std::size_t lines)
+void requireTextFits(std::size_t bytes, std::size_t lines)
 {
     if (bytes > limits::TextBytes)
         throw limits::Exceeded(
@@ -123,14 +123,14 @@ bool InputFile::readPiece(std::string& text, bool keepsAll, const ReadJob& job)
 
 std::string InputFile::readAll(const ReadJob& job)
 {
-    requireRoom(m_size, 0);
+    requireTextFits(m_size, 0);
     std::string text;
     std::size_t lines = 0;
     for (bool more = true; more;) {
         const std::size_t size = text.size();
         more = readPiece(text, true, job);
         lines += countLines(std::string_view(text).substr(size));
-        requireRoom(text.size(), lines);
+        requireTextFits(text.size(), lines);
     }
     return text;
 }

@@ -31,7 +31,7 @@ public:
     /// Appends the next piece to `text`, starting with the head. False if that was the last.
     /// `keepsAll` says that the caller takes nothing out of `text`, so room is made for the whole file at once.
     bool readPiece(std::string& text, bool keepsAll, const ReadJob& job);
-    /// Everything, within the limits of `requireRoom`.
+    /// Everything, within the limits of `requireTextFits`.
     [[nodiscard]] std::string readAll(const ReadJob& job);
     /// A regular file with everything, at its start. That is the file itself, unless it is gzipped or a pipe: then it
     /// is a temporary copy of up to limits::BinaryBytes. Throws NoGraph for text in memory.
@@ -53,7 +53,7 @@ private:
 };
 
 /// Throws limits::Exceeded if text of this size is more than may be held of one file.
-void requireRoom(std::size_t bytes, std::size_t lines);
+void requireTextFits(std::size_t bytes, std::size_t lines);
 [[nodiscard]] std::size_t countLines(std::string_view text);
 
 } // namespace fxlens

@@ -69,7 +69,7 @@ public:
             } else {
                 shortenLongLine();
             }
-            requireRoom(m_text.size(), m_lines);
+            requireTextFits(m_text.size(), m_lines);
         }
         return finish();
     }
