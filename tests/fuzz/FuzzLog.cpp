@@ -1,3 +1,4 @@
+#include "core/base/Text.h"
 #include "core/io/Open.h"
 #include "core/io/trace/Records.h"
 #include "tests/fuzz/Harness.h"
