@@ -1,6 +1,7 @@
 #include "core/diff/Plumbing.h"
 
 #include "core/base/Text.h"
+#include "core/graph/Items.h"
 #include "core/graph/NodeCopy.h"
 
 #include <algorithm>
@@ -14,16 +15,11 @@ bool isHigherOrder(const Graph& graph, NodeId node)
 }
 
 /// The result that a `getitem` picks from a call. None for other nodes, and for an index into a tensor.
-Argument pickedBy(const Graph& graph, NodeId node)
+Argument pickedBy(const Graph& graph, const Operators& operators, NodeId node)
 {
     constexpr std::int64_t MostResults = 1 << 20;
-    const auto args = graph.args(node);
-    const auto isGetitem = [&](NodeId one) { return graph.target(one).ends_with("operator.getitem"); };
-    if (!isGetitem(node) || args.size() != 2 || !args[1].is(Argument::Kind::Integer))
-        return {};
-    const NodeId from = args[0].node();
-    const std::int64_t index = args[1].integer();
-    if (!from.valid() || !contains(graph.target(from), "ops.") || isGetitem(from) || index < 0 || index > MostResults)
+    const auto [from, index] = pickOf(graph, node, operators[node]);
+    if (index < 0 || index > MostResults || !contains(graph.target(from), "ops."))
         return {};
     return Argument::ofNode(from, static_cast<std::uint32_t>(index));
 }
@@ -35,17 +31,25 @@ bool fetchesGraph(const Graph& graph, NodeId node)
            std::ranges::all_of(graph.users(node), [&](NodeId user) { return isHigherOrder(graph, user); });
 }
 
-bool isPlumbing(const Graph& graph, NodeId node)
+bool isPlumbing(const Graph& graph, const Operators& operators, NodeId node)
 {
-    return pickedBy(graph, node).node().valid() || fetchesGraph(graph, node);
+    return pickedBy(graph, operators, node).node().valid() || fetchesGraph(graph, node);
 }
 
-bool doesWithout(const Graph& graph)
+bool hasPlumbing(const Graph& graph)
+{
+    const Operators operators(graph);
+    for (const NodeId node : graph.nodes()) {
+        if (isPlumbing(graph, operators, node))
+            return true;
+    }
+    return false;
+}
+
+bool namesItsResults(const Graph& graph)
 {
     bool namesResults = graph.info.format == "pt2";
     for (const NodeId node : graph.nodes()) {
-        if (isPlumbing(graph, node))
-            return false;
         // A graph file that was converted from a `.pt2` is known by these.
         namesResults = namesResults || isHigherOrder(graph, node);
         graph.forEachLeaf(node, [&](Argument argument) {
@@ -60,11 +64,12 @@ bool doesWithout(const Graph& graph)
 
 WithoutPlumbing::WithoutPlumbing(const Graph& original)
 {
+    const Operators operators(original);
     GraphBuilder builder;
     builder.info() = original.info;
     Column<NodeId, NodeId> copies(original.nodeCount());
     for (const NodeId node : original.nodes()) {
-        if (isPlumbing(original, node))
+        if (isPlumbing(original, operators, node))
             continue;
         originals.add(node);
         copies[node] = copyNode(builder, original, node, original.name(node), original.op(node), original.target(node));
@@ -73,7 +78,7 @@ WithoutPlumbing::WithoutPlumbing(const Graph& original)
         const NodeId node = argument.node();
         if (copies[node].valid())
             return Argument::ofNode(copies[node], argument.output());
-        const Argument picked = pickedBy(original, node);
+        const Argument picked = pickedBy(original, operators, node);
         return picked.node().valid() ? Argument::ofNode(copies[picked.node()], picked.output())
                                      : builder.makeString(Argument::Kind::Text, original.target(node));
     };
@@ -89,33 +94,21 @@ WithoutPlumbing::WithoutPlumbing(const Graph& original)
             if (const NodeId from = redirect(Argument::ofNode(needed)).node(); from.valid())
                 builder.addDependency(copy, from);
         }
-        // Printed text describes a result only where it is picked. An empty one at the end says that there may be more.
-        std::vector<Value> results;
-        for (const ValueId value : original.outputs(node))
-            results.push_back(original.value(value));
-        for (const NodeId user : results.empty() ? original.users(node) : std::span<const NodeId>()) {
-            const Argument picked = pickedBy(original, user);
-            if (picked.node() != node || !original.output(user) || picked.output() > original.nodeCount())
-                continue;
-            results.resize(std::max<std::size_t>(results.size(), picked.output() + 2));
-            results[picked.output()] = *original.output(user);
+        std::vector<ValueId> results(original.outputs(node).begin(), original.outputs(node).end());
+        if (results.empty() && contains(original.target(node), "ops.")) {
+            results = describedItems(original, operators, node);
+            results.resize(results.size() + !results.empty()); // an empty one at the end says that there may be more
         }
-        for (Value& value : results)
-            builder.addOutput(copy, builder.intern(std::move(value)));
+        for (const ValueId value : results)
+            builder.addOutput(copy, builder.intern(value.valid() ? original.value(value) : Value()));
     }
     graph = builder.finish();
 }
 
 bool differInPlumbing(const Graph& a, const Graph& b)
 {
-    const auto hasAny = [](const Graph& graph) {
-        for (const NodeId node : graph.nodes()) {
-            if (isPlumbing(graph, node))
-                return true;
-        }
-        return false;
-    };
-    return hasAny(a) ? doesWithout(b) : hasAny(b) && doesWithout(a);
+    const bool inA = hasPlumbing(a);
+    return inA != hasPlumbing(b) && namesItsResults(inA ? b : a);
 }
 
 } // namespace fxlens

@@ -4,6 +4,7 @@
 
 #include "core/torch/dynamo/CallTree.h"
 
+#include "core/graph/Items.h"
 #include "core/graph/Limits.h"
 #include "core/groups/GroupTree.h"
 #include "core/torch/dynamo/PythonNames.h"
@@ -128,13 +129,10 @@ private:
         if (const Frame* source = m_graph.source(node);
             source && (contains(source->code, " for ") || isInSequential(node)))
             return true;
-        if (!m_graph.target(node).ends_with("operator.getitem") || m_graph.inputs(node).size() != 1)
-            return false;
-        const NodeId whole = m_graph.inputs(node).front();
-        const bool isTuple =
-            m_graph.outputs(whole).size() != 1 && m_graph.argument(node, "", 1).is(Argument::Kind::Integer);
+        const NodeId whole = pickOf(m_graph, node, m_operators[node]).whole;
         const std::span<const NodeId> before = m_graph.inputs(m_previous);
-        return isTuple && (whole == m_previous || (before.size() == 1 && before.front() == whole));
+        return whole.valid() && m_graph.outputs(whole).size() != 1 &&
+               (whole == m_previous || (before.size() == 1 && before.front() == whole));
     }
 
     void enter(const PythonCall& call)
@@ -151,6 +149,7 @@ private:
     }
 
     const Graph& m_graph;
+    const Operators m_operators{m_graph};
     const GroupTree& m_groups;
     std::string_view m_root;
     std::vector<CallTree::Level> m_levels;

@@ -1,6 +1,7 @@
 #include "core/torch/jit/NodeFacts.h"
 
 #include "core/graph/Call.h"
+#include "core/graph/Items.h"
 #include "core/torch/ops/DeviceMap.h"
 
 #include <algorithm>
@@ -87,9 +88,8 @@ bool NodeFacts::isOperation(NodeId node) const
     if (operators[node].name != "getitem" || isTorchScript)
         return !operators[node].has(Trait::NoTensorWork);
     // It is either indexing or the pick of a tuple's item.
-    const NodeId whole = firstOperand(graph, node);
-    return !graph.argument(node, "index", 1).is(Argument::Kind::Integer) ||
-           (whole.valid() && graph.outputs(whole).size() == 1);
+    const Pick pick = pickOf(graph, node, operators[node]);
+    return !pick || graph.outputs(pick.whole).size() == 1;
 }
 
 bool NodeFacts::isFree(NodeId node) const

@@ -1,6 +1,7 @@
 #include "core/torch/jit/Program.h"
 
 #include "core/base/Text.h"
+#include "core/graph/Items.h"
 #include "core/torch/jit/Tidying.h"
 #include "core/torch/ops/DeviceMap.h"
 
@@ -179,9 +180,8 @@ private:
     /// Negative unless the node is a `getitem` with a fixed index from the front.
     [[nodiscard]] std::int64_t itemIndex(NodeId node) const
     {
-        const Argument index = m_graph.argument(node, "index", 1);
-        const bool picks = m_facts.operators[node].name == "getitem" && index.is(Argument::Kind::Integer);
-        return picks && index.integer() <= INT32_MAX ? index.integer() : -1;
+        const std::int64_t index = pickOf(m_graph, node, m_facts.operators[node]).index;
+        return index <= INT32_MAX ? index : -1;
     }
 
     /// A list is seen through if that copies its items only once, or if they are few.

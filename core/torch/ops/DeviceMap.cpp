@@ -1,6 +1,7 @@
 #include "core/torch/ops/DeviceMap.h"
 
 #include "core/base/Text.h"
+#include "core/graph/Items.h"
 #include "core/graph/Nested.h"
 
 #include <algorithm>
@@ -63,10 +64,8 @@ DeviceMap::DeviceMap(const Graph& graph, const Operators& operators)
         if (m_indices[node] == UnknownDevice)
             m_indices[node] = inheritedDevice(graph, node, operators[node]);
         // FX annotates the items of a tuple and not the call that returns it.
-        const auto args = graph.args(node);
-        if (operators[node].name == "getitem" && args.size() == 2 && args[1].is(Argument::Kind::Integer) &&
-            args[1].integer() == 0 && args[0].node().valid() && isCall(graph.op(args[0].node())))
-            learn(args[0].node(), m_indices[node]);
+        if (const Pick pick = pickOf(graph, node, operators[node]); pick.index == 0 && isCall(graph.op(pick.whole)))
+            learn(pick.whole, m_indices[node]);
     }
     placeCurrentDevices(graph, operators);
 }
@@ -172,9 +171,9 @@ compute::Index DeviceMap::namedDevice(const Graph& graph, NodeId node, const Ope
 compute::Index DeviceMap::inheritedDevice(const Graph& graph, NodeId node, const Operator& op) const
 {
     if (const NodeId source = firstOperand(graph, node); source.valid() && graph.info.inlining) {
-        const Argument index = graph.argument(node, {}, 1);
-        const bool picks = op.name == "getitem" && handsOn(graph, source) && index.is(Argument::Kind::Integer);
-        const NodeId passed = picks ? graph.argument(source, {}, index.integer()).node() : source;
+        const Pick pick = pickOf(graph, node, op);
+        const bool picks = pick && handsOn(graph, source);
+        const NodeId passed = picks ? graph.argument(source, {}, pick.index).node() : source;
         if (picks || (handsOn(graph, node) && op.has(Trait::View)))
             return passed.valid() ? m_indices[passed] : UnknownDevice;
     }

@@ -1,6 +1,7 @@
 #include "core/torch/ops/TensorMap.h"
 
 #include "core/base/Text.h"
+#include "core/graph/Items.h"
 #include "core/graph/Limits.h"
 #include "core/graph/Nested.h"
 #include "core/torch/ops/Companions.h"
@@ -144,12 +145,10 @@ private:
     /// The index of a `getitem` that takes one numbered item from a node.
     [[nodiscard]] std::optional<std::uint32_t> itemPosition(NodeId node) const
     {
-        const auto args = graph.args(node);
-        if (rules[node].sharing != Sharing::IfBasicIndex || args.size() != 2 || !args[0].node().valid() ||
-            !args[1].is(Kind::Integer) || m_takenApart[args[0].node()])
+        const Pick pick = pickOf(graph, node, operators[node]);
+        if (!pick || m_takenApart[pick.whole])
             return std::nullopt;
-        const auto count = static_cast<std::int64_t>(graph.outputs(args[0].node()).size());
-        const std::int64_t index = args[1].integer() + (args[1].integer() < 0 ? count : 0);
+        const std::int64_t index = pick.index + (pick.index < 0 ? std::ssize(graph.outputs(pick.whole)) : 0);
         return index >= 0 && index < std::int64_t{limits::Items} ? std::optional<std::uint32_t>(index) : std::nullopt;
     }
 
@@ -159,13 +158,11 @@ private:
         static const Value none;
         Items items;
         bool anyDescribed = false;
-        for (const NodeId user : graph.users(node)) {
-            if (const auto position = itemPosition(user)) {
-                anyDescribed |= graph.output(user) != nullptr;
-                items.emplace(*position, graph.output(user) ? graph.output(user) : &none);
-            }
+        for (const auto& [position, picker] : pickersOf(graph, operators, node)) {
+            anyDescribed |= graph.output(picker) != nullptr;
+            items.emplace(position, graph.output(picker) ? graph.output(picker) : &none);
         }
-        return anyDescribed ? items : Items();
+        return anyDescribed && !m_takenApart[node] ? items : Items();
     }
 
     [[nodiscard]] bool isTuple(NodeId node) const

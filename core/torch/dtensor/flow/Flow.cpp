@@ -1,7 +1,7 @@
 #include "core/torch/dtensor/flow/Flow.h"
 
 #include "core/base/Text.h"
-#include "core/graph/Catalogue.h"
+#include "core/graph/Items.h"
 #include "core/graph/Nested.h"
 
 #include <algorithm>
@@ -71,14 +71,13 @@ private:
         if (!isCall(m_graph.op(node)))
             return m_graph.op(node) == Op::Output ? Role::Output : m_nested.namedBy(node) ? Role::Graph : Role::Input;
         const Operator& op = m_operators[node];
-        const auto args = m_graph.args(node);
         if (op.has(Trait::Collective))
             return Role::Explicit;
         if (handsOn(m_graph, node))
             return Role::Passes;
         if (!m_nested.calledBy(node).empty())
             return Role::Nested;
-        if (op.name == "getitem" && args.size() == 2 && args[0].node().valid() && args[1].is(Argument::Kind::Integer))
+        if (pickOf(m_graph, node, op))
             return Role::Item;
         std::string_view name = m_graph.inputs(node).empty() ? std::string_view() : op.name;
         consume(name, "prim_"); // as older versions of Dynamo call them
@@ -112,7 +111,7 @@ private:
         if (results.empty() && copiesOperand(node) && m_flow.operands[node][0].node < node)
             results.push_back(m_flow.valueOf(m_flow.operands[node][0]));
         else if (results.empty() && isCall(m_graph.op(node)))
-            results = pickedItems(node);
+            results = describedItems(m_graph, m_operators, node);
         for (const ValueId result : results)
             m_flow.results.append(result);
         m_flow.results.endRow();
@@ -123,20 +122,6 @@ private:
         const std::string& name = m_operators[node].name;
         return !m_flow.operands[node].empty() && (m_flow.roles[node] == Role::Redistribute || name == "clone" ||
                                                   name == "detach" || name == "alias" || name == "contiguous");
-    }
-
-    [[nodiscard]] std::vector<ValueId> pickedItems(NodeId node) const
-    {
-        constexpr std::int64_t MostUnpicked = 64;
-        std::vector<ValueId> items;
-        for (const NodeId user : m_graph.users(node)) {
-            const std::int64_t index = m_flow.roles[user] == Role::Item ? m_graph.args(user)[1].integer() : -1;
-            if (index < 0 || index > std::ssize(m_graph.users(node)) + MostUnpicked || !m_graph.output(user))
-                continue;
-            items.resize(std::max(items.size(), static_cast<std::size_t>(index) + 1));
-            items[static_cast<std::size_t>(index)] = m_graph.outputs(user).front();
-        }
-        return items;
     }
 
     template <typename Number>

@@ -2,6 +2,7 @@
 
 #include "core/base/Error.h"
 #include "core/base/Text.h"
+#include "core/graph/Items.h"
 #include "core/torch/dtensor/LocalShard.h"
 #include "core/torch/dtensor/plan/Parallelism.h"
 
@@ -193,7 +194,7 @@ SpecId Walk::item(NodeId node)
     if (tuple == Propagation::NoTuple || source.output > 0)
         return call(node);
     const std::int64_t count = std::ssize(m_result.tuples[tuple]);
-    const std::int64_t index = m_graph.args(node)[1].integer();
+    const std::int64_t index = pickOf(m_graph, node, m_cache.operators()[node]).index;
     if (index < -count || index >= count)
         return m_graph.output(node) ? giveUp(Problem::Kind::Unknown, node, "its tuple has no such item")
                                     : Spec::NoTensorId;

@@ -2,6 +2,7 @@
 
 #include "core/base/Text.h"
 #include "core/graph/Catalogue.h"
+#include "core/graph/Items.h"
 #include "core/groups/GroupTree.h"
 #include "core/torch/dtensor/plan/Inputs.h"
 
@@ -123,9 +124,8 @@ private:
     /// The statistics that come with a normalised tensor, say.
     [[nodiscard]] bool isSideResult(NodeId node) const
     {
-        const Argument index = m_graph.argument(node, "", 1);
-        return m_operators[node].name == "getitem" && index.is(Argument::Kind::Integer) && index.integer() > 0 &&
-               m_graph.outputs(m_graph.inputs(node).front()).size() != 1;
+        const Pick pick = pickOf(m_graph, node, m_operators[node]);
+        return pick.index > 0 && m_graph.outputs(pick.whole).size() != 1;
     }
 
     void cross(NodeId from, NodeId to)
