@@ -3,6 +3,7 @@
 #include "core/base/Error.h"
 #include "core/graph/Items.h"
 #include "core/graph/Nested.h"
+#include "core/graph/Order.h"
 
 #include <algorithm>
 
@@ -16,7 +17,7 @@ Lowering::Lowering(const Graph& graph, const Operators& operators, const Options
     , m_spans(graph.nodeCount())
 {
     findRules();
-    findOrder();
+    order = producersFirst(m_graph, Follow::InputsAndDependencies);
     findChannelsLast();
     describeValues();
     m_tensors.reserve(graph.nodeCount());

@@ -40,7 +40,6 @@ private:
     };
 
     void findRules();
-    void findOrder();
     void findChannelsLast();
     void describeValues();
     [[nodiscard]] const Described& described(NodeId node, std::size_t result) const;

@@ -82,33 +82,6 @@ void Lowering::findRules()
     }
 }
 
-void Lowering::findOrder()
-{
-    Column<NodeId, bool> seen(m_graph.nodeCount(), false);
-    std::vector<std::pair<NodeId, std::size_t>> stack;
-    const auto visit = [&](NodeId node) {
-        if (!seen[node])
-            stack.emplace_back(node, 0);
-        seen[node] = true;
-    };
-    order.reserve(m_graph.nodeCount());
-    for (const NodeId root : m_graph.nodes()) {
-        visit(root);
-        while (!stack.empty()) {
-            const auto [node, next] = stack.back();
-            const auto inputs = m_graph.inputs(node);
-            const auto dependencies = m_graph.dependencies(node);
-            ++stack.back().second;
-            if (next < inputs.size() + dependencies.size()) {
-                visit(next < inputs.size() ? inputs[next] : dependencies[next - inputs.size()]);
-            } else {
-                order.push_back(node);
-                stack.pop_back();
-            }
-        }
-    }
-}
-
 void Lowering::findChannelsLast()
 {
     const auto convolves = [&](NodeId node) { return rule(node).way == Way::Convolution; };

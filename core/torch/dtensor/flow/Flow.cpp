@@ -3,6 +3,7 @@
 #include "core/base/Text.h"
 #include "core/graph/Items.h"
 #include "core/graph/Nested.h"
+#include "core/graph/Order.h"
 
 #include <algorithm>
 #include <unordered_map>
@@ -12,32 +13,6 @@ namespace {
 
 using Role = Flow::Role;
 
-/// Depth first, so that a file that is in order stays as it is.
-std::vector<NodeId> producersFirst(const Graph& graph)
-{
-    std::vector<NodeId> order;
-    Column<NodeId, bool> seen(graph.nodeCount(), false);
-    std::vector<std::pair<NodeId, std::size_t>> stack;
-    const auto visit = [&](NodeId node) {
-        if (!seen[node])
-            stack.emplace_back(node, 0);
-        seen[node] = true;
-    };
-    for (const NodeId root : graph.nodes()) {
-        visit(root);
-        while (!stack.empty()) {
-            auto& [node, next] = stack.back();
-            if (next < graph.inputs(node).size()) {
-                visit(graph.inputs(node)[next++]);
-            } else {
-                order.push_back(node);
-                stack.pop_back();
-            }
-        }
-    }
-    return order;
-}
-
 class FlowBuilder
 {
 public:
@@ -45,7 +20,7 @@ public:
         : m_graph(cache.graph())
         , m_operators(cache.operators())
         , m_nested(document, index)
-        , m_flow{.order = producersFirst(m_graph)}
+        , m_flow{.order = producersFirst(m_graph, Follow::Inputs)}
     {
     }
 
