@@ -10,7 +10,8 @@ namespace fxlens {
 namespace {
 
 using Real = long double;
-using Function = Real (*)(Real, Real);
+using Function = SymbolicFunction::Function;
+using Level = SymbolicFunction::Level;
 
 constexpr Function Add = [](Real a, Real b) { return a + b; };
 constexpr Function Subtract = [](Real a, Real b) { return a - b; };
@@ -30,26 +31,19 @@ constexpr Function Ceiling = [](Real a, Real) { return std::ceil(a); };
 constexpr Function Truncate = [](Real a, Real) { return std::trunc(a); };
 constexpr Function Root = [](Real a, Real) { return std::sqrt(a); };
 
-struct Application {
-    std::string_view name;
-    std::size_t arity; ///< 0 for any.
-    Function function;
-    Function withThird = nullptr; ///< Takes in the third argument, if `function` does not.
-};
-
-constexpr Application Calls[] = {
+constexpr SymbolicFunction SymbolicFunctions[] = {
     {"Max", 0, Maximum},
     {"max", 0, Maximum},
     {"Min", 0, Minimum},
     {"min", 0, Minimum},
-    {"Mod", 2, Modulo},
-    {"PythonMod", 2, Modulo},
-    {"FloorDiv", 2, FloorDivide},
-    {"CleanDiv", 2, FloorDivide},
+    {"Mod", 2, Modulo, Level::Division},
+    {"PythonMod", 2, Modulo, Level::Division},
+    {"FloorDiv", 2, FloorDivide, Level::Division, "//"},
+    {"CleanDiv", 2, FloorDivide, Level::Division, "//"},
     {"CeilDiv", 2, [](Real a, Real b) { return -FloorDivide(-a, b); }},
-    {"ModularIndexing", 3, FloorDivide, Modulo},
-    {"IntTrueDiv", 2, Divide},
-    {"FloatTrueDiv", 2, Divide},
+    {"ModularIndexing", 3, FloorDivide, Level::Division, "", Modulo},
+    {"IntTrueDiv", 2, Divide, Level::Division},
+    {"FloatTrueDiv", 2, Divide, Level::Division},
     {"PowByNatural", 2, Power},
     {"FloatPow", 2, Power},
     {"floor", 1, Floor},
@@ -65,9 +59,23 @@ constexpr Application Calls[] = {
     {"OpaqueUnaryFn_sqrt", 1, Root},
     {"ToFloat", 1, Add},
     {"Identity", 1, Add},
+    {"Pow", 2, nullptr, Level::Power, "**"},
+    {"Where", 3, nullptr, Level::Division},
+    {"GreaterThan", 2, nullptr, Level::Relation, " >= "},
+    {"LessThan", 2, nullptr, Level::Relation, " <= "},
+    {"StrictGreaterThan", 2, nullptr, Level::Relation, " > "},
+    {"StrictLessThan", 2, nullptr, Level::Relation, " < "},
+    {"And", 0, nullptr, Level::And, " & "},
+    {"Or", 0, nullptr, Level::Or, " | "},
 };
 
 } // namespace
+
+SymbolicFunction symbolicFunction(std::string_view name)
+{
+    const SymbolicFunction* found = std::ranges::find(SymbolicFunctions, name, &SymbolicFunction::name);
+    return found == std::end(SymbolicFunctions) ? SymbolicFunction{name} : *found;
+}
 
 /// Recursive descent with Python's precedence. Each rule appends its steps and says whether the text was good.
 class ShapeExpression::Parser
@@ -156,18 +164,18 @@ private:
 
     bool call(std::string_view name)
     {
-        const Application* found = std::ranges::find(Calls, name, &Application::name);
-        if (found == std::end(Calls) || !sum())
+        const SymbolicFunction found = symbolicFunction(name);
+        if (!found.function || !sum())
             return false;
         std::size_t count = 1;
         while (take(",")) {
             if (!sum())
                 return false;
-            emit({++count == 3 && found->withThird ? found->withThird : found->function});
+            emit({++count == 3 && found.withThird ? found.withThird : found.function});
         }
-        if (found->arity == 1)
-            steps.insert(steps.end(), {Step{}, Step{found->function}});
-        return (found->arity == 0 || found->arity == count) && take(")");
+        if (found.arity == 1)
+            steps.insert(steps.end(), {Step{}, Step{found.function}});
+        return (found.arity == 0 || found.arity == count) && take(")");
     }
 
     std::string_view m_text;

@@ -14,6 +14,22 @@ using SymbolTable = std::map<std::string, std::size_t, std::less<>>;
 /// Indexed by those numbers.
 using SymbolValues = std::span<const std::optional<std::int64_t>>;
 
+/// A function of SymPy or of `torch.utils._sympy`: what it computes, and how it is printed.
+struct SymbolicFunction {
+    /// SymPy's precedences. PyTorch puts its divisions below a sum, so they are always in parentheses.
+    enum Level { Or = 20, And = 30, Relation = 35, Division = 35, Sum = 40, Product = 50, Power = 60, Call = 70, Atom };
+    using Function = long double (*)(long double, long double);
+
+    std::string_view name;
+    std::size_t arity = 0;       ///< 0 for any.
+    Function function = nullptr; ///< Null unless a size may be printed as a call of it.
+    Level precedence = Call;
+    std::string_view infix;       ///< Empty if it is printed as a call.
+    Function withThird = nullptr; ///< Takes in the third argument, if `function` does not.
+};
+/// One that is not known is printed as a call, and computes nothing.
+[[nodiscard]] SymbolicFunction symbolicFunction(std::string_view name);
+
 /// A symbolic size as PyTorch prints it, such as `s27*Max(1, ((s94 - 3)//2) + 1)`, ready to evaluate.
 class ShapeExpression
 {

@@ -2,6 +2,7 @@
 
 #include "core/base/Text.h"
 #include "core/graph/Limits.h"
+#include "core/graph/ShapeExpression.h"
 #include "core/io/text/Brackets.h"
 
 #include <algorithm>
@@ -9,42 +10,15 @@
 namespace fxlens {
 namespace {
 
-/// SymPy's precedences. PyTorch puts its divisions below a sum, so they are always in parentheses.
-enum Precedence {
-    Or = 20,
-    And = 30,
-    Relation = 35,
-    Division = 35,
-    Sum = 40,
-    Product = 50,
-    Power = 60,
-    Call = 70,
-    Atom = 1000
-};
+using Binding = SymbolicFunction::Level;
 
 struct Term {
     std::string text;
-    int precedence = Atom;
+    int precedence = Binding::Atom;
 
     /// The text as an operand of an operator of precedence `level`.
     [[nodiscard]] std::string under(int level) const { return precedence <= level ? concat("(", text, ")") : text; }
 };
-
-struct Infix {
-    std::string_view name;
-    std::string_view symbol;
-    int precedence;
-};
-
-constexpr Infix Infixes[] = {{"GreaterThan", " >= ", Relation},
-                             {"LessThan", " <= ", Relation},
-                             {"StrictGreaterThan", " > ", Relation},
-                             {"StrictLessThan", " < ", Relation},
-                             {"And", " & ", And},
-                             {"Or", " | ", Or},
-                             {"Pow", "**", Power}};
-
-constexpr std::string_view Divisions[] = {"Mod", "PythonMod", "ModularIndexing", "Where", "IntTrueDiv", "FloatTrueDiv"};
 
 std::string joined(const std::vector<Term>& terms, std::string_view separator, int level)
 {
@@ -58,13 +32,13 @@ Term sum(const std::vector<Term>& terms)
 {
     std::string text;
     for (const Term& term : terms) {
-        const std::string operand = term.under(Sum - 1);
+        const std::string operand = term.under(Binding::Sum - 1);
         if (text.empty())
             text = operand;
         else
             text += operand.starts_with('-') ? " - " + operand.substr(1) : " + " + operand;
     }
-    return {text, Sum};
+    return {text, Binding::Sum};
 }
 
 /// A numeric factor comes first: `-s0`, `3*s0/2`.
@@ -73,12 +47,13 @@ Term product(std::vector<Term> terms)
     std::string_view factor = terms[0].text;
     const bool negative = consume(factor, "-");
     if (terms.size() < 2 || factor.find_first_not_of("0123456789./") != std::string_view::npos)
-        return {joined(terms, "*", Product), Product};
+        return {joined(terms, "*", Binding::Product), Binding::Product};
     const std::string numerator(factor.substr(0, factor.find('/')));
     const std::string divisor(factor.substr(numerator.size()));
     terms.erase(terms.begin());
-    return {concat(negative ? "-" : "", numerator == "1" ? "" : numerator + "*", joined(terms, "*", Product), divisor),
-            negative ? Sum : Product};
+    return {concat(negative ? "-" : "", numerator == "1" ? "" : numerator + "*", joined(terms, "*", Binding::Product),
+                   divisor),
+            negative ? Binding::Sum : Binding::Product};
 }
 
 Term combine(std::string_view name, const std::vector<Term>& terms)
@@ -87,20 +62,18 @@ Term combine(std::string_view name, const std::vector<Term>& terms)
         return sum(terms);
     if (name == "Mul")
         return product(terms);
-    if (name == "FloorDiv" || name == "CleanDiv")
-        return {concat("(", joined(terms, "//", Atom - 1), ")"), Division};
     if (name == "Rational")
-        return {joined(terms, "/", 0), terms[0].text.starts_with('-') ? Sum : Product};
+        return {joined(terms, "/", 0), terms[0].text.starts_with('-') ? Binding::Sum : Binding::Product};
     if (name == "Not")
-        return {"~" + terms[0].under(Call - 1), Call};
-    for (const Infix& infix : Infixes) {
-        if (infix.name == name)
-            return {joined(terms, infix.symbol, std::max<int>(infix.precedence, Relation)), infix.precedence};
-    }
+        return {"~" + terms[0].under(Binding::Call - 1), Binding::Call};
     if (name == "Equality" || name == "Unequality")
-        return {concat(name == "Equality" ? "Eq(" : "Ne(", joined(terms, ", ", 0), ")"), Product};
-    const bool division = std::find(std::begin(Divisions), std::end(Divisions), name) != std::end(Divisions);
-    return {concat(name, "(", joined(terms, ", ", 0), ")"), division ? Division : Call};
+        return {concat(name == "Equality" ? "Eq(" : "Ne(", joined(terms, ", ", 0), ")"), Binding::Product};
+    const SymbolicFunction known = symbolicFunction(name);
+    if (known.infix == "//")
+        return {concat("(", joined(terms, "//", Binding::Atom - 1), ")"), known.precedence};
+    if (!known.infix.empty())
+        return {joined(terms, known.infix, std::max(known.precedence, Binding::Relation)), known.precedence};
+    return {concat(name, "(", joined(terms, ", ", 0), ")"), known.precedence};
 }
 
 Term convert(std::string_view text, std::size_t depth)
@@ -115,7 +88,7 @@ Term convert(std::string_view text, std::size_t depth)
         std::string_view atom = takeItem(inside);
         if (atom.size() > 1 && atom.starts_with('\''))
             atom = atom.substr(1, atom.size() - 2);
-        return {std::string(atom), atom.starts_with('-') ? Sum : Atom};
+        return {std::string(atom), atom.starts_with('-') ? Binding::Sum : Binding::Atom};
     }
     std::vector<Term> terms;
     do {
