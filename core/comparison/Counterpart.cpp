@@ -1,6 +1,7 @@
 #include "core/comparison/Counterpart.h"
 
 #include "core/base/Error.h"
+#include "core/graph/Nested.h"
 
 #include <algorithm>
 #include <map>
@@ -12,16 +13,6 @@ bool playsSameRole(const GraphInfo& a, const GraphInfo& b)
 {
     return a.name == b.name && a.stage == b.stage && a.compileId == b.compileId &&
            a.parent.has_value() == b.parent.has_value();
-}
-
-Rows<Id<Graph>, std::size_t> childrenOf(const Document& document)
-{
-    std::vector<std::pair<Id<Graph>, std::size_t>> children;
-    for (std::size_t index = 0; index < document.graphs.size(); ++index) {
-        if (const auto parent = document.graphs[index].info.parent)
-            children.emplace_back(*parent, index);
-    }
-    return {document.graphs.size(), children};
 }
 
 enum Level : std::uint8_t { Dynamo, Aot, PostGrad, LevelCount };
@@ -138,15 +129,13 @@ std::vector<GraphPair> graphsThatRun(const Document& a, const Document& b, std::
 
 std::vector<GraphPair> withNestedGraphs(const Document& a, const Document& b, std::span<const GraphPair> outermost)
 {
-    const auto childrenInA = childrenOf(a);
-    const auto childrenInB = childrenOf(b);
     std::vector<GraphPair> pairs;
     std::vector<GraphPair> waiting(outermost.rbegin(), outermost.rend());
     while (!waiting.empty()) {
         const auto [first, second] = pairs.emplace_back(waiting.back());
         waiting.pop_back();
-        const auto inA = first ? childrenInA[Id<Graph>(*first)] : std::span<const std::size_t>();
-        const auto inB = second ? childrenInB[Id<Graph>(*second)] : std::span<const std::size_t>();
+        const auto inA = first ? childrenOf(a, *first) : std::vector<std::size_t>();
+        const auto inB = second ? childrenOf(b, *second) : std::vector<std::size_t>();
         std::multimap<std::string_view, std::size_t> left;
         for (const std::size_t child : inB)
             left.emplace(b.graphs[child].info.name, child);

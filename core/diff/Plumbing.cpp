@@ -2,17 +2,13 @@
 
 #include "core/base/Text.h"
 #include "core/graph/Items.h"
+#include "core/graph/Nested.h"
 #include "core/graph/NodeCopy.h"
 
 #include <algorithm>
 
 namespace fxlens {
 namespace {
-
-bool isHigherOrder(const Graph& graph, NodeId node)
-{
-    return contains(graph.target(node), "higher_order.");
-}
 
 /// The result that a `getitem` picks from a call. None for other nodes, and for an index into a tensor.
 Argument pickedBy(const Graph& graph, const Operators& operators, NodeId node)

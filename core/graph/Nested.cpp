@@ -14,6 +14,21 @@ std::size_t endOfNested(const Document& document, std::size_t index)
     return end;
 }
 
+std::vector<std::size_t> childrenOf(const Document& document, std::size_t index)
+{
+    std::vector<std::size_t> children;
+    for (std::size_t other = index + 1, end = endOfNested(document, index); other < end; ++other) {
+        if (document.graphs[other].info.parent == index)
+            children.push_back(other);
+    }
+    return children;
+}
+
+bool isHigherOrder(const Graph& graph, NodeId node)
+{
+    return contains(graph.target(node), "higher_order.");
+}
+
 Nesting nestingOf(const Graph& graph, NodeId node, const Operator& op)
 {
     constexpr std::string_view Once[] = {"tag_activation_checkpoint", "autograd_function_apply", "control_deps",

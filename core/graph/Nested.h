@@ -8,6 +8,11 @@ namespace fxlens {
 /// The indices of the graphs that are nested in one, at any depth, are those after it and below this.
 [[nodiscard]] std::size_t endOfNested(const Document& document, std::size_t index);
 
+/// The indices of the graphs that are nested directly in one.
+[[nodiscard]] std::vector<std::size_t> childrenOf(const Document& document, std::size_t index);
+/// Whether a node calls one of PyTorch's operators that take graphs.
+[[nodiscard]] bool isHigherOrder(const Graph& graph, NodeId node);
+
 /// How an operator runs the graphs that it is given.
 enum class Nesting : std::uint8_t {
     Once,     ///< The first, once, as if its nodes stood in the caller: a checkpoint, a `no_grad` region, a module.

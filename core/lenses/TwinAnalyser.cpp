@@ -1,5 +1,7 @@
 #include "core/lenses/TwinAnalyser.h"
 
+#include "core/graph/Nested.h"
+
 #include <numeric>
 
 namespace fxlens {
@@ -36,8 +38,7 @@ TwinAnalyser::TwinAnalyser(const Document& document, const Settings& settings, W
     }
     std::map<std::pair<const void*, std::size_t>, std::size_t> firstOfFamily;
     for (std::size_t start = 0, count = 0; start < m_firsts.size(); start += count) {
-        for (count = 1; start + count < m_firsts.size() && document.graphs[start + count].info.parent;)
-            ++count;
+        count = endOfNested(document, start) - start;
         const std::size_t first =
             firstOfFamily.try_emplace({document.graphs[start].storage(), count}, start).first->second;
         if (first == start || !areAlike(document, first, start, count))

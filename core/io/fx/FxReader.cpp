@@ -2,6 +2,7 @@
 
 #include "core/base/Text.h"
 #include "core/graph/Limits.h"
+#include "core/graph/Nested.h"
 #include "core/io/fx/FunctionParser.h"
 #include "core/io/fx/ListingParser.h"
 #include "core/io/text/CutOff.h"
@@ -10,7 +11,6 @@
 
 #include <algorithm>
 #include <array>
-#include <set>
 
 namespace fxlens {
 namespace {
@@ -313,17 +313,16 @@ void FxReader::readSignature(std::string_view line)
 void FxReader::flush()
 {
     const std::size_t first = m_document.graphs.size();
-    std::multiset<std::pair<std::optional<std::size_t>, std::string>> printed;
-    for (GraphBuilder& builder : m_family) {
-        printed.emplace(builder.info().parent, builder.info().name);
+    for (GraphBuilder& builder : m_family)
         finishInto(m_document, builder);
-    }
     for (std::size_t index = first; index < m_document.graphs.size(); ++index) {
         Graph& graph = m_document.graphs[index];
+        const NestedGraphs nested(m_document, index);
+        // Up to torch 2.1 all nested classes have one name.
+        auto unnamed = std::ranges::count(childrenOf(m_document, index), "GraphModule",
+                                          [&](std::size_t child) { return m_document.graphs[child].info.name; });
         for (const NodeId node : graph.nodes()) {
-            if (!namesNestedGraph(graph, node) || printed.contains({index, std::string(graph.target(node))}))
-                continue;
-            if (printed.extract({index, "GraphModule"})) // up to torch 2.1 all nested classes have this name
+            if (!namesNestedGraph(graph, node) || nested.namedBy(node) || unnamed-- > 0)
                 continue;
             if (m_printsNested)
                 m_document.notices.push_back({.code = "cut-off",

@@ -189,7 +189,7 @@ private:
         if (isCall(m_graph.op(node))) {
             Model::Node& work = m_model.nodes[node];
             const bool callsGraph = std::ranges::any_of(inputs, [&](NodeId input) { return m_namesGraph[input]; }) ||
-                                    m_graph.target(node).starts_with("torch.ops.higher_order.");
+                                    isHigherOrder(m_graph, node);
             const bool isSeen =
                 !regionsOf(m_graph, node).empty() || nestingOf(m_graph, node, m_operators[node]) == Nesting::InKernel;
             work.hidesTensors = (callsGraph && !isSeen) || m_graph.op(node) == Op::CallModule;

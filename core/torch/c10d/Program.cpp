@@ -117,7 +117,7 @@ public:
                 m_pending[node] = m_graph.inputs(node).empty() ? NoIndex : m_pending[m_graph.inputs(node).front()];
             else if (m_graph.op(node) == Op::CallModule)
                 add(StepKind::Call, node);
-            else if (contains(m_graph.target(node), "higher_order."))
+            else if (isHigherOrder(m_graph, node))
                 callGraphs(node, nestingOf(m_graph, node, op) <= Nesting::Repeated);
         }
         for (const Hash hash : nodeHashes(m_graph, m_program))

@@ -1,5 +1,6 @@
 #include "core/torch/dynamo/Matches.h"
 
+#include "core/graph/Nested.h"
 #include "core/torch/dynamo/PythonNames.h"
 
 #include <set>
@@ -112,19 +113,17 @@ public:
     /// A break inside the function of a higher-order operator is a break at the operator.
     void matchNestedGraphs(const Document& document, std::size_t graphIndex)
     {
-        std::map<std::string_view, std::string_view> causes;
-        std::string_view child;
-        for (std::size_t index = graphIndex + 1; index < document.graphs.size(); ++index) {
-            const Graph& nested = document.graphs[index];
-            if (!nested.info.parent || *nested.info.parent < graphIndex)
-                break;
-            child = *nested.info.parent == graphIndex ? nested.info.name : child;
-            if (const std::string_view cause = causeIn(nested); !cause.empty())
-                causes.emplace(child, cause);
+        std::map<std::optional<std::size_t>, std::string_view> causes;
+        for (const std::size_t child : childrenOf(document, graphIndex)) {
+            for (std::size_t index = child, end = endOfNested(document, child); index < end; ++index) {
+                if (const std::string_view cause = causeIn(document.graphs[index]); !cause.empty())
+                    causes.emplace(child, cause);
+            }
         }
+        const NestedGraphs nested(document, graphIndex);
         for (std::size_t position = 0; position < m_tree.nodes.size() && !causes.empty(); ++position) {
             for (const NodeId input : m_graph.inputs(m_tree.nodes[position])) {
-                const auto cause = causes.find(m_graph.op(input) == Op::GetAttr ? m_graph.target(input) : "");
+                const auto cause = causes.find(nested.namedBy(m_tree.nodes[position], Argument::ofNode(input)));
                 if (cause != causes.end())
                     m_result.nodes[position] = {Treatment::Disallowed, cause->second};
             }

@@ -2,6 +2,7 @@
 
 #include "core/graph/Call.h"
 #include "core/graph/Items.h"
+#include "core/graph/Nested.h"
 #include "core/torch/ops/DeviceMap.h"
 
 #include <algorithm>
@@ -112,7 +113,7 @@ NodeId NodeFacts::written(NodeId node) const
 bool NodeFacts::hidesOperators(NodeId node) const
 {
     return graph.op(node) == Op::CallModule || rule(node).has(Mark::HidesOperators) ||
-           (isCall(graph.op(node)) && graph.target(node).starts_with("torch.ops.higher_order."));
+           (isCall(graph.op(node)) && isHigherOrder(graph, node));
 }
 
 } // namespace fxlens::fusion

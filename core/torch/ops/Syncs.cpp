@@ -140,7 +140,7 @@ private:
     Cause causeOf(const Call& call, bool takesDeviceTensor)
     {
         const Operator& op = call.op;
-        if (contains(m_graph.target(call.node), "higher_order."))
+        if (isHigherOrder(m_graph, call.node))
             return when(branchesOnDevice(call), SyncCause::Branch);
         if (!op.has(Trait::OwnedByTorch) && op.schemas.empty() && contains(m_graph.target(call.node), "."))
             return std::nullopt; // another library may reuse a name

@@ -1,7 +1,7 @@
 #include "core/torch/versions/Transforms.h"
 
 #include "core/base/Text.h"
-#include "core/graph/Catalogue.h"
+#include "core/graph/Nested.h"
 
 namespace fxlens {
 namespace {
@@ -32,14 +32,16 @@ const Marker& markerFor(std::string_view target)
     return Ordinary;
 }
 
-/// The call in `parent` that is the first to be given the nested graph `name`; invalid if there is none.
-NodeId firstUseOf(std::string_view name, const Graph& parent)
+/// The call in its parent that is the first to be given a nested graph; invalid if there is none.
+NodeId firstUseOf(const Document& document, std::size_t index)
 {
+    const std::size_t outer = *document.graphs[index].info.parent;
+    const Graph& parent = document.graphs[outer];
+    const NestedGraphs nested(document, outer);
     for (const NodeId node : parent.nodes()) {
-        const Op op = parent.op(node);
-        if ((op != Op::GetAttr && op != Op::CallModule) || parent.target(node) != afterLast(name, '.'))
+        if (nested.namedBy(node) != index)
             continue;
-        if (op == Op::CallModule)
+        if (parent.op(node) == Op::CallModule)
             return node;
         if (!parent.users(node).empty())
             return parent.users(node).front();
@@ -126,18 +128,18 @@ private:
 
 Transforms::Transforms(const Document& document, std::size_t graphIndex)
 {
-    std::vector<const Graph*> path{&document.graphs[graphIndex]};
-    while (path.back()->info.parent)
-        path.push_back(&document.graphs[*path.back()->info.parent]);
+    std::vector<std::size_t> path{graphIndex};
+    while (const auto parent = document.graphs[path.back()].info.parent)
+        path.push_back(*parent);
 
     Walk walk(*this);
     for (std::size_t level = path.size() - 1; level > 0; --level) {
-        if (const NodeId use = firstUseOf(path[level - 1]->info.name, *path[level]); use.valid())
-            walk.run(*path[level], use, /*record=*/false);
+        if (const NodeId use = firstUseOf(document, path[level - 1]); use.valid())
+            walk.run(document.graphs[path[level]], use, /*record=*/false);
         else
             walk.forget();
     }
-    walk.run(*path.front(), {}, /*record=*/true);
+    walk.run(document.graphs[graphIndex], {}, /*record=*/true);
 }
 
 } // namespace fxlens
