@@ -7,6 +7,8 @@ namespace fxlens {
 /// What the arguments of a functional collective say.
 struct CollectiveCall {
     std::string_view kind; ///< `all_reduce`, also for the `all_reduce_` and `_out` forms that Inductor makes.
+    Argument input;        ///< A tensor, or a list of them.
+    Argument written;      ///< The tensor that it writes to, or None.
     /// A String with the group's name, or up to torch 2.2 a List of its ranks. Anything else does not tell the group.
     Argument group;
     Argument groupSize;  ///< None unless the operator takes it.

@@ -45,7 +45,7 @@ std::string_view contractKind(std::string_view name)
 Traffic explicitTraffic(const Graph& graph, NodeId node, const CollectiveCall& call, const Shapes& shapes)
 {
     Traffic traffic{.node = node, .kind = contractKind(call.kind), .bytes = 0};
-    const Argument first = graph.argument(node, "input", 0);
+    const Argument first = call.input;
     const Argument fallback = graph.inputs(node).empty() ? first : Argument::ofNode(graph.inputs(node).front());
     for (const Argument tensor :
          first.hasItems() ? graph.items(first) : std::span(first.node().valid() ? &first : &fallback, 1)) {

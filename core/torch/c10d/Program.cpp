@@ -13,13 +13,12 @@ using Kind = Argument::Kind;
 using StepKind = Program::Step::Kind;
 
 /// The tensors that a collective is given, each null if the file does not describe it.
-std::vector<const Value*> inputsOf(const Graph& graph, NodeId node)
+std::vector<const Value*> inputsOf(const Graph& graph, const CollectiveCall& call)
 {
-    const Argument first = graph.argument(node, contains(graph.target(node), "_coalesced") ? "inputs" : "input", 0);
     std::vector<const Value*> values;
-    if (!first.hasItems() && contains(graph.target(node), "_coalesced")) // another node makes its list
+    if (!call.input.hasItems() && call.kind.ends_with("_coalesced")) // another node makes its list
         return values;
-    for (const Argument input : first.hasItems() ? graph.items(first) : std::span(&first, 1))
+    for (const Argument input : call.input.hasItems() ? graph.items(call.input) : std::span(&call.input, 1))
         values.push_back(input.node().valid() ? graph.output(input.node(), input.output()) : nullptr);
     return values;
 }
@@ -74,7 +73,7 @@ Collective describe(const Graph& graph, NodeId node, const CollectiveCall& call)
     if (call.groupSize.is(Kind::Integer) && call.groupSize.integer() > 0)
         collective.groupSize = call.groupSize.integer();
 
-    std::vector<const Value*> inputs = inputsOf(graph, node);
+    std::vector<const Value*> inputs = inputsOf(graph, call);
     if (inputs.size() == 1 && !inputs[0] && (call.kind == "all_reduce" || call.kind == "broadcast"))
         inputs[0] = graph.output(node);
     constexpr std::size_t MostShown = 4;
@@ -143,9 +142,8 @@ private:
         else
             m_pending[node] = index;
         // The tensor that it writes to stands for it as well as its result does.
-        const Argument written = m_graph.argument(node, "out", m_operators[node].name.ends_with('_') ? 0 : SIZE_MAX);
-        if (written.node().valid())
-            m_pending[written.node()] = index;
+        if (call->written.node().valid())
+            m_pending[call->written.node()] = index;
     }
 
     void wait(NodeId node)

@@ -48,16 +48,6 @@ bool fits(const Step& step, const Overload& overload)
     return missing <= 0;
 }
 
-/// A literal None if the step has no such operand.
-const Operand& operandOf(const Step& step, std::string_view keyword, std::size_t position)
-{
-    static const Operand none;
-    if (position < step.operands.size() && step.operands[position].keyword.empty())
-        return step.operands[position];
-    const auto found = std::ranges::find(step.operands, keyword, &Operand::keyword);
-    return found == step.operands.end() ? none : *found;
-}
-
 bool isTrue(const Operand& operand)
 {
     return operand.kind != Kind::Literal || (operand.literal.is(Argument::Kind::Bool) && operand.literal.boolean());
@@ -124,6 +114,18 @@ private:
         return std::ranges::any_of(m_facts.rule(step.node).overloads, [&](const Overload& overload) {
             return overload.takenBy(taker) && fits(step, overload);
         });
+    }
+
+    /// Of a step that the fuser takes. A literal None if it has no such operand.
+    [[nodiscard]] const Operand& operandOf(const Step& step, std::string_view name) const
+    {
+        static const Operand none;
+        const auto& parameters = m_facts.rule(step.node).overloads.front().parameters;
+        const std::size_t position = std::ranges::find(parameters, name, &Parameter::name) - parameters.begin();
+        if (position < step.operands.size() && step.operands[position].keyword.empty())
+            return step.operands[position];
+        const auto found = std::ranges::find(step.operands, name, &Operand::keyword);
+        return found == step.operands.end() ? none : *found;
     }
 
     [[nodiscard]] std::string_view whyNotInTable(const Step& step, Taker taker) const
@@ -193,21 +195,19 @@ private:
 
     [[nodiscard]] bool isDepthwiseConvolution(const Step& step) const
     {
-        const bool general = m_facts.rule(step.node).name == "_convolution";
         const Value* input = step.operands[0].value;
-        const Value* weight = operandOf(step, "weight", 1).value;
-        const auto groups = integersOf(m_graph, operandOf(step, "groups", general ? 8 : 6));
-        const auto isEven = [&](std::string_view name, std::size_t position) {
-            const Operand& operand = operandOf(step, name, position);
+        const Value* weight = operandOf(step, "weight").value;
+        const auto groups = integersOf(m_graph, operandOf(step, "groups"));
+        const auto isEven = [&](std::string_view name) {
+            const Operand& operand = operandOf(step, name);
             const auto numbers = integersOf(m_graph, operand);
             return operand.kind == Kind::Literal && (numbers.empty() || numbers.front() == numbers.back());
         };
-        const auto dilation = integersOf(m_graph, operandOf(step, "dilation", 5));
+        const auto dilation = integersOf(m_graph, operandOf(step, "dilation"));
         return input && weight && groups.size() == 1 && input->dtype == "float32" && input->shape &&
-               mayBeContiguous(input, 4) && mayBeContiguous(weight, 4) && operandOf(step, "bias", 2).isTensor() &&
-               weight->shape == Extents{groups[0], 1, 3, 3} && isEven("stride", 3) && isEven("padding", 4) &&
-               std::ranges::count(dilation, 1) == std::ssize(dilation) &&
-               !(general && isTrue(operandOf(step, "transposed", 6)));
+               mayBeContiguous(input, 4) && mayBeContiguous(weight, 4) && operandOf(step, "bias").isTensor() &&
+               weight->shape == Extents{groups[0], 1, 3, 3} && isEven("stride") && isEven("padding") &&
+               std::ranges::count(dilation, 1) == std::ssize(dilation) && !isTrue(operandOf(step, "transposed"));
     }
 
     [[nodiscard]] std::string_view refusalOfArguments(const Step& step) const
@@ -220,7 +220,7 @@ private:
             return "te takes only a depthwise 3×3 convolution with a bias";
         if (step.hasUnusedPart && step.place == CpuPlace)
             return "one of its parts is unused, so the executor records no shape for it";
-        if (name == "batch_norm" && isTrue(operandOf(step, "training", 5)))
+        if (name == "batch_norm" && isTrue(operandOf(step, "training")))
             return "te takes batch_norm only outside training";
         if ((name == "to" || name == "unsqueeze" || name == "cat") &&
             std::any_of(step.operands.begin() + 1, step.operands.end(),

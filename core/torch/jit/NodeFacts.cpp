@@ -53,7 +53,7 @@ Gives NodeFacts::findWhatItGives(NodeId node, bool describesInputs) const
         return Gives::Real;
     const Operator& op = operators[node];
     if (!isCall(graph.op(node)) || op.name == "getattr")
-        return graph.string(graph.argument(node, "name", 1)) == "shape" ? Gives::Integer : Gives::Unknown;
+        return Call(graph, node, op).text("name") == "shape" ? Gives::Integer : Gives::Unknown;
     if (rule(node).has(Mark::GivesReal))
         return Gives::Real;
     if (rule(node).has(Mark::GivesNumber))

@@ -1,6 +1,7 @@
 #include "core/torch/ops/DeviceMap.h"
 
 #include "core/base/Text.h"
+#include "core/graph/Call.h"
 #include "core/graph/Items.h"
 #include "core/graph/Nested.h"
 
@@ -154,14 +155,15 @@ compute::Index DeviceMap::namedDevice(const Graph& graph, NodeId node, const Ope
         consider(isConstant ? graph.argument(leaf.node(), "value") : leaf, op.has(Trait::Converts));
     });
     if (op.name == "type") { // `x.type(torch.cuda.FloatTensor)`, or the same name as a string
-        const Argument type = graph.argument(node, "dtype", 1);
-        const std::string_view name = type.hasString() ? graph.string(type) : "";
+        const std::string_view name = Call(graph, node, op).text("dtype");
         if (name.starts_with("torch.") && name.ends_with("Tensor"))
             return indexOf(name.starts_with("torch.cuda.") ? "cuda" : "cpu");
     }
 
-    const bool positional = op.has(Trait::NamesDevice) || op.name == "to";
-    const Argument device = graph.argument(node, "device", positional ? 1 : SIZE_MAX);
+    static const Operator cuda = lookUpOperator(Op::CallMethod, "cuda"); // `xpu` and the others take what it takes
+    const Argument device = op.has(Trait::NamesDevice) || op.name == "to"
+                                ? Call(graph, node, op.name == "to" ? op : cuda)["device"]
+                                : graph.argument(node, "device");
     consider(device, true);
     if (op.has(Trait::OwnedByTorch) && device.is(Argument::Kind::Integer))
         return indexOf(concat(op.has(Trait::NamesDevice) ? op.name : "cuda", ":", std::to_string(device.integer())));

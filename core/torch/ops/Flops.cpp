@@ -142,7 +142,7 @@ private:
     bool einsum()
     {
         constexpr std::size_t MaxOperands = 64;
-        std::string equation(m_call.graph.string(m_call.graph.argument(m_call.node, "equation", 0)));
+        std::string equation(m_call.text("equation"));
         std::erase(equation, ' ');
         const std::size_t arrow = equation.find("->");
         const std::string_view inputs = std::string_view(equation).substr(0, arrow);

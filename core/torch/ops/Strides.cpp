@@ -60,9 +60,9 @@ Order orderInMemory(const Layout& layout)
     return order;
 }
 
-std::string_view formatName(const Graph& graph, NodeId node)
+std::string_view formatName(const Call& call)
 {
-    return graph.string(graph.argument(node, "memory_format"));
+    return call.graph.string(call["memory_format"]);
 }
 
 std::optional<std::size_t> dimensionIn(Argument argument, std::size_t rank)
@@ -74,7 +74,7 @@ std::optional<std::size_t> dimensionIn(Argument argument, std::size_t rank)
 }
 
 /// For each dimension of the result, the operand's that it is. Empty if the arguments do not tell.
-Order permutation(const Graph& graph, NodeId node, StrideRule rule, std::size_t rank)
+Order permutation(const Call& call, StrideRule rule, std::size_t rank)
 {
     Order order = identity(rank);
     if (rule == StrideRule::TransposeLast) {
@@ -83,15 +83,12 @@ Order permutation(const Graph& graph, NodeId node, StrideRule rule, std::size_t 
     } else if (rule == StrideRule::Reverse) {
         std::ranges::reverse(order);
     } else if (rule == StrideRule::Permute) {
-        const Argument list = graph.argument(node, "dims", 1);
-        const auto args = graph.args(node);
-        const auto dimensions = list.hasItems() || args.empty() ? graph.items(list) : args.subspan(1);
         order.clear();
-        for (const Argument dimension : dimensions)
+        for (const Argument dimension : call.list("dims"))
             order.push_back(dimensionIn(dimension, rank).value_or(rank));
     } else {
-        const auto first = dimensionIn(graph.argument(node, "dim0", 1), rank);
-        const auto second = dimensionIn(graph.argument(node, "dim1", 2), rank);
+        const auto first = dimensionIn(call["dim0|axis0|source"], rank);
+        const auto second = dimensionIn(call["dim1|axis1|destination"], rank);
         if (!first || !second)
             return {};
         if (rule == StrideRule::Transpose) {
@@ -105,12 +102,10 @@ Order permutation(const Graph& graph, NodeId node, StrideRule rule, std::size_t 
 }
 
 /// The strides of the result, of any length if they cannot be told.
-Numbers stridesOfView(const Graph& graph, NodeId node, StrideRule rule, const Layout& base, const Numbers& sizes)
+Numbers stridesOfView(const Call& call, StrideRule rule, const Layout& base, const Numbers& sizes)
 {
     const std::size_t rank = base.sizes.size();
-    const Argument dimensionArgument = graph.argument(node, "dim", 1);
-    const auto dimension =
-        dimensionIn(dimensionArgument.is(Argument::Kind::None) ? Argument::ofInteger(0) : dimensionArgument, rank);
+    const auto dimension = [&] { return dimensionIn(call.has("dim") ? call["dim"] : Argument::ofInteger(0), rank); };
     Numbers strides = base.strides;
     switch (rule) {
     case StrideRule::Permute:
@@ -119,7 +114,7 @@ Numbers stridesOfView(const Graph& graph, NodeId node, StrideRule rule, const La
     case StrideRule::Reverse:
     case StrideRule::Move:
         strides.clear();
-        for (const std::size_t from : permutation(graph, node, rule, rank))
+        for (const std::size_t from : permutation(call, rule, rank))
             strides.push_back(base.strides[from]);
         return strides;
     case StrideRule::Expand:
@@ -128,12 +123,12 @@ Numbers stridesOfView(const Graph& graph, NodeId node, StrideRule rule, const La
             strides[sizes.size() - back] = base.sizes[rank - back] == 1 ? 0 : base.strides[rank - back];
         return strides;
     case StrideRule::Slice:
-        if (const Argument step = graph.argument(node, "step", 4); dimension && step.is(Argument::Kind::Integer))
-            strides[*dimension] = times(strides[*dimension], std::max<std::int64_t>(step.integer(), 1));
+        if (const Argument step = call["step"]; dimension() && step.is(Argument::Kind::Integer))
+            strides[*dimension()] = times(strides[*dimension()], std::max<std::int64_t>(step.integer(), 1));
         return strides;
     case StrideRule::Select:
-        if (dimension)
-            strides.erase(strides.begin() + static_cast<std::ptrdiff_t>(*dimension));
+        if (dimension())
+            strides.erase(strides.begin() + static_cast<std::ptrdiff_t>(*dimension()));
         return strides;
     default:
         const auto view = viewed(base, sizes);
@@ -143,16 +138,16 @@ Numbers stridesOfView(const Graph& graph, NodeId node, StrideRule rule, const La
 
 } // namespace
 
-bool namesFormat(const Graph& graph, NodeId node)
+bool namesFormat(const Call& call)
 {
-    return !formatName(graph, node).empty() && !contains(formatName(graph, node), "preserve");
+    const std::string_view name = formatName(call);
+    return !name.empty() && !contains(name, "preserve");
 }
 
-Layout layoutInFormat(const Graph& graph, NodeId node, Numbers sizes)
+Layout layoutInFormat(const Call& call, Numbers sizes)
 {
     const std::size_t rank = sizes.size();
-    return dense(std::move(sizes),
-                 contains(formatName(graph, node), "channels_last") ? channelsLast(rank) : identity(rank));
+    return dense(std::move(sizes), contains(formatName(call), "channels_last") ? channelsLast(rank) : identity(rank));
 }
 
 bool sameLayout(const Layout& a, const Layout& b)
@@ -228,24 +223,24 @@ std::optional<Layout> viewed(const Layout& base, Numbers sizes)
     return runs.empty() ? std::optional(Layout{std::move(sizes), std::move(strides)}) : std::nullopt;
 }
 
-std::optional<Layout> layoutOfView(const Graph& graph, NodeId node, StrideRule rule, const Layout& base, Numbers sizes)
+std::optional<Layout> layoutOfView(const Call& call, StrideRule rule, const Layout& base, Numbers sizes)
 {
-    Numbers strides = stridesOfView(graph, node, rule, base, sizes);
+    Numbers strides = stridesOfView(call, rule, base, sizes);
     if (strides.size() != sizes.size())
         return std::nullopt;
     return Layout{std::move(sizes), std::move(strides)};
 }
 
-Layout layoutOfNew(const Graph& graph, NodeId node, StrideRule rule, const Layout* operand, Numbers sizes)
+Layout layoutOfNew(const Call& call, StrideRule rule, const Layout* operand, Numbers sizes)
 {
     const std::size_t rank = sizes.size();
-    if (operand && operand->sizes.size() == rank && !namesFormat(graph, node)) {
+    if (operand && operand->sizes.size() == rank && !namesFormat(call)) {
         if (rule == StrideRule::KeepsOrder)
             return dense(std::move(sizes), orderInMemory(*operand));
         if (rule == StrideRule::KeepsChannelsLast && rank == 4 && operand->sizes[1] > 1 && operand->strides[1] == 1)
             return dense(std::move(sizes), channelsLast(rank));
     }
-    return layoutInFormat(graph, node, std::move(sizes));
+    return layoutInFormat(call, std::move(sizes));
 }
 
 } // namespace fxlens::memory

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/graph/Call.h"
 #include "core/torch/ops/Rules.h"
 
 namespace fxlens::memory {
@@ -13,9 +14,9 @@ struct Layout {
 };
 
 /// The layout in the memory format that a node's `memory_format` argument names, or else the contiguous one.
-[[nodiscard]] Layout layoutInFormat(const Graph& graph, NodeId node, Numbers sizes);
+[[nodiscard]] Layout layoutInFormat(const Call& call, Numbers sizes);
 /// Whether a node asks for a memory format other than that of its operand.
-[[nodiscard]] bool namesFormat(const Graph& graph, NodeId node);
+[[nodiscard]] bool namesFormat(const Call& call);
 /// Whether two layouts of one shape place every element alike.
 [[nodiscard]] bool sameLayout(const Layout& a, const Layout& b);
 /// Whether some elements share memory because they are broadcast.
@@ -29,10 +30,8 @@ struct Layout {
 /// The layout of `Tensor.view(sizes)`. Nullopt if the strides allow no such view, so that `reshape` copies.
 [[nodiscard]] std::optional<Layout> viewed(const Layout& base, Numbers sizes);
 /// The layout of a node's result that shares storage with `base`. Nullopt if the arguments do not tell.
-[[nodiscard]] std::optional<Layout> layoutOfView(const Graph& graph, NodeId node, StrideRule rule, const Layout& base,
-                                                 Numbers sizes);
+[[nodiscard]] std::optional<Layout> layoutOfView(const Call& call, StrideRule rule, const Layout& base, Numbers sizes);
 /// The layout that PyTorch gives a node's newly allocated result. `operand` may be null.
-[[nodiscard]] Layout layoutOfNew(const Graph& graph, NodeId node, StrideRule rule, const Layout* operand,
-                                 Numbers sizes);
+[[nodiscard]] Layout layoutOfNew(const Call& call, StrideRule rule, const Layout* operand, Numbers sizes);
 
 } // namespace fxlens::memory

@@ -204,7 +204,7 @@ private:
     {
         const bool isSubscript = isAmong(call.op.name, {"getitem", "setitem"});
         const Argument self = call["self"];
-        const Argument subscript = m_graph.argument(call.node, "index", 1);
+        const Argument subscript = call["index"];
         const auto items = !isSubscript ? call.list("indices")
                            : subscript.is(Kind::List)
                                ? std::vector(m_graph.items(subscript).begin(), m_graph.items(subscript).end())
@@ -213,7 +213,7 @@ private:
         if (indices.read)
             return SyncCause::Read;
 
-        const Argument value = isSubscript ? m_graph.argument(call.node, "value", 2) : call["values"];
+        const Argument value = call["values|value"];
         const bool isHostValue = onHost(value) || isPythonData(value);
         const bool isHostScalar = isHostValue && (!onHost(value) || hasElements(value, 1));
         if (indices.tensors == 1 && indices.deviceMasks == 1 && isHostScalar && !call.flag("accumulate"))

@@ -410,7 +410,7 @@ private:
             return result && (!layout || !sizes || viewed(*layout, *sizes));
         case Sharing::IfContiguous:
             m_map.m_guessCount += guesses;
-            return layout && hasFormat(node, *layout);
+            return layout && hasFormat(*layout);
         case Sharing::IfUnconverted:
             return source && result && isUnconverted(node, operand, *result);
         case Sharing::IfNotTraining:
@@ -434,9 +434,9 @@ private:
         return count;
     }
 
-    [[nodiscard]] bool hasFormat(NodeId node, const Layout& layout) const
+    [[nodiscard]] bool hasFormat(const Layout& layout) const
     {
-        return sameLayout(layout, layoutInFormat(graph, node, layout.sizes));
+        return sameLayout(layout, layoutInFormat(*m_call, layout.sizes));
     }
 
     bool isUnconverted(NodeId node, TensorId operand, const Value& result)
@@ -445,8 +445,9 @@ private:
         const Layout* layout = m_map.layout(operand);
         if (m_call->flag("copy") || source.value->dtype != result.dtype ||
             source.value->placements != result.placements ||
-            (namesFormat(graph, node) && layout &&
-             !hasFormat(node, layoutOfNew(graph, source.node, StrideRule::KeepsChannelsLast, layout, layout->sizes))))
+            (namesFormat(*m_call) && layout &&
+             !hasFormat(layoutOfNew(Call(graph, source.node, operators[source.node]), StrideRule::KeepsChannelsLast,
+                                    layout, layout->sizes))))
             return false;
         const std::string_view from = devices.deviceOf(source.node);
         const std::string_view to = devices.deviceOf(node);
@@ -461,7 +462,7 @@ private:
             if (!value || !value->shape || !value->shape->empty() || value->dtype == "bool")
                 return false;
         }
-        const Argument index = graph.argument(node, "index", 1);
+        const Argument index = (*m_call)["index"];
         const auto items = index.is(Kind::List) ? graph.items(index) : std::span<const Argument>();
         if (std::ranges::any_of(items, [](Argument item) { return item.is(Kind::List); }))
             return false;
@@ -505,8 +506,8 @@ private:
         if (!sizes || (isView && !m_map.layout(tensor.base)))
             return 0;
         if (isView)
-            return keep(layoutOfView(graph, tensor.node, rule, *m_map.layout(tensor.base), *sizes));
-        return keep(layoutOfNew(graph, tensor.node, rule, leadingOperand(tensor.node, *sizes), *sizes));
+            return keep(layoutOfView(*m_call, rule, *m_map.layout(tensor.base), *sizes));
+        return keep(layoutOfNew(*m_call, rule, leadingOperand(tensor.node, *sizes), *sizes));
     }
 
     /// The operand whose order in memory a new result takes: the first that is not broadcast, or else the first.
