@@ -2,6 +2,7 @@
 
 #include "core/base/Error.h"
 #include "core/graph/Nested.h"
+#include "core/run/Compilations.h"
 
 #include <algorithm>
 #include <map>
@@ -15,58 +16,39 @@ bool playsSameRole(const GraphInfo& a, const GraphInfo& b)
            a.parent.has_value() == b.parent.has_value();
 }
 
-enum Level : std::uint8_t { Dynamo, Aot, PostGrad, LevelCount };
-/// The graphs of one compilation, by level and then by direction: forward and backward.
-using Compilation = std::array<std::array<std::vector<std::size_t>, 2>, LevelCount>;
-
-/// Those of the rank and run of one graph, in order of their first graphs.
-std::vector<std::pair<std::string_view, Compilation>> compilationsOf(const Document& document, const GraphInfo& beside)
+/// The compilations on the rank and in the run of one graph that have a stage that runs.
+std::vector<Stages> compilationsBeside(const Document& document, const GraphInfo& beside)
 {
-    std::vector<std::pair<std::string_view, Compilation>> all;
-    std::map<std::string_view, std::size_t> places;
-    for (std::size_t index = 0; index < document.graphs.size(); ++index) {
-        const Graph& graph = document.graphs[index];
-        const std::string& stage = graph.info.stage;
-        const Level level = stage == "dynamo" ? Dynamo : stage == "post-grad" ? PostGrad : Aot;
-        if (graph.info.parent || graph.info.rank != beside.rank || !graph.info.standsIn(beside.runsAgo) ||
-            (level == Aot && stage != "forward" && stage != "backward"))
-            continue;
-        const auto [place, isNew] = places.try_emplace(graph.info.compileId, all.size());
-        if (isNew)
-            all.emplace_back(graph.info.compileId, Compilation());
-        Compilation& compilation = all[place->second].second;
-        if (level == Dynamo && !graph.info.compileId.empty()) // a later attempt stands for the earlier ones
-            compilation = {};
-        const bool isBackward = level == PostGrad
-                                    ? contains(graph.info.name, "backward") || graph.find("tangents_1").valid()
-                                    : stage == "backward";
-        std::vector<std::size_t>& peers = compilation[level][isBackward ? 1 : 0];
-        if (level != PostGrad || peers.empty() ||
-            document.graphs[peers[0]].info.name == graph.info.name) // not another print
-            peers.push_back(index);
+    std::vector<Stages> all = std::move(compilationsOf(document, beside.runsAgo)[beside.rank]);
+    for (Stages& one : all) { // what stands before Dynamo's graph is left from an earlier attempt
+        const Stages::Graphs traced = one.graphs[Stages::Forward][Stages::Dynamo];
+        for (auto& levels : one.graphs) {
+            for (Stages::Graphs& graphs : levels)
+                std::erase_if(graphs,
+                              [&](std::size_t at) { return !one.id.empty() && !traced.empty() && at < traced[0]; });
+        }
     }
+    std::erase_if(all, [](const Stages& one) {
+        return !one.has(Stages::Dynamo) && !one.has(Stages::Aot) && !one.has(Stages::PostGrad);
+    });
     return all;
 }
 
-void addPairs(const Compilation& a, const Compilation& b, std::vector<GraphPair>& pairs)
+void addPairs(const Stages& a, const Stages& b, std::vector<GraphPair>& pairs)
 {
-    const auto has = [](const Compilation& one, std::size_t level) {
-        return !one[level][0].empty() || !one[level][1].empty();
-    };
-    const auto lastOf = [&](const Compilation& one) {
-        return has(one, PostGrad) ? PostGrad : has(one, Aot) ? Aot : Dynamo;
-    };
-    std::array<std::size_t, 2> levels{lastOf(a), lastOf(b)};
-    for (const std::size_t level : {Dynamo, Aot, PostGrad}) {
-        if (has(a, level) && has(b, level))
+    constexpr Stages::Level Dynamo = Stages::Dynamo, Aot = Stages::Aot, PostGrad = Stages::PostGrad;
+    const auto lastOf = [&](const Stages& one) { return one.has(PostGrad) ? PostGrad : one.has(Aot) ? Aot : Dynamo; };
+    std::array levels{lastOf(a), lastOf(b)};
+    for (const auto level : {Dynamo, Aot, PostGrad}) {
+        if (a.has(level) && b.has(level))
             levels = {level, level};
     }
-    for (const std::size_t direction : {0U, 1U}) {
+    for (const auto direction : {Stages::Forward, Stages::Backward}) {
         // Inductor compiles a backward graph only when it first runs.
-        const bool isUncompiled = levels[0] == PostGrad && levels[1] == PostGrad && has(a, Aot) && has(b, Aot) &&
-                                  (a[PostGrad][direction].empty() || b[PostGrad][direction].empty());
-        const auto& inA = a[isUncompiled ? std::size_t{Aot} : levels[0]][direction];
-        const auto& inB = b[isUncompiled ? std::size_t{Aot} : levels[1]][direction];
+        const bool isUncompiled = levels[0] == PostGrad && levels[1] == PostGrad && a.has(Aot) && b.has(Aot) &&
+                                  (a.graphs[direction][PostGrad].empty() || b.graphs[direction][PostGrad].empty());
+        const auto& inA = a.graphs[direction][isUncompiled ? Aot : levels[0]];
+        const auto& inB = b.graphs[direction][isUncompiled ? Aot : levels[1]];
         for (std::size_t at = 0; at < std::max(inA.size(), inB.size()); ++at)
             pairs.push_back({at < inA.size() ? std::optional(inA[at]) : std::nullopt,
                              at < inB.size() ? std::optional(inB[at]) : std::nullopt});
@@ -108,19 +90,19 @@ std::size_t counterpartOf(const Document& document, std::size_t index, const Doc
 
 std::vector<GraphPair> graphsThatRun(const Document& a, const Document& b, std::array<std::size_t, 2> anyOf)
 {
-    const auto inA = compilationsOf(a, a.graphs[anyOf[0]].info);
-    const auto inB = compilationsOf(b, b.graphs[anyOf[1]].info);
+    const auto inA = compilationsBeside(a, a.graphs[anyOf[0]].info);
+    const auto inB = compilationsBeside(b, b.graphs[anyOf[1]].info);
     std::vector<GraphPair> pairs;
     if (inA.empty() || inB.empty())
         return pairs;
     // Ids count from the start of a process, so they matter only if places cannot.
-    std::map<std::string_view, const Compilation*> left;
-    for (const auto& [id, compilation] : inB)
-        left.emplace(id, &compilation);
-    const Compilation none;
+    std::map<std::string_view, const Stages*> left;
+    for (const Stages& compilation : inB)
+        left.emplace(compilation.id, &compilation);
+    const Stages none;
     for (std::size_t at = 0; at < inA.size(); ++at) {
-        const auto same = left.extract(inA.size() == inB.size() ? inB[at].first : inA[at].first);
-        addPairs(inA[at].second, same ? *same.mapped() : none, pairs);
+        const auto same = left.extract(inA.size() == inB.size() ? inB[at].id : inA[at].id);
+        addPairs(inA[at], same ? *same.mapped() : none, pairs);
     }
     for (const auto& [id, compilation] : left)
         addPairs(none, *compilation, pairs);

@@ -1,102 +1,63 @@
 #include "core/run/Sequence.h"
 
 #include "core/base/Text.h"
+#include "core/run/Compilations.h"
+#include "core/torch/c10d/Program.h"
 
 #include <algorithm>
 #include <array>
 #include <bit>
 #include <set>
 
-namespace fxlens::ranks {
+namespace fxlens {
 namespace {
 
-/// How far a graph is lowered. Inductor may reorder, merge or drop collectives, so later is closer to what runs.
-enum Level : std::uint8_t { Other, Dynamo, Aot, PostGrad, LevelCount };
-enum Direction : std::uint8_t { Forward, Backward };
+using Graphs = Stages::Graphs;
+constexpr Stages::Direction Directions[] = {Stages::Forward, Stages::Backward};
 
 /// Of one frame. Dynamo gives up there too.
 constexpr std::size_t MostCompilations = 256;
 
-using Graphs = std::vector<std::size_t>;
-
-struct Compilation {
-    std::string_view id;
-    std::array<std::array<Graphs, LevelCount>, 2> stages; ///< By direction and level. DDP makes several of one stage.
-    std::array<Graphs, 2> chosen;
+/// A compilation, and the stage that stands for it.
+struct Chosen : Stages {
+    std::array<Graphs, 2> chosen; ///< By direction.
 
     [[nodiscard]] std::string_view frame() const { return id.substr(0, id.rfind('/')); }
     /// The levels that are whole, as bits.
     [[nodiscard]] unsigned levels(Direction direction) const
     {
-        const auto& graphs = stages[direction];
+        const auto& own = graphs[direction];
         unsigned bits = 0;
         for (const Level level : {Other, Dynamo, Aot, PostGrad})
-            bits |= graphs[level].empty() ? 0 : 1U << level;
-        return graphs[Aot].empty() || graphs[Aot].size() == graphs[PostGrad].size() ? bits : bits & ~(1U << PostGrad);
+            bits |= own[level].empty() ? 0 : 1U << level;
+        return own[Aot].empty() || own[Aot].size() == own[PostGrad].size() ? bits : bits & ~(1U << PostGrad);
     }
 };
 
-struct Rank {
-    std::vector<Compilation> compilations;
-    std::map<std::string_view, std::size_t> indices; ///< By id.
-    bool tracedTwice = false;
+struct Process {
+    std::vector<Chosen> compilations;
     /// The compilations of each function, first to last, with the functions in order of their first.
-    std::vector<std::vector<const Compilation*>> frames;
+    std::vector<std::vector<const Chosen*>> frames;
 };
 
-Level levelOf(const GraphInfo& info)
+void chooseStages(std::map<std::int64_t, Process>& ranks)
 {
-    if (info.stage == "forward" || info.stage == "backward")
-        return Aot;
-    if (info.stage == "post-grad")
-        return PostGrad;
-    return info.stage == "dynamo" ? Dynamo : Other;
-}
-
-/// A trace records both of Inductor's graphs under one name. The backward one takes the gradients of the outputs.
-Direction directionOf(const Graph& graph)
-{
-    if (graph.info.stage != "post-grad")
-        return graph.info.stage == "backward" ? Backward : Forward;
-    return contains(graph.info.name, "backward") || graph.find("tangents_1").valid() ? Backward : Forward;
-}
-
-void addGraph(const Document& document, std::size_t index, Rank& rank)
-{
-    const GraphInfo& info = document.graphs[index].info;
-    const auto [entry, isNew] = rank.indices.try_emplace(info.compileId, rank.compilations.size());
-    Compilation& compilation =
-        isNew ? rank.compilations.emplace_back(Compilation{info.compileId}) : rank.compilations[entry->second];
-    const Level level = levelOf(info);
-    Graphs& peers = compilation.stages[directionOf(document.graphs[index])][level];
-    const GraphInfo* peer = peers.empty() ? nullptr : &document.graphs[peers.front()].info;
-    if (peer && level == Dynamo && !info.compileId.empty()) { // the job, or Dynamo, started again
-        rank.tracedTwice |= peer->file != info.file;
-        compilation.stages = {};
-    } else if (peer && (peer->stage != info.stage || (level == PostGrad && peer->name != info.name))) {
-        return; // another print of the same graph
-    }
-    peers.push_back(index);
-}
-
-void chooseStages(std::map<std::int64_t, Rank>& ranks)
-{
-    std::map<std::pair<std::string_view, Direction>, unsigned> common;
+    std::map<std::pair<std::string_view, Stages::Direction>, unsigned> common;
     for (const auto& [number, rank] : ranks) {
-        for (const Compilation& compilation : rank.compilations) {
-            for (const Direction direction : {Forward, Backward}) {
+        for (const Chosen& compilation : rank.compilations) {
+            for (const auto direction : Directions) {
                 if (const unsigned levels = compilation.levels(direction); levels != 0)
                     common.try_emplace({compilation.id, direction}, levels).first->second &= levels;
             }
         }
     }
     for (auto& [number, rank] : ranks) {
-        for (Compilation& compilation : rank.compilations) {
-            for (const Direction direction : {Forward, Backward}) {
-                const unsigned shared = common[{compilation.id, direction}] & ~(1U << Other);
+        for (Chosen& compilation : rank.compilations) {
+            for (const auto direction : Directions) {
+                const unsigned shared = common[{compilation.id, direction}] & ~(1U << Stages::Other);
                 if (const unsigned levels = shared != 0 ? shared : compilation.levels(direction); levels != 0)
-                    compilation.chosen[direction] = compilation.stages[direction][std::bit_width(levels) - 1];
-                if (direction == Forward && shared == 1U << Dynamo) // some rank got no further
+                    compilation.chosen[direction] = compilation.graphs[direction][std::bit_width(levels) - 1];
+                if (direction == Stages::Forward && shared == 1U << Stages::Dynamo) // some rank got no further
                     break;
             }
         }
@@ -104,11 +65,11 @@ void chooseStages(std::map<std::int64_t, Rank>& ranks)
 }
 
 /// Nullopt unless each graph has a record of its runs.
-std::optional<RankRuns> recordedRuns(const Document& document, const Rank& rank)
+std::optional<Sequence> recordedRuns(const Document& document, const Process& rank)
 {
-    RankRuns runs{.end = RecordedRuns::End::Whole};
+    Sequence runs{.end = RecordedRuns::End::Whole};
     std::vector<std::pair<std::int64_t, std::size_t>> positionsAndGraphs;
-    for (const Compilation& compilation : rank.compilations) {
+    for (const Chosen& compilation : rank.compilations) {
         for (const Graphs& graphs : compilation.chosen) {
             for (const std::size_t graph : graphs) {
                 const std::optional<RecordedRuns>& recorded = document.graphs[graph].info.runs;
@@ -127,23 +88,24 @@ std::optional<RankRuns> recordedRuns(const Document& document, const Rank& rank)
 }
 
 /// The kinds and groups of a compilation's collectives. Empty if it has none.
-std::string patternOf(const Document& document, const Compilation& compilation, Programs& programs)
+std::string patternOf(const Document& document, const Chosen& compilation, ranks::Programs& programs)
 {
     std::string pattern;
     for (const Graphs& graphs : compilation.chosen) {
         for (const std::size_t index : graphs) {
-            const Program& program = programs.of(document.graphs[index]);
-            for (const Collective& each : program.collectives)
-                pattern += concat(each.kind, " ", groupName(document.graphs[index], program.groups[each.group]), ";");
+            const ranks::Program& program = programs.of(document.graphs[index]);
+            for (const ranks::Collective& each : program.collectives)
+                pattern +=
+                    concat(each.kind, " ", ranks::groupName(document.graphs[index], program.groups[each.group]), ";");
         }
     }
     return pattern;
 }
 
-void gatherFrames(Rank& rank)
+void gatherFrames(Process& rank)
 {
     std::map<std::string_view, std::size_t> indices;
-    for (const Compilation& compilation : rank.compilations) {
+    for (const Chosen& compilation : rank.compilations) {
         const auto [entry, isNew] = indices.try_emplace(compilation.frame(), indices.size());
         (isNew ? rank.frames.emplace_back() : rank.frames[entry->second]).push_back(&compilation);
     }
@@ -151,15 +113,16 @@ void gatherFrames(Rank& rank)
 
 /// Ranks recompile for reasons of their own, such as the length of a batch. Where they do not all recompile as often,
 /// this keeps only the recompilations that bring other collectives.
-void dropRepeats(const Document& document, std::map<std::int64_t, Rank>& ranks, std::size_t frame, Programs& programs)
+void dropRepeats(const Document& document, std::map<std::int64_t, Process>& ranks, std::size_t frame,
+                 ranks::Programs& programs)
 {
     const std::size_t count = ranks.begin()->second.frames[frame].size();
     if (std::all_of(ranks.begin(), ranks.end(), [&](auto& each) { return each.second.frames[frame].size() == count; }))
         return;
     for (auto& [number, rank] : ranks) {
-        std::vector<const Compilation*> kept;
+        std::vector<const Chosen*> kept;
         std::set<std::string> patterns{""};
-        for (const Compilation* compilation : rank.frames[frame]) {
+        for (const Chosen* compilation : rank.frames[frame]) {
             if (patterns.insert(patternOf(document, *compilation, programs)).second || kept.empty())
                 kept.push_back(compilation);
         }
@@ -168,8 +131,8 @@ void dropRepeats(const Document& document, std::map<std::int64_t, Rank>& ranks, 
 }
 
 /// For each step after the first, the frames that run in it. Frames can be paired up only if all ranks have the same.
-std::vector<std::vector<std::size_t>> laterSteps(const Document& document, std::map<std::int64_t, Rank>& ranks,
-                                                 Programs& programs)
+std::vector<std::vector<std::size_t>> laterSteps(const Document& document, std::map<std::int64_t, Process>& ranks,
+                                                 ranks::Programs& programs)
 {
     const auto& frames = ranks.begin()->second.frames;
     for (const auto& [number, rank] : ranks) {
@@ -190,18 +153,19 @@ std::vector<std::vector<std::size_t>> laterSteps(const Document& document, std::
     return steps;
 }
 
-void addStep(const std::vector<const Compilation*>& compilations, Graphs& graphs)
+void addStep(const std::vector<const Chosen*>& compilations, Graphs& graphs)
 {
-    for (const Compilation* each : compilations)
-        graphs.insert(graphs.end(), each->chosen[Forward].begin(), each->chosen[Forward].end());
+    for (const Chosen* each : compilations)
+        graphs.insert(graphs.end(), each->chosen[Stages::Forward].begin(), each->chosen[Stages::Forward].end());
     for (auto each = compilations.rbegin(); each != compilations.rend(); ++each)
-        graphs.insert(graphs.end(), (*each)->chosen[Backward].rbegin(), (*each)->chosen[Backward].rend());
+        graphs.insert(graphs.end(), (*each)->chosen[Stages::Backward].rbegin(),
+                      (*each)->chosen[Stages::Backward].rend());
 }
 
-RankRuns assumedRuns(const Rank& rank, const std::vector<std::vector<std::size_t>>& later)
+Sequence assumedRuns(const Process& rank, const std::vector<std::vector<std::size_t>>& later)
 {
-    RankRuns runs;
-    std::vector<const Compilation*> compilations;
+    Sequence runs;
+    std::vector<const Chosen*> compilations;
     for (const auto& frame : rank.frames)
         compilations.push_back(frame.front());
     addStep(compilations, runs.graphs);
@@ -216,31 +180,59 @@ RankRuns assumedRuns(const Rank& rank, const std::vector<std::vector<std::size_t
 
 } // namespace
 
-std::vector<RankRuns> findRuns(const Document& document, std::size_t runsAgo, Programs& programs)
+std::vector<Sequence::Stretch> Sequence::stretches() const
 {
-    std::map<std::int64_t, Rank> ranks;
-    for (std::size_t index = 0; index < document.graphs.size(); ++index) {
-        if (const GraphInfo& info = document.graphs[index].info; info.rank && !info.parent && info.standsIn(runsAgo))
-            addGraph(document, index, ranks[*info.rank]);
+    std::vector<Stretch> result;
+    std::map<std::size_t, Graphs::const_iterator> seen; // since the last stretch
+    auto first = graphs.begin();
+    for (auto at = first; at != graphs.end();) {
+        const auto [entry, isNew] = seen.try_emplace(*at, at);
+        if (isNew) {
+            ++at;
+            continue;
+        }
+        const auto start = entry->second;
+        const auto size = at - start;
+        const auto count = (std::mismatch(at, graphs.end(), start).first - start) / size;
+        if (count > 1 && start != first)
+            result.push_back({{first, start}});
+        result.push_back({{count > 1 ? start : first, at}, static_cast<std::size_t>(count)});
+        first = at = start + count * size;
+        seen.clear();
     }
-    if (ranks.size() < 2)
-        return {};
-    for (auto& [number, rank] : ranks) {
-        if (rank.compilations.size() > 1) // beside the compilations, a graph that belongs to none is a copy
-            std::erase_if(rank.compilations, [](const Compilation& each) { return each.id.empty(); });
-        gatherFrames(rank);
-    }
-    chooseStages(ranks);
-    const auto later = laterSteps(document, ranks, programs);
-
-    std::vector<RankRuns> result;
-    for (const auto& [number, rank] : ranks) {
-        std::optional<RankRuns> recorded = recordedRuns(document, rank);
-        RankRuns& runs = result.emplace_back(recorded ? std::move(*recorded) : assumedRuns(rank, later));
-        runs.rank = number;
-        runs.tracedTwice = rank.tracedTwice;
-    }
+    if (first != graphs.end())
+        result.push_back({{first, graphs.end()}});
     return result;
 }
 
-} // namespace fxlens::ranks
+std::vector<Sequence> findSequences(const Document& document, std::size_t runsAgo)
+{
+    auto compilations = compilationsOf(document, runsAgo);
+    if (compilations.empty())
+        return {};
+    if (compilations.size() > 1)
+        compilations.erase(std::nullopt);
+    std::map<std::int64_t, Process> processes;
+    for (auto& [rank, all] : compilations) {
+        if (all.size() > 1) // beside the compilations, a graph that belongs to none is a copy
+            std::erase_if(all, [](const Stages& each) { return each.id.empty(); });
+        Process& process = processes[rank.value_or(0)];
+        for (Stages& compilation : all)
+            process.compilations.push_back({std::move(compilation)});
+        gatherFrames(process);
+    }
+    chooseStages(processes);
+    ranks::Programs programs;
+    const auto later = laterSteps(document, processes, programs);
+
+    std::vector<Sequence> sequences;
+    for (const auto& [rank, process] : processes) {
+        std::optional<Sequence> recorded = recordedRuns(document, process);
+        Sequence& sequence = sequences.emplace_back(recorded ? std::move(*recorded) : assumedRuns(process, later));
+        sequence.rank = rank;
+        sequence.tracedTwice = std::ranges::any_of(process.compilations, &Stages::tracedTwice);
+    }
+    return sequences;
+}
+
+} // namespace fxlens

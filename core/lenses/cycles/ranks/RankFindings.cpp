@@ -121,7 +121,7 @@ private:
     [[nodiscard]] bool hungEarlier(const Party& lacking, const Issue& issue) const
     {
         return std::all_of(lacking.ranks.begin(), lacking.ranks.end(), [&](Index index) {
-            const RankRuns& runs = m_schedule.ranks[index].runs;
+            const Sequence& runs = m_schedule.ranks[index].runs;
             return m_verdict.blockedAt[index] != NoIndex &&
                    (runs.end ? runs.end != RecordedRuns::End::Whole : runs.graphs.size() <= issue.run);
         });

@@ -93,10 +93,10 @@ private:
 Schedule scheduleOf(const Document& document, std::size_t runsAgo)
 {
     Schedule schedule;
-    for (RankRuns& runs : findRuns(document, runsAgo, schedule.programs))
+    for (Sequence& runs : findSequences(document, runsAgo))
         schedule.ranks.push_back({std::move(runs)});
-    if (schedule.ranks.empty())
-        return schedule;
+    if (schedule.ranks.size() < 2)
+        return {};
 
     for (Rank& rank : schedule.ranks)
         Runner(document, schedule, rank).runAll();

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/run/Sequence.h"
+#include "core/torch/c10d/Program.h"
 
 namespace fxlens::ranks {
 
@@ -15,7 +16,7 @@ struct Place {
 struct Issue {
     const Collective* collective = nullptr;
     Index graph = 0;
-    Index run = 0;      ///< Into RankRuns::graphs.
+    Index run = 0;      ///< Into Sequence::graphs.
     Index use = 0;      ///< Into Rank::uses.
     Index position = 0; ///< Among this rank's collectives on the group, from 0.
 
@@ -37,7 +38,7 @@ struct GroupUse {
 };
 
 struct Rank {
-    RankRuns runs;
+    Sequence runs;
     std::vector<Issue> issues;
     std::vector<Wait> waits;
     std::vector<GroupUse> uses; ///< In order of first use.
