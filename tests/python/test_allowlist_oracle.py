@@ -57,5 +57,5 @@ class Captures(support.Case):
                     self.assertEqual(result["graph_count"], truth["graph_count"])
                     self.assertEqual(result["fullgraph"], truth["fullgraph_ok"])
         print(f"of {len(right)} captures, {sum(right)} are right and {sum(certain)} are certain")
-        self.assertGreaterEqual(sum(right), 0.9 * len(right))
-        self.assertGreaterEqual(sum(certain), 0.75 * len(certain))
+        self.assertEqual(sum(right), len(right))
+        self.assertEqual(sum(certain), len(certain))

@@ -117,7 +117,7 @@ private slots:
         qInfo("%lld of %lld are right; not %s", files.size() - wrong.size(), files.size(),
               qPrintable(wrong.join(", ")));
         QVERIFY(!files.isEmpty());
-        QVERIFY(wrong.size() * 100 <= files.size() * 45);
+        QVERIFY((files.size() - wrong.size()) * 39 >= files.size() * 34);
     }
 };
 

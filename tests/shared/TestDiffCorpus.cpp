@@ -84,7 +84,8 @@ private slots:
         const Graph graph = mainGraphOf(file);
         for (const bool strips : {false, true}) {
             const unsigned exact = exactTrials(graph, {.strips = strips}, trials);
-            QVERIFY2(100 * exact >= 95 * trials, qPrintable(QString("%1 of %2").arg(exact).arg(trials)));
+            // The documented 99.8% to 100%, in whole trials.
+            QVERIFY2(trials - exact <= trials / 200, qPrintable(QString("%1 of %2").arg(exact).arg(trials)));
         }
     }
 };

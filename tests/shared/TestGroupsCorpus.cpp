@@ -85,14 +85,17 @@ private slots:
     void agreesWithTheTrueModules_data()
     {
         QTest::addColumn<QString>("model");
-        for (const char* model : {"llama", "moe", "resnet.core-aten"})
-            QTest::newRow(model) << model;
+        QTest::addColumn<int>("mostFurtherOut");
+        QTest::newRow("llama") << "llama" << 2;
+        QTest::newRow("moe") << "moe" << 0;
+        QTest::newRow("resnet") << "resnet.core-aten" << 4;
     }
 
     /// A node may be put in a module around its true one, and never in another.
     void agreesWithTheTrueModules()
     {
         QFETCH(QString, model);
+        QFETCH(int, mostFurtherOut);
         const Document document = openCorpus("fx-readable/" + model + ".ep.txt");
         const Graph& graph = document.graphs.front();
         const GroupTree tree = findGroups(graph);
@@ -113,7 +116,7 @@ private slots:
             exact += found == expected;
         }
         QVERIFY(known > 20);
-        QVERIFY2(exact * 100 >= known * 85, qPrintable(QString("%1 of %2").arg(exact).arg(known)));
+        QVERIFY2(known - exact <= mostFurtherOut, qPrintable(QString("%1 of %2").arg(exact).arg(known)));
     }
 };
 

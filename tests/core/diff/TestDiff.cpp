@@ -168,7 +168,7 @@ private slots:
         const Graph graph = read(layeredModel(24));
         for (const bool strips : {false, true}) {
             const unsigned exact = exactTrials(graph, {.strips = strips}, 200);
-            QVERIFY2(exact >= 190, qPrintable(QString::number(exact)));
+            QVERIFY2(exact >= 199, qPrintable(QString::number(exact)));
         }
     }
 
