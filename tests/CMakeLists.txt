@@ -1,10 +1,11 @@
 add_custom_target(core_tests)
 
+add_subdirectory(bench)
+add_compile_options(${FXLENS_LIGHT_OPTIMISATION})
 add_subdirectory(support)
 add_subdirectory(core)
 add_subdirectory(ui)
 add_subdirectory(app)
-add_subdirectory(bench)
 add_subdirectory(python)
 add_subdirectory(shared)
 

@@ -44,7 +44,6 @@ function(fxlens_tests)
         set_target_properties(tst_${name} PROPERTIES AUTOMOC ON UNITY_BUILD OFF
             RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/tests/bin)
         target_link_libraries(tst_${name} PRIVATE Qt6::Test ${ARGN})
-        target_compile_options(tst_${name} PRIVATE $<$<CONFIG:Release>:-O1>) # which compiles much faster
         if(first)
             target_precompile_headers(tst_${name} REUSE_FROM ${first})
         elseif(count GREATER 2)

@@ -1,5 +1,9 @@
 # Compiler settings shared by the program and by the stand-alone GPU check.
 
+# The program's time goes into the core and the painter. Widgets, workspaces, the command line and tests take this,
+# which compiles much faster.
+set(FXLENS_LIGHT_OPTIMISATION $<$<CONFIG:Release>:-O1>)
+
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
