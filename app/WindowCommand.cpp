@@ -6,7 +6,6 @@
 #include "ui/canvas/Canvas.h"
 #include "ui/export/Export.h"
 #include "ui/session/Comparison.h"
-#include "ui/session/Session.h"
 #include "ui/window/MainWindow.h"
 #include "ui/window/WorkspaceActions.h"
 
@@ -69,12 +68,12 @@ void endWhenMemoryRunsOut()
 /// Runs until the window has nothing left to do, and returns its picture.
 QImage takeScreenshot(MainWindow& window)
 {
-    Session& session = window.session();
     std::optional<std::string> failure;
     const QObject listener;
-    QObject::connect(&session, &Session::failed, &listener,
-                     [&](const QString& message) { failure = message.toStdString(); });
-    while (session.isBusy())
+    const auto fail = [&](const QString& message) { failure = message.toStdString(); };
+    QObject::connect(&window.document(), &OpenDocument::failed, &listener, fail);
+    QObject::connect(&window.view(), &View::failed, &listener, fail);
+    while (window.view().isBusy())
         QApplication::processEvents(QEventLoop::WaitForMoreEvents);
     if (failure)
         throw Error(*failure);
@@ -115,15 +114,16 @@ int runWindow(const Options& options)
     QApplication::setApplicationVersion(FXLENS_VERSION);
 
     MainWindow window({.remembers = interactive, .dark = options.dark});
-    Session& session = window.session();
-    session.setComputeEngine(options.engine);
-    session.setLayoutEngine(workspace.view.layout);
-    session.setFlat(workspace.view.flat);
-    session.setLens(findLens(workspace.view.lens));
+    OpenDocument& document = window.document();
+    View& view = window.view();
+    document.setComputeEngine(options.engine);
+    view.setLayoutEngine(workspace.view.layout);
+    view.setFlat(workspace.view.flat);
+    view.setLens(findLens(workspace.view.lens));
     window.show();
     if (!options.diffFrom.empty()) {
         QObject::connect(
-            &session, &Session::documentOpened, &session, [&] { session.compare({{options.diffFrom}}); },
+            &document, &OpenDocument::documentOpened, &window, [&] { document.compare({{options.diffFrom}}); },
             Qt::SingleShotConnection);
     }
     const StartState start = startStateOf(options, workspace);
@@ -134,7 +134,7 @@ int runWindow(const Options& options)
         return QApplication::exec();
     }
     if (!workspace.sources.empty()) { // with nobody to ask where a source has gone
-        session.open(workspace, start, [&] {
+        document.open(workspace, start, [&] {
             if (workspace.view.centre)
                 window.canvas().restoreCamera(*workspace.view.centre, workspace.view.zoom);
         });

@@ -5,10 +5,9 @@
 #include "core/torch/dtensor/plan/Plan.h"
 #include "tests/bench/Timing.h"
 #include "ui/canvas/Canvas.h"
-#include "ui/session/AllowlistEdits.h"
-#include "ui/session/PlanEdits.h"
+#include "ui/panels/allowlist/AllowlistEdits.h"
+#include "ui/panels/sharding/PlanEdits.h"
 #include "ui/session/Search.h"
-#include "ui/session/Session.h"
 #include "ui/window/MainWindow.h"
 
 #include <QApplication>
@@ -24,7 +23,7 @@ namespace {
 
 void settle(MainWindow& window)
 {
-    while (window.session().isBusy() || window.search().isSearching())
+    while (window.view().isBusy() || window.search().isSearching())
         QApplication::processEvents(QEventLoop::WaitForMoreEvents);
     QApplication::processEvents();
 }
@@ -49,7 +48,7 @@ std::vector<double> openGroups(MainWindow& window)
             last = view.boxes[box].kind == FoldedView::Box::Kind::Folded ? box : last;
         if (!last.valid())
             break;
-        window.session().select(view.boxes[last].entry, Session::Reveal::Yes);
+        window.view().select(view.boxes[last].entry, View::Reveal::Yes);
         settle(window);
         times.push_back(timeUntilPainted(window, [&] { window.canvas().toggle(last); }));
     }
@@ -98,14 +97,14 @@ std::vector<double> panAndZoom(MainWindow& window)
 /// Moves the first symbol's slider from end to end, with the memory lens on show.
 std::vector<double> moveSlider(MainWindow& window)
 {
-    window.session().setLens(findLens("memory"));
+    window.view().setLens(findLens("memory"));
     settle(window);
     auto* slider = window.findChild<QSlider*>();
     std::vector<double> times;
     for (int position = slider->minimum() + 1; position <= slider->maximum(); ++position) {
-        const Settings settings = window.session().settings();
+        const Settings settings = window.edits().settings();
         const double time = timeUntilPainted(window, [&] { slider->setValue(position); });
-        if (settings != window.session().settings())
+        if (settings != window.edits().settings())
             times.push_back(time);
     }
     return times;
@@ -114,14 +113,18 @@ std::vector<double> moveSlider(MainWindow& window)
 /// Disallows and resets the graph's commonest callables in turn, with the allowlist lens on show.
 std::vector<double> disallowInTurn(MainWindow& window)
 {
-    Session& session = window.session();
-    session.setLens(findLens("allowlist"));
+    OpenDocument& document = window.document();
+    Edits& edits = window.edits();
+    View& view = window.view();
+    view.setLens(findLens("allowlist"));
     settle(window);
-    const std::vector<CallableUse> uses = session.analysis()->result<AllowlistResult>().callables;
+    const std::vector<CallableUse> uses = document.analysis()->result<AllowlistResult>().callables;
     std::vector<double> times;
     for (const CallableUse& use : std::span(uses).first(std::min<std::size_t>(uses.size(), 15))) {
         for (const AllowlistAction action : {AllowlistAction::Disallow, AllowlistAction::Reset})
-            times.push_back(timeUntilPainted(window, [&] { editAllowlist(session, {action, use.verdict.name}); }));
+            times.push_back(timeUntilPainted(window, [&] {
+                editAllowlist(document, edits, view, {action, use.verdict.name});
+            }));
     }
     return times;
 }
@@ -130,15 +133,17 @@ std::vector<double> disallowInTurn(MainWindow& window)
 std::vector<double> editShardingPlan(MainWindow& window, bool resizes)
 {
     using namespace sharding;
-    Session& session = window.session();
-    GraphCache cache(session.model()->graph);
+    OpenDocument& document = window.document();
+    Edits& edits = window.edits();
+    View& view = window.view();
+    GraphCache cache(document.model()->graph);
     ShardingPlan start{{{"dp", 2}, {"tp", 8}}};
     start = withPreset(withPreset(start, Preset::Tensor, 1, cache).plan, Preset::Fsdp, 0, cache).plan;
-    editPlan(session, "Start", start);
+    editPlan(edits, view, "Start", start);
     settle(window);
     std::vector<double> times;
     const auto time = [&](const ShardingPlan& plan) {
-        times.push_back(timeUntilPainted(window, [&] { editPlan(session, "Edit", plan); }));
+        times.push_back(timeUntilPainted(window, [&] { editPlan(edits, view, "Edit", plan); }));
     };
     for (std::int64_t size = 4; resizes && size <= 1 << 20; size *= 2)
         time(withMesh(start, {{"dp", size}, {"tp", 8}}));
@@ -154,14 +159,15 @@ std::vector<double> editShardingPlan(MainWindow& window, bool resizes)
 /// Goes through the presets, and a switch of each, with the fusion lens on show.
 std::vector<double> changeFusers(MainWindow& window)
 {
-    Session& session = window.session();
-    session.setLens(findLens("fusion"));
+    Edits& edits = window.edits();
+    View& view = window.view();
+    view.setLens(findLens("fusion"));
     settle(window);
     std::vector<double> times;
     const auto change = [&](const FusionSettings& fusion) {
-        Settings settings = session.settings();
+        Settings settings = edits.settings();
         settings.fusion = fusion;
-        times.push_back(timeUntilPainted(window, [&] { session.edit("Change Fuser", settings); }));
+        times.push_back(timeUntilPainted(window, [&] { edits.edit("Change Fuser", settings); }));
     };
     for (int round = 0; round < 3; ++round) {
         for (const fusion::Preset& preset : fusion::presets()) {
@@ -189,7 +195,7 @@ int main(int argc, char** argv)
     window.canvas().setFixedSize(1920, 1080);
     window.resize(2560, 1340);
     window.show();
-    window.session().openFiles({argc > 1 ? argv[1] : ""});
+    window.document().openSources({.paths = {argc > 1 ? argv[1] : ""}});
     settle(window);
     if (!window.canvas().scene())
         return 2;
@@ -211,7 +217,7 @@ int main(int argc, char** argv)
     }
     report("open a group", openGroups(window), ", ");
     report("search keystroke", typeQueries(window), ", ");
-    window.session().setFlat(true);
+    window.view().setFlat(true);
     settle(window);
     report("frame of the flat graph", panAndZoom(window), "}\n");
 }

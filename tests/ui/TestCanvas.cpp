@@ -3,6 +3,7 @@
 #include "tests/support/Models.h"
 #include "tests/support/Support.h"
 #include "tests/ui/WindowDriver.h"
+#include "ui/panels/cycles/CyclesEdits.h"
 #include "ui/session/Search.h"
 
 #include <QAbstractItemModelTester>
@@ -25,7 +26,7 @@ class TestCanvas : public QObject
     }
     static bool isOpen(const WindowDriver& user, const char* path)
     {
-        return user.session.view().open.contains(user.entry(path).first);
+        return user.view.state().open.contains(user.entry(path).first);
     }
 
 private slots:
@@ -117,7 +118,7 @@ private slots:
         WindowDriver user;
         user.paste(layeredModel(12));
         user.choose("Cycles");
-        user.session.addDependency(user.entry("l5_mlp_mm").node, user.entry("l5_mlp_act").node);
+        addDependency(user.document, user.edits, user.entry("l5_mlp_mm").node, user.entry("l5_mlp_act").node);
         user.settle();
         const Scene& scene = *user.canvas.scene();
         const BoxId stack = scene.layout().view.boxOf(user.entry("layers.0"));
@@ -204,7 +205,7 @@ private slots:
         qputenv("PATH", user.folder.path().toUtf8() + ':' + path);
 
         user.choose("Graphviz dot");
-        user.session.openFiles({fixturePath("graphs/detour.txt").toStdString()});
+        user.document.openSources({.paths = {fixturePath("graphs/detour.txt").toStdString()}});
         QTRY_COMPARE(user.banner(), "Waiting for Graphviz…");
         QVERIFY(user.find<QTreeView>("findings").model()->rowCount() > 0 &&
                 user.find<QTreeView>("outline").model()->rowCount() > 0);
@@ -212,7 +213,7 @@ private slots:
         const QFile process("/proc/" + contentsOf(user.folder.filePath("dot.pid")).trimmed());
         QVERIFY(process.exists());
         QTest::mouseClick(&user.find<QPushButton>("bannerButton"), Qt::LeftButton);
-        QVERIFY(!user.session.isBusy());
+        QVERIFY(!user.view.isBusy());
         QTRY_VERIFY_WITH_TIMEOUT(!process.exists(), 30000);
         user.choose("Layered");
         QVERIFY(user.canvas.scene());

@@ -38,9 +38,9 @@ Settings editsOn(const std::string& first, const std::string& second)
                             .highlights = {{"GraphModule", Hue::Red, {first, second}}}}};
 }
 
-std::size_t staleCount(const Session& session)
+std::size_t staleCount(const OpenDocument& document)
 {
-    return static_cast<std::size_t>(std::ranges::count(session.analysis()->notices, "stale-edit", &Notice::code));
+    return static_cast<std::size_t>(std::ranges::count(document.analysis()->notices, "stale-edit", &Notice::code));
 }
 
 } // namespace
@@ -75,25 +75,25 @@ private slots:
         QFETCH(bool, whileClosed);
         WindowDriver user;
         user.open(user.write("graph.txt", additions({10, 20, 30, 40})));
-        user.session.edit("Edit", editsOn("add_1", "add_2"));
-        user.session.select(user.entry("add_2"));
-        user.session.setFocus({Focus::Kind::Between, user.entry("add"), user.entry("add_3")});
+        user.edits.edit("Edit", editsOn("add_1", "add_2"));
+        user.view.select(user.entry("add_2"));
+        user.view.setFocus({Focus::Kind::Between, user.entry("add"), user.entry("add_3")});
         user.settle();
 
         change(user, additions({5, 10, 20, 30, 40}, "f32[8]"), whileClosed);
-        QVERIFY(user.session.settings() == editsOn("add_2", "add_3"));
+        QVERIFY(user.edits.settings() == editsOn("add_2", "add_3"));
         QCOMPARE(user.selected(), "add_3");
-        QVERIFY(user.session.view().focus.subject == user.entry("add_1"));
-        QCOMPARE(staleCount(user.session), 0U);
+        QVERIFY(user.view.state().focus.subject == user.entry("add_1"));
+        QCOMPARE(staleCount(user.document), 0U);
 
         // The last node takes the place and the name of the one that goes.
         change(user, additions({5, 10, 20, 40, 50}, "f32[8]"), whileClosed);
-        QVERIFY(user.session.settings() == editsOn("add_2", "add_3 (gone)"));
-        QVERIFY(!user.session.selection().valid());
-        QCOMPARE(staleCount(user.session), 8U);
+        QVERIFY(user.edits.settings() == editsOn("add_2", "add_3 (gone)"));
+        QVERIFY(!user.view.selection().valid());
+        QCOMPARE(staleCount(user.document), 8U);
 
         change(user, additions({10, 20, 30, 40}), whileClosed);
-        QVERIFY(user.session.settings() == editsOn("add_1", "add_2"));
+        QVERIFY(user.edits.settings() == editsOn("add_1", "add_2"));
     }
 
     void aFreeNameIsNotTakenLater_data() { addWays(); }
@@ -102,11 +102,11 @@ private slots:
         QFETCH(bool, whileClosed);
         WindowDriver user;
         user.open(user.write("graph.txt", additions({10, 20})));
-        addNote(user.session, {Anchor::Kind::Node, "add_1"}, "twenty");
+        addNote(user.document, user.edits, user.view, {Anchor::Kind::Node, "add_1"}, "twenty");
         user.settle();
         change(user, additions({10}), whileClosed);
         change(user, additions({10, 99}), whileClosed);
-        QCOMPARE(qt(user.session.settings().annotations.notes.at(0).anchor.name), "add_1 (gone)");
+        QCOMPARE(qt(user.edits.settings().annotations.notes.at(0).anchor.name), "add_1 (gone)");
     }
 
     void editsFollowTheirGraph_data() { addWays(); }
@@ -116,37 +116,37 @@ private slots:
         WindowDriver user;
         const QByteArray other = additions({1, 2, 3, 4, 5});
         user.open(user.write("graph.txt", additions({10, 20, 30})));
-        user.session.edit("Edit", {.dependencies = {{"add", "add_1", 0}, {"add", "add_2"}},
-                                   .annotations = {.notes = {{"GraphModule", {Anchor::Kind::Node, "add"}, "ten"}}}});
+        user.edits.edit("Edit", {.dependencies = {{"add", "add_1", 0}, {"add", "add_2"}},
+                                 .annotations = {.notes = {{"GraphModule", {Anchor::Kind::Node, "add"}, "ten"}}}});
         user.settle();
         change(user, other + additions({5, 10, 20, 30}), whileClosed);
-        const Settings& settings = user.session.settings();
+        const Settings& settings = user.edits.settings();
         QVERIFY(settings.dependencies == (std::vector<Dependency>{{"add_1", "add_2", 1}, {"add_1", "add_3", 1}}));
         QCOMPARE(qt(settings.annotations.notes.at(0).graph), "GraphModule #2");
-        QCOMPARE(user.session.model()->index, 1U);
+        QCOMPARE(user.document.model()->index, 1U);
 
         change(user, other, whileClosed);
-        QCOMPARE(staleCount(user.session), 3U);
+        QCOMPARE(staleCount(user.document), 3U);
     }
 
     void undoneEditsFollowToo()
     {
         WindowDriver user;
         user.open(user.write("graph.txt", additions({10, 20, 30})));
-        user.session.edit("Edit", editsOn("add", "add_1"));
+        user.edits.edit("Edit", editsOn("add", "add_1"));
         user.choose("Undo");
         change(user, additions({5, 10, 20, 30}), false);
         user.choose("Redo");
-        QVERIFY(user.session.settings() == editsOn("add_1", "add_2"));
+        QVERIFY(user.edits.settings() == editsOn("add_1", "add_2"));
     }
 
     void aReloadFollowsAChangedConstant()
     {
         WindowDriver user;
         user.open(user.write("graph.txt", additions({10, 20, 30, 40})));
-        user.session.edit("Edit", editsOn("add_1", "add_2"));
+        user.edits.edit("Edit", editsOn("add_1", "add_2"));
         change(user, additions({5, 10, 20, 31, 40}), false);
-        QVERIFY(user.session.settings() == editsOn("add_2", "add_3"));
+        QVERIFY(user.edits.settings() == editsOn("add_2", "add_3"));
     }
 
     void notesOfAComparisonFollow_data() { addWays(); }
@@ -156,14 +156,14 @@ private slots:
         WindowDriver user;
         user.open(user.write("graph.txt", additions({10, 20, 30})));
         const ComparisonRequest request{{user.write("old.txt", additions({10, 30})).toStdString()}};
-        user.session.compare(request);
+        user.document.compare(request);
         user.settle();
-        addNote(user.session, {Anchor::Kind::Node, "add_1"}, "twenty");
+        addNote(user.document, user.edits, user.view, {Anchor::Kind::Node, "add_1"}, "twenty");
         user.settle();
         change(user, additions({5, 10, 20, 30}), whileClosed);
-        user.session.compare(request);
+        user.document.compare(request);
         user.settle();
-        QCOMPARE(qt(user.session.settings().annotations.notes.at(0).anchor.name), "add_2");
+        QCOMPARE(qt(user.edits.settings().annotations.notes.at(0).anchor.name), "add_2");
     }
 
     void theCommandLineFollows()
@@ -196,10 +196,10 @@ private slots:
             {"stage": "joint", "nodes": [{"name": "a"}, {"name": "b"}, {"name": "c"}]},
             {"stage": "backward", "nodes": [{"name": "a", "target": "OP"}]}]})";
         user.open(user.write("on.json", QByteArray(file).replace("OP", "sin")));
-        user.session.compare({{user.write("off.json", QByteArray(file).replace("OP", "cos")).toStdString()}});
+        user.document.compare({{user.write("off.json", QByteArray(file).replace("OP", "cos")).toStdString()}});
         user.settle();
-        QCOMPARE(user.session.comparison()->merged.steps.size(), 1U);
-        QCOMPARE(qt(user.session.comparison()->names[1]), "on.json · backward");
+        QCOMPARE(user.document.comparison()->merged.steps.size(), 1U);
+        QCOMPARE(qt(user.document.comparison()->names[1]), "on.json · backward");
     }
 };
 

@@ -4,6 +4,7 @@
 #include "tests/support/Models.h"
 #include "tests/support/Support.h"
 #include "tests/ui/WindowDriver.h"
+#include "ui/panels/cycles/CyclesEdits.h"
 #include "ui/session/Comparison.h"
 #include "ui/window/PictureActions.h"
 #include "ui/window/WorkspaceActions.h"
@@ -116,9 +117,9 @@ private slots:
         QCOMPARE(user.find<QLabel>("collectives").text(), "+1");
         QVERIFY(!user.find<QTreeView>("findings").isVisible());
         QVERIFY(!user.find<QTabBar>("lenses").isEnabled());
-        const FoldedView& view = user.session.scene()->layout().view;
-        QCOMPARE(user.session.model()->nameOf(view.boxes[view.boxOf(user.entry("layers.5"))].entry), "layers.4–7");
-        QCOMPARE(user.session.scene()->categoryOf(view.boxOf(user.entry("sum")))->label, "Added");
+        const FoldedView& view = user.view.scene()->layout().view;
+        QCOMPARE(user.document.model()->nameOf(view.boxes[view.boxOf(user.entry("layers.5"))].entry), "layers.4–7");
+        QCOMPARE(user.view.scene()->categoryOf(view.boxOf(user.entry("sum")))->label, "Added");
 
         QCOMPARE(user.selected(), "l3_mlp_act");
         QVERIFY(user.find<QLabel>("differenceDetail").text().contains("relu.default → torch.ops.aten.gelu"));
@@ -140,10 +141,10 @@ private slots:
     {
         WindowDriver user;
         user.open(user.write("new.json", newModel()));
-        user.session.setLens(findLens("cycles"));
-        user.session.addDependency(user.entry("l2_mlp_mm").node, user.entry("l1_mlp_mm").node);
+        user.view.setLens(findLens("cycles"));
+        addDependency(user.document, user.edits, user.entry("l2_mlp_mm").node, user.entry("l1_mlp_mm").node);
         user.settle();
-        user.session.select(user.entry("l2_mlp_mm"), Session::Reveal::Yes);
+        user.view.select(user.entry("l2_mlp_mm"), View::Reveal::Yes);
         user.settle();
         const auto saved = [&] {
             const QString path = user.folder.filePath("work.fxlens");
@@ -153,10 +154,10 @@ private slots:
         QVERIFY(before.contains("l1_mlp_mm"));
 
         compareWithOldModel(user);
-        user.session.addDependency(user.entry("sum").node, user.entry("x").node);
+        addDependency(user.document, user.edits, user.entry("sum").node, user.entry("x").node);
         QVERIFY(user.banner().contains("Leave the comparison"));
         user.press(Qt::Key_3, Qt::ControlModifier);
-        QVERIFY(!user.session.lens());
+        QVERIFY(!user.view.lens());
         QCOMPARE(saved(), before);
         pressButton(user, "leaveButton");
         QCOMPARE(summaryIn(user), "hidden");
@@ -166,21 +167,21 @@ private slots:
 
         compareWithOldModel(user);
         user.choose("Undo");
-        QVERIFY(!user.session.comparison());
-        QVERIFY(user.session.settings().dependencies.empty());
+        QVERIFY(!user.document.comparison());
+        QVERIFY(user.edits.settings().dependencies.empty());
     }
 
     void followsTheFile()
     {
         WindowDriver user;
         user.open(user.write("new.json", newModel()));
-        user.session.compare({{"missing.json"}});
+        user.document.compare({{"missing.json"}});
         user.settle();
         QVERIFY(user.banner().contains("missing.json"));
         compareWithOldModel(user);
         user.choose("Flat, without Groups");
         QCOMPARE(summaryIn(user), m_summary);
-        QCOMPARE(user.session.model()->tree.groups.size(), 1U);
+        QCOMPARE(user.document.model()->tree.groups.size(), 1U);
         user.write("new.json", oldModel());
         user.choose("Reload");
         QVERIFY(summaryIn(user).contains("agree"));

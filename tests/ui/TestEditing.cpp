@@ -4,6 +4,7 @@
 #include "tests/support/Models.h"
 #include "tests/support/Support.h"
 #include "tests/ui/WindowDriver.h"
+#include "ui/panels/cycles/CyclesEdits.h"
 #include "ui/window/WorkspaceActions.h"
 
 #include <QApplication>
@@ -69,7 +70,7 @@ private slots:
         pressButton(user, "disallow");
         QCOMPARE(headline(user), "1 graph, 2 breaks · fullgraph fails");
         user.choose("Undo");
-        user.session.addDependency(user.entry("a").node, user.entry("add").node);
+        addDependency(user.document, user.edits, user.entry("a").node, user.entry("add").node);
         user.canvas.zoomAt({100, 100}, 1.5);
         user.settle();
         QVERIFY(user.window.isWindowModified());
@@ -79,7 +80,7 @@ private slots:
 
         WindowDriver later;
         later.open(path);
-        QVERIFY(later.session.settings() == user.session.settings());
+        QVERIFY(later.edits.settings() == user.edits.settings());
         QCOMPARE(headline(later), "2 graphs, 1 break · fullgraph fails");
         QCOMPARE(later.selected(), "b");
         QVERIFY((later.pointOn("b") - user.pointOn("b")).manhattanLength() <= 3);
@@ -92,14 +93,14 @@ private slots:
         const auto answer = [&] { return user.find<QLabel>("mergeAnswer").text().section(',', 0, 0); };
         user.open(fixturePath("graphs/detour.txt"));
         user.chooseInContextMenu("mm", "Try as One");
-        QCOMPARE(qt(user.session.lens()->id), "cycles");
+        QCOMPARE(qt(user.view.lens()->id), "cycles");
         user.type("mergeNode", "nothing");
         pressButton(user, "addToMerge");
         QCOMPARE(user.find<QLabel>("mergeProblem").text(), "No node is called 'nothing'.");
         user.type("mergeNode", "add");
         pressButton(user, "addToMerge");
         QCOMPARE(answer(), "No");
-        QCOMPARE(user.session.analysis()->reportOf(user.session.lens())->marks.categoryOf(user.entry("sin").node)->hue,
+        QCOMPARE(user.document.analysis()->reportOf(user.view.lens())->marks.categoryOf(user.entry("sin").node)->hue,
                  Hue::Red);
         user.clickRow("path out and back", 2);
         QCOMPARE(user.selected(), "sin");
@@ -111,14 +112,14 @@ private slots:
         user.choose("Undo");
         QCOMPARE(answer(), "Yes");
         user.clickRow("nodes tried", 0, 1);
-        QCOMPARE(qt(join(user.session.settings().merge, " ")), "add down sin up");
+        QCOMPARE(qt(join(user.edits.settings().merge, " ")), "add down sin up");
         pressButton(user, "clearMerge");
-        QVERIFY(user.session.settings().merge.empty());
+        QVERIFY(user.edits.settings().merge.empty());
 
         user.click("down");
         QTest::mouseClick(&user.canvas, Qt::LeftButton, Qt::ControlModifier, user.pointOn("up"));
         pressButton(user, "addSelectionToMerge");
-        QCOMPARE(qt(join(user.session.settings().merge, " ")), "down up");
+        QCOMPARE(qt(join(user.edits.settings().merge, " ")), "down up");
         QCOMPARE(answer(), "No");
     }
 
@@ -137,7 +138,7 @@ private slots:
         pressButton(user, "disallow");
         QCOMPARE(user.find<QTreeWidget>("edits").topLevelItem(0)->text(1), "rejected");
         user.clickRow("edits", 0, 2);
-        QVERIFY(user.session.settings() == Settings());
+        QVERIFY(user.edits.settings() == Settings());
     }
 
     void previewFollowsEditsAndCopies()
@@ -157,14 +158,14 @@ private slots:
         user.type("torch", "two");
         QTest::keyClick(&user.find<QLineEdit>("torch"), Qt::Key_Return);
         QVERIFY(user.find<QLabel>("versionProblem").isVisible());
-        QCOMPARE(qt(user.session.settings().target.torch), "2.1.2");
+        QCOMPARE(qt(user.edits.settings().target.torch), "2.1.2");
     }
 
     void closingOrOpeningAsksFirst()
     {
         WindowDriver user;
         user.paste(layeredModel(2));
-        user.session.addDependency(user.entry("x").node, user.entry("output").node);
+        addDependency(user.document, user.edits, user.entry("x").node, user.entry("output").node);
         QVERIFY(answering(QMessageBox::Cancel, [&] { user.window.close(); }).contains("Save"));
         QVERIFY(user.window.isVisible());
         answering(QMessageBox::Cancel, [&] { user.open(fixturePath("graphs/dynamo.txt")); });
@@ -178,7 +179,7 @@ private slots:
         WindowDriver user;
         const QString path = user.write("w.fxlens", contentsOf(fixturePath("workspace/version-1.fxlens")));
         QVERIFY(answering(QMessageBox::Cancel, [&] { user.open(path); }).contains("batch.txt"));
-        QVERIFY(!user.session.model());
+        QVERIFY(!user.document.model());
     }
 
     void unsavedEditsAreOfferedAfterACrash()
@@ -187,9 +188,9 @@ private slots:
         const auto files = [&] { return QDir(copies.path()).entryList({"*.fxlens"}); };
         {
             MainWindow first;
-            first.session().openText("digraph { a -> b }", "pasted text");
-            QTRY_VERIFY(first.session().scene());
-            first.session().addDependency(NodeId(0), NodeId(1));
+            first.document().openSources({.textName = "pasted text", .text = "digraph { a -> b }"});
+            QTRY_VERIFY(first.view().scene());
+            addDependency(first.document(), first.edits(), NodeId(0), NodeId(1));
             QTRY_COMPARE(files().size(), 1);
             MainWindow second;
             QCOMPARE(answering(QMessageBox::Yes, [&] { second.workspaces().offerRecovery(); }), QString());
@@ -200,8 +201,8 @@ private slots:
 
         MainWindow next;
         QVERIFY(answering(QMessageBox::Yes, [&] { next.workspaces().offerRecovery(); }).contains("unsaved edits"));
-        QTRY_VERIFY(next.session().scene());
-        QCOMPARE(next.session().settings().dependencies.size(), 1U);
+        QTRY_VERIFY(next.view().scene());
+        QCOMPARE(next.edits().settings().dependencies.size(), 1U);
         QVERIFY(next.isWindowModified());
         QVERIFY(files().size() == 1 && files().front() != "crashed.fxlens");
     }

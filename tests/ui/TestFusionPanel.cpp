@@ -43,14 +43,14 @@ class TestFusionPanel : public QObject
 
     static const Marks& marks(const WindowDriver& user)
     {
-        return user.session.analysis()->reportOf(user.session.lens())->marks;
+        return user.document.analysis()->reportOf(user.view.lens())->marks;
     }
 
     static QString outlines(const WindowDriver& user)
     {
         QStringList texts;
         for (const Outline& outline : marks(user).outlines)
-            texts << namesOf(user.session.model()->graph, outline.nodes).join(' ');
+            texts << namesOf(user.document.model()->graph, outline.nodes).join(' ');
         return texts.join(" | ");
     }
 
@@ -84,7 +84,7 @@ private slots:
         QVERIFY(user.find<QCheckBox>("profiling_executor").isChecked());
         QCOMPARE(text(user, "fusionOfSelection"), "'silu' is in kernel 1, of 4 nodes, which moves 3 MiB.");
         toggle(user, "fuse_on_cpu");
-        QVERIFY(user.session.settings().fusion.switches.empty());
+        QVERIFY(user.edits.settings().fusion.switches.empty());
     }
 
     void inductorHasItsOwnSwitches()
@@ -94,7 +94,7 @@ private slots:
         QVERIFY(!user.find<QCheckBox>("fuse_on_cpu").isVisible());
         QTest::keyClick(&user.find<QSpinBox>("max_fusion_size"), Qt::Key_Down);
         user.settle();
-        QCOMPARE(qt(user.session.settings().fusion.switches.at("max_fusion_size")), "63");
+        QCOMPARE(qt(user.edits.settings().fusion.switches.at("max_fusion_size")), "63");
         toggle(user, "resetSwitches");
         QCOMPARE(user.find<QSpinBox>("max_fusion_size").value(), 64);
     }

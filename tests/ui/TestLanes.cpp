@@ -23,7 +23,7 @@ LanesView& lanesOf(const WindowDriver& user)
 /// `RANK NODE`
 QString shown(const WindowDriver& user)
 {
-    return QString::number(user.session.model()->graph.info.rank.value_or(-1)) + ' ' + user.selected();
+    return QString::number(user.document.model()->graph.info.rank.value_or(-1)) + ' ' + user.selected();
 }
 
 /// The last rank takes its groups in the other order.
@@ -65,9 +65,9 @@ private slots:
         user.settle();
         QCOMPARE(shown(user), "2 c0");
 
-        user.session.setLens(findLens("memory"));
+        user.view.setLens(findLens("memory"));
         QVERIFY(!view.isVisible());
-        user.session.setLens(nullptr);
+        user.view.setLens(nullptr);
         user.open(sourcePath("resources/samples/cycle.txt"));
         QVERIFY(!view.isVisible());
     }
@@ -94,15 +94,15 @@ private slots:
             user.write(QString("b%1.log").arg(rank), trace(rank == 0 ? "all_reduce@0" : "relu all_gather@0"));
         }
         user.open(user.folder.path());
-        QVERIFY(user.session.ranks()->findings.empty());
+        QVERIFY(user.document.ranks()->findings.empty());
         auto& picker = user.find<QComboBox>("graphPicker");
         QCOMPARE(picker.itemText(0), "Latest run");
         QCOMPARE(picker.itemText(picker.count() - 1), "1 run ago");
         picker.setCurrentIndex(picker.count() - 1);
         emit picker.activated(picker.currentIndex());
         user.settle();
-        QCOMPARE(user.session.model()->graph.info.runsAgo, 1U);
-        QCOMPARE(user.session.ranks()->findings.size(), 1U);
+        QCOMPARE(user.document.model()->graph.info.runsAgo, 1U);
+        QCOMPARE(user.document.ranks()->findings.size(), 1U);
     }
 
     void thePickerListsClasses()
@@ -118,7 +118,7 @@ private slots:
         dialog.setIntValue(17);
         dialog.accept();
         user.settle();
-        QCOMPARE(user.session.model()->graph.info.rank, 17);
+        QCOMPARE(user.document.model()->graph.info.rank, 17);
         QCOMPARE(picker.itemText(0), "Rank 17, for ranks 0–38");
     }
 };

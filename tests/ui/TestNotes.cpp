@@ -33,7 +33,7 @@ class TestNotes : public QObject
 
     static const std::vector<Note>& notesOf(const WindowDriver& user)
     {
-        return user.session.settings().annotations.notes;
+        return user.edits.settings().annotations.notes;
     }
 
     static void backToWindow(WindowDriver& user)
@@ -132,9 +132,9 @@ private slots:
         WindowDriver user;
         user.open(sourcePath("resources/samples/host-sync.txt"));
         user.clickRow("findings", 0, 3);
-        const Finding& finding = user.session.analysis()->overview->findings.front();
+        const Finding& finding = user.document.analysis()->overview->findings.front();
         QCOMPARE(notesOf(user).at(0).text, finding.message);
-        QCOMPARE(notesOf(user).at(0).anchor.name, user.session.model()->graph.name(finding.nodes.front()));
+        QCOMPARE(notesOf(user).at(0).anchor.name, user.document.model()->graph.name(finding.nodes.front()));
         QVERIFY(user.canvas.rect().contains(pointOnNote(user)));
     }
 
@@ -142,7 +142,7 @@ private slots:
     {
         WindowDriver user;
         user.open(fixturePath("graphs/batch.txt"));
-        user.session.edit("Stale", {.dependencies = {{"gone", "mm"}}});
+        user.edits.edit("Stale", {.dependencies = {{"gone", "mm"}}});
         user.settle();
         user.choose("Note from the Finding");
         QVERIFY(QString::fromStdString(notesOf(user).at(0).text).contains("'gone'"));
@@ -162,7 +162,7 @@ private slots:
         for (const char* name : {"x", "mm"})
             QTest::mouseClick(&user.canvas, Qt::LeftButton, Qt::ControlModifier, user.pointOn(name));
         user.press(Qt::Key_H);
-        QVERIFY(user.session.settings().annotations.highlights.at(0).nodes == (std::vector<std::string>{"x", "relu"}));
+        QVERIFY(user.edits.settings().annotations.highlights.at(0).nodes == (std::vector<std::string>{"x", "relu"}));
         const QImage picture = user.canvas.grab().toImage();
         const auto faceOf = [&](const char* name) {
             return picture.pixelColor(user.canvas.pixelRectOf(user.entry(name)).topRight().toPoint() + QPoint(-8, 6));
@@ -170,15 +170,15 @@ private slots:
         QCOMPARE(faceOf("relu").rgb(), user.canvas.theme().marker(Hue::Yellow).rgb());
         QCOMPARE(faceOf("mm").rgb(), user.canvas.theme().surface.rgb());
         user.press(Qt::Key_H, Qt::ShiftModifier);
-        QVERIFY(user.session.settings().annotations.highlights.empty());
+        QVERIFY(user.edits.settings().annotations.highlights.empty());
     }
 
     void notesFollowTheirNodesThroughAReload()
     {
         WindowDriver user;
         user.open(user.write("graph.txt", additions({10, 20, 30})));
-        addNote(user.session, {Anchor::Kind::Node, "add_1"}, "twenty");
-        addNote(user.session, {Anchor::Kind::Node, "add"}, "ten");
+        addNote(user.document, user.edits, user.view, {Anchor::Kind::Node, "add_1"}, "twenty");
+        addNote(user.document, user.edits, user.view, {Anchor::Kind::Node, "add"}, "ten");
         user.settle();
         user.write("graph.txt", additions({5, 10, 20, 30}));
         user.choose("Reload");
@@ -189,7 +189,7 @@ private slots:
         user.write("graph.txt", additions({5, 10, 30}));
         user.choose("Reload");
         QVERIFY(user.canvas.scene()->notes().empty()); // and not on the add_2 that there is now
-        QCOMPARE(user.session.analysis()->notices.at(0).code, "stale-edit");
+        QCOMPARE(user.document.analysis()->notices.at(0).code, "stale-edit");
         QCOMPARE(notesOf(user).at(0).text, "twenty");
     }
 
@@ -198,19 +198,19 @@ private slots:
         WindowDriver user;
         user.open(user.write("new.txt", additions({10, 20, 30})));
         const ComparisonRequest request{{user.write("old.txt", additions({10, 30})).toStdString()}};
-        user.session.compare(request);
+        user.document.compare(request);
         user.settle();
         user.press(Qt::Key_N);
         writeInDialog(user, "the fix");
-        QVERIFY(user.session.comparison() && exported(user).contains(">the fix<"));
-        user.session.leaveComparison();
+        QVERIFY(user.document.comparison() && exported(user).contains(">the fix<"));
+        user.document.leaveComparison();
         user.settle();
-        QVERIFY(user.canvas.scene()->notes().empty() && user.session.analysis()->notices.empty());
-        user.session.compare(request);
+        QVERIFY(user.canvas.scene()->notes().empty() && user.document.analysis()->notices.empty());
+        user.document.compare(request);
         user.settle();
         QCOMPARE(user.canvas.scene()->notes().size(), 1U);
         user.choose("Undo");
-        QVERIFY(user.session.comparison() && user.canvas.scene()->notes().empty());
+        QVERIFY(user.document.comparison() && user.canvas.scene()->notes().empty());
     }
 
     void notesAreClearOfTheGraphAndOfEachOther()
@@ -219,14 +219,14 @@ private slots:
         for (int trial = 0; trial < 40; ++trial) {
             WindowDriver user;
             user.paste(randomModel(random, 70));
-            const Graph& graph = user.session.model()->graph;
+            const Graph& graph = user.document.model()->graph;
             Settings settings;
             for (int count = 0; count < 12 && graph.nodeCount() > 0; ++count)
                 settings.annotations.notes.push_back(
                     {"",
                      {Anchor::Kind::Node, std::string(graph.name(NodeId(random() % graph.nodeCount())))},
                      std::string(1 + random() % 150, 'x')});
-            user.session.edit("Notes", settings);
+            user.edits.edit("Notes", settings);
             user.settle();
 
             const Layout& layout = user.canvas.scene()->layout();
@@ -263,7 +263,7 @@ private slots:
         WindowDriver user;
         user.open(sourcePath("resources/samples/host-sync.txt"));
         user.canvas.zoomAt({400, 300}, 3);
-        addNote(user.session, {Anchor::Kind::Node, "mean"}, "the loss");
+        addNote(user.document, user.edits, user.view, {Anchor::Kind::Node, "mean"}, "the loss");
         user.settle();
         user.press(Qt::Key_E, Qt::ControlModifier);
         const auto& preview = static_cast<SheetPreview&>(user.find<QWidget>("exportPreview"));
@@ -314,12 +314,12 @@ private slots:
             backToWindow(user);
         };
         command("memory");
-        QCOMPARE(user.session.lens(), findLens("memory"));
+        QCOMPARE(user.view.lens(), findLens("memory"));
         command("panel h100");
-        QVERIFY(user.session.settings().memory.gpu.starts_with("h100"));
+        QVERIFY(user.edits.settings().memory.gpu.starts_with("h100"));
         user.click("relu");
         command("what feeds it");
-        QCOMPARE(user.session.view().focus.kind, Focus::Kind::Inputs);
+        QCOMPARE(user.view.state().focus.kind, Focus::Kind::Inputs);
     }
 };
 

@@ -135,7 +135,7 @@ private:
     void reload()
     {
         writeGraph();
-        m_user->session.reload();
+        m_user->document.reload();
     }
 
     void save()
@@ -143,13 +143,13 @@ private:
         const QString path = m_user->folder.filePath("work.fxlens");
         if (below(2) == 0)
             m_user->window.pictures().exportTo(m_user->folder.filePath(anyOf(QStringList{"a.svg", "a.pdf", "a.dot"})));
-        else if (m_user->session.model() && m_user->window.workspaces().saveTo(path))
+        else if (m_user->document.model() && m_user->window.workspaces().saveTo(path))
             m_user->window.files().open({path});
     }
 
-    void undo() { below(3) == 0 ? m_user->session.undoStack().redo() : m_user->session.undoStack().undo(); }
-    void cancel() { m_user->session.cancel(); }
-    void switchLens() { m_user->session.setLens(&allLenses()[below(std::ssize(allLenses()))]); }
+    void undo() { below(3) == 0 ? m_user->edits.undoStack().redo() : m_user->edits.undoStack().undo(); }
+    void cancel() { m_user->view.cancel(); }
+    void switchLens() { m_user->view.setLens(&allLenses()[below(std::ssize(allLenses()))]); }
 
     /// Saving would write beside the fixtures, and restyling is slow.
     void useMenu()
@@ -243,14 +243,16 @@ private slots:
             if (user.below(3) != 0)
                 continue;
             user.driver().settle();
-            const Session& session = user.driver().session;
-            if (!session.model() || session.isBusy())
+            const OpenDocument& document = user.driver().document;
+            const Edits& edits = user.driver().edits;
+            const View& view = user.driver().view;
+            if (!document.model() || view.isBusy())
                 continue;
-            withEdits += session.settings() != Settings();
-            QVERIFY(!session.scene() || &session.scene()->model() == session.model().get());
-            QVERIFY(session.comparison() || session.analysis()->settings == session.settings());
-            for (const NodeId node : session.selectedNodes())
-                QVERIFY(node.index < session.model()->graph.nodeCount());
+            withEdits += edits.settings() != Settings();
+            QVERIFY(!view.scene() || &view.scene()->model() == document.model().get());
+            QVERIFY(document.comparison() || document.analysis()->settings == edits.settings());
+            for (const NodeId node : view.selectedNodes())
+                QVERIFY(node.index < document.model()->graph.nodeCount());
         }
         QCOMPARE(kinds.size(), 11U);
         QVERIFY2(withEdits > 100, QByteArray::number(withEdits));

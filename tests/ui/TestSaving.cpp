@@ -2,6 +2,7 @@
 
 #include "tests/support/Support.h"
 #include "tests/ui/WindowDriver.h"
+#include "ui/panels/cycles/CyclesEdits.h"
 #include "ui/session/Comparison.h"
 #include "ui/window/FileActions.h"
 #include "ui/window/PictureActions.h"
@@ -62,14 +63,14 @@ class TestSaving : public QObject
     {
         window.show();
         window.files().open({path});
-        QTRY_VERIFY(!window.session().isBusy() && window.session().scene());
+        QTRY_VERIFY(!window.view().isBusy() && window.view().scene());
     }
 
     /// Makes `a` wait for another node.
     static void edit(MainWindow& window, const char* needed)
     {
-        const Graph& graph = window.session().model()->graph;
-        window.session().addDependency(graph.find("a"), graph.find(needed));
+        const Graph& graph = window.document().model()->graph;
+        addDependency(window.document(), window.edits(), graph.find("a"), graph.find(needed));
     }
 
     static QString neededIn(const QString& workspace)
@@ -124,7 +125,7 @@ private slots:
         edit(window, "c");
         QTRY_COMPARE(recoveryCopies().size(), 1);
         const QLabel& banner = *window.findChild<QLabel*>("bannerText");
-        QTRY_VERIFY(!window.session().isBusy());
+        QTRY_VERIFY(!window.view().isBusy());
         for (qsizetype room = 0; room <= before.size(); room += 16) {
             {
                 const auto full = fillDisk(room);
@@ -190,7 +191,7 @@ private slots:
 
         MainWindow next;
         answering(QMessageBox::Yes, [&] { next.workspaces().offerRecovery(); });
-        QTRY_VERIFY(next.session().scene());
+        QTRY_VERIFY(next.view().scene());
         QVERIFY(answering(QMessageBox::Cancel, [&] { pressSave(next); }).value(0).contains("has changed"));
         QCOMPARE(neededIn(path), "c");
     }
@@ -210,7 +211,7 @@ private slots:
         QCOMPARE(answering(QMessageBox::Cancel, openAndEdit).size(), 1);
         QVERIFY(user.entry("a").valid() && user.window.isWindowModified());
         QCOMPARE(answering(QMessageBox::Discard, openAndEdit).size(), 2);
-        QVERIFY(user.session.model()->graph.find("x").valid() && !user.window.isWindowModified());
+        QVERIFY(user.document.model()->graph.find("x").valid() && !user.window.isWindowModified());
     }
 
     void openFilesAreNeverReplaced()
@@ -223,7 +224,7 @@ private slots:
         answering(
             QMessageBox::Cancel, [&] { pressSave(user.window); }, notes);
         QVERIFY2(user.banner().contains("is not a workspace"), qPrintable(user.banner()));
-        user.session.compare({{compared.toStdString()}});
+        user.document.compare({{compared.toStdString()}});
         user.settle();
         for (const QString& path : {source, compared}) {
             user.window.pictures().exportTo(path);
@@ -272,7 +273,7 @@ private slots:
         QVERIFY(QFile::link(user.write("1.dot", Chain), middle) && QFile::link(middle, user.folder.filePath("g.dot")));
         user.open(user.folder.filePath("g.dot"));
         QVERIFY(QFile::remove(middle) && QFile::link(next, middle));
-        QTRY_VERIFY_WITH_TIMEOUT(user.session.model()->graph.find("x").valid(), 30000);
+        QTRY_VERIFY_WITH_TIMEOUT(user.document.model()->graph.find("x").valid(), 30000);
     }
 };
 

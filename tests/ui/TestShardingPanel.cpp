@@ -67,7 +67,7 @@ class TestShardingPanel : public QObject
 
     static QString figures(const WindowDriver& user) { return user.find<QWidget>("figures").accessibleDescription(); }
     static QString label(const WindowDriver& user, const char* name) { return user.find<QLabel>(name).text(); }
-    static const ShardingPlan& plan(const WindowDriver& user) { return user.session.settings().sharding.plan; }
+    static const ShardingPlan& plan(const WindowDriver& user) { return user.edits.settings().sharding.plan; }
 
 private slots:
     void tensorParallelPresetGivesTwoAllReduces()
@@ -77,9 +77,9 @@ private slots:
         QCOMPARE(figures(user).section('\n', 0, 0), "2 all-reduces on tp: 4 KiB");
         QStringList marked;
         for (const EdgeMark& mark : user.canvas.scene()->marks().edges)
-            marked << qt(user.session.model()->graph.name(mark.edge.from)) + ": " + qt(mark.label);
+            marked << qt(user.document.model()->graph.name(mark.edge.from)) + ": " + qt(mark.label);
         QCOMPARE(marked, QStringList({"linear_3: all-reduce · tp · 2 KiB", "linear_6: all-reduce · tp · 2 KiB"}));
-        user.session.select(user.entry("linear_3"));
+        user.view.select(user.entry("linear_3"));
         QVERIFY(user.find<QTextBrowser>("details").toPlainText().contains("P(sum) → R"));
         chooseFrom(user, "planMenu", "Show the Script");
         QVERIFY(user.find<QPlainTextEdit>("script").toPlainText().contains("RowwiseParallel"));
@@ -141,7 +141,7 @@ private slots:
     {
         WindowDriver user;
         user.open(fixturePath("graphs/llama-block.txt"));
-        user.session.select(user.entry("linear_4"), Session::Reveal::Yes);
+        user.view.select(user.entry("linear_4"), View::Reveal::Yes);
         user.settle();
         QContextMenuEvent request(QContextMenuEvent::Mouse, user.pointOn("linear_4"),
                                   user.canvas.mapToGlobal(user.pointOn("linear_4")));

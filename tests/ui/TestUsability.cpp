@@ -81,7 +81,7 @@ private slots:
         user.window.resize(1280, 680); // which leaves room for a title bar
         user.open(file);
         for (const Lens& lens : allLenses()) {
-            user.session.setLens(&lens);
+            user.view.setLens(&lens);
             user.settle();
             QCOMPARE(user.window.size(), QSize(1280, 680));
             checkControls(user.window);
@@ -116,9 +116,9 @@ private slots:
         const auto outlineWidth = [](std::optional<int> wanted) {
             MainWindow window;
             window.show();
-            window.session().openText(layeredModel(1), "text");
+            window.document().openSources({.textName = "text", .text = layeredModel(1)});
             auto* columns = window.findChild<QSplitter*>("columns");
-            if (!QTest::qWaitFor([&] { return columns->isVisible() && !window.session().isBusy(); }))
+            if (!QTest::qWaitFor([&] { return columns->isVisible() && !window.view().isBusy(); }))
                 return -1;
             if (const QList<int> sizes = columns->sizes(); wanted)
                 columns->setSizes({*wanted, sizes[0] + sizes[1] - *wanted, sizes[2]});

@@ -4,6 +4,7 @@
 #include "tests/support/Support.h"
 #include "tests/ui/WindowDriver.h"
 #include "ui/panels/SourceFiles.h"
+#include "ui/panels/cycles/CyclesEdits.h"
 #include "ui/window/FileActions.h"
 #include "ui/window/PictureActions.h"
 #include "ui/window/Samples.h"
@@ -102,7 +103,7 @@ private slots:
         const QAbstractItemModelTester tester(user.find<QTreeView>("findings").model());
         user.open(fixturePath("graphs/detour.txt"));
         user.clickRow("findings", 1, 1);
-        QCOMPARE(qt(user.session.lens()->id), "devices");
+        QCOMPARE(qt(user.view.lens()->id), "devices");
         QCOMPARE(user.selected(), "sin");
         QCOMPARE(qt(categoryOf(user, "sin")->label), "cpu");
         user.clickRow("transfers", 2);
@@ -181,8 +182,8 @@ private slots:
         WindowDriver user;
         const QString path = user.write("model.json", QByteArray::fromStdString(layeredModel(20)));
         user.open(path);
-        user.session.select(user.entry("l7_mlp_act"), Session::Reveal::Yes);
-        user.session.addDependency(user.entry("l7_mlp_mm").node, user.entry("l7_mlp_add").node);
+        user.view.select(user.entry("l7_mlp_act"), View::Reveal::Yes);
+        addDependency(user.document, user.edits, user.entry("l7_mlp_mm").node, user.entry("l7_mlp_add").node);
         user.settle();
         const QPoint before = user.pointOn("l7_mlp_act");
 

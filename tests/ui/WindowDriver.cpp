@@ -31,7 +31,7 @@ QString WindowDriver::write(const QString& name, const QByteArray& contents) con
 
 void WindowDriver::settle()
 {
-    QTRY_VERIFY_WITH_TIMEOUT(!session.isBusy() && !window.search().isSearching(), 60000);
+    QTRY_VERIFY_WITH_TIMEOUT(!view.isBusy() && !window.search().isSearching(), 60000);
     QApplication::processEvents();
 }
 
@@ -49,8 +49,8 @@ void WindowDriver::paste(const std::string& text)
 
 Entry WindowDriver::entry(const char* name) const
 {
-    const NodeId node = session.model()->graph.find(name);
-    return node.valid() ? Entry::of(node) : Entry::of(session.model()->tree.find(name));
+    const NodeId node = document.model()->graph.find(name);
+    return node.valid() ? Entry::of(node) : Entry::of(document.model()->tree.find(name));
 }
 
 QPoint WindowDriver::pointOn(const char* name) const
@@ -60,7 +60,7 @@ QPoint WindowDriver::pointOn(const char* name) const
 
 QString WindowDriver::selected() const
 {
-    return session.selection().valid() ? qt(session.model()->nameOf(session.selection())) : QString();
+    return view.selection().valid() ? qt(document.model()->nameOf(view.selection())) : QString();
 }
 
 QString WindowDriver::banner() const

@@ -1,7 +1,6 @@
 #pragma once
 
 #include "ui/canvas/Canvas.h"
-#include "ui/session/Session.h"
 #include "ui/window/MainWindow.h"
 
 #include <QTemporaryDir>
@@ -15,7 +14,9 @@ public:
     WindowDriver();
 
     MainWindow window{{.remembers = false}};
-    Session& session = window.session();
+    OpenDocument& document = window.document();
+    Edits& edits = window.edits();
+    View& view = window.view();
     Canvas& canvas = window.canvas();
     QTemporaryDir folder;
 

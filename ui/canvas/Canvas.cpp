@@ -3,9 +3,11 @@
 #include "core/layout/view/BoxText.h"
 #include "ui/canvas/CanvasInput.h"
 #include "ui/canvas/NoteInput.h"
+#include "ui/session/OpenDocument.h"
 #include "ui/session/Search.h"
-#include "ui/session/Session.h"
+#include "ui/session/View.h"
 
+#include <QMenu>
 #include <QPainter>
 
 namespace fxlens {
@@ -21,9 +23,11 @@ constexpr double LargestScale = 4;
 
 } // namespace
 
-Canvas::Canvas(Session& session, Search& search, QWidget* parent)
+Canvas::Canvas(OpenDocument& document, Edits& edits, View& view, Search& search, QWidget* parent)
     : QWidget(parent)
-    , m_session(session)
+    , m_document(document)
+    , m_edits(edits)
+    , m_view(view)
     , m_search(search)
 {
     setObjectName("canvas");
@@ -34,12 +38,12 @@ Canvas::Canvas(Session& session, Search& search, QWidget* parent)
     new CanvasInput(*this);
     new NoteInput(*this);
 
-    connect(&session, &Session::modelChanged, this, &Canvas::forgetModel);
-    connect(&session, &Session::sceneChanged, this, &Canvas::takeScene);
-    connect(&session, &Session::selectionChanged, this, &Canvas::updateHighlight);
+    connect(&document, &OpenDocument::modelChanged, this, &Canvas::forgetModel);
+    connect(&view, &View::sceneChanged, this, &Canvas::takeScene);
+    connect(&view, &View::selectionChanged, this, &Canvas::updateHighlight);
     connect(&search, &Search::changed, this, &Canvas::updateHighlight);
-    connect(&session, &Session::busyChanged, this, &Canvas::settle);
-    connect(&session, &Session::revealRequested, this, [this] {
+    connect(&view, &View::busyChanged, this, &Canvas::settle);
+    connect(&view, &View::revealRequested, this, [this] {
         m_revealWaiting = true;
         settle();
     });
@@ -47,7 +51,15 @@ Canvas::Canvas(Session& session, Search& search, QWidget* parent)
 
 const Scene* Canvas::scene() const
 {
-    return m_scene && m_scene->layout().model == m_session.model() ? m_scene.get() : nullptr;
+    return m_scene && m_scene->layout().model == m_document.model() ? m_scene.get() : nullptr;
+}
+
+void Canvas::popUp(QPoint point, const std::function<void(QMenu&)>& fill)
+{
+    auto* menu = new QMenu(this);
+    menu->setAttribute(Qt::WA_DeleteOnClose);
+    fill(*menu);
+    menu->popup(point);
 }
 
 void Canvas::setTheme(const Theme& theme)
@@ -88,22 +100,22 @@ std::optional<Canvas::Pin> Canvas::steadiestPin() const
     if (!best.valid())
         return std::nullopt;
     const Rect& rect = layout.drawing.boxes[best];
-    return Pin{restoreEntry(saveEntry(*layout.model, layout.view.boxes[best].entry), *m_session.model()),
+    return Pin{restoreEntry(saveEntry(*layout.model, layout.view.boxes[best].entry), *m_document.model()),
                m_camera.toPixel({rect.left, rect.top})};
 }
 
 void Canvas::takeScene()
 {
-    const std::shared_ptr<const Scene>& next = m_session.scene();
+    const std::shared_ptr<const Scene>& next = m_view.scene();
     const bool sameLayout = m_scene && &m_scene->layout() == &next->layout();
-    const bool startsAfresh = !m_scene || (!sameLayout && m_session.view().focus != m_drawnFocus);
+    const bool startsAfresh = !m_scene || (!sameLayout && m_view.state().focus != m_drawnFocus);
     std::optional<Pin> pin;
     if (!sameLayout && !startsAfresh)
         pin = m_pin ? std::exchange(m_pin, std::nullopt) : steadiestPin();
     m_scene = next;
     m_highlight = {};
     if (!sameLayout)
-        m_drawnFocus = m_session.view().focus;
+        m_drawnFocus = m_view.state().focus;
 
     if (const BoxId box = pin ? next->layout().view.boxOf(pin->entry) : BoxId(); box.valid()) {
         const Rect& rect = next->layout().drawing.boxes[box];
@@ -112,7 +124,7 @@ void Canvas::takeScene()
                    m_camera.scale);
     } else if (!sameLayout) {
         showStart();
-        m_revealWaiting = m_revealWaiting || m_session.selection().valid();
+        m_revealWaiting = m_revealWaiting || m_view.selection().valid();
     }
     updateHighlight();
     emit pictureChanged();
@@ -122,9 +134,9 @@ void Canvas::takeScene()
 /// Does what had to wait for the layout.
 void Canvas::settle()
 {
-    if (!m_session.isBusy() && !scene())
+    if (!m_view.isBusy() && !scene())
         update(); // to say that there is no picture
-    if (m_session.isBusy() || !scene())
+    if (m_view.isBusy() || !scene())
         return;
     m_pin.reset();
     const bool reveals = std::exchange(m_revealWaiting, false);
@@ -155,12 +167,12 @@ void Canvas::updateHighlight()
     if (!scene())
         return;
     const FoldedView& view = m_scene->layout().view;
-    const Entry& selection = m_session.selection();
+    const Entry& selection = m_view.selection();
     m_highlight.selected = view.boxOf(selection);
     m_highlight.selectedChip = selection.node;
-    m_highlight.selectedNote = m_session.selectedNote();
+    m_highlight.selectedNote = m_view.selectedNote();
     m_highlight.alsoSelected.clear();
-    for (const Entry& entry : m_session.selected())
+    for (const Entry& entry : m_view.selected())
         m_highlight.alsoSelected.push_back(view.boxOf(entry));
     std::sort(m_highlight.alsoSelected.begin(), m_highlight.alsoSelected.end());
     m_highlight.searchHits.assign(m_search.hits().empty() ? 0 : view.boxes.size(), 0);
@@ -179,9 +191,9 @@ void Canvas::setHovered(BoxId box)
 
 const PlacedNote* Canvas::selectedNote() const
 {
-    if (!scene() || !m_session.selectedNote())
+    if (!scene() || !m_view.selectedNote())
         return nullptr;
-    const auto found = std::ranges::find(m_scene->notes(), m_session.selectedNote(),
+    const auto found = std::ranges::find(m_scene->notes(), m_view.selectedNote(),
                                          [](const PlacedNote& note) { return std::optional(note.index); });
     return found == m_scene->notes().end() ? nullptr : &*found;
 }
@@ -194,7 +206,7 @@ void Canvas::shiftSelectedNote(Point shift)
 
 PictureOptions Canvas::picture() const
 {
-    PictureOptions picture = m_session.picture();
+    PictureOptions picture = m_view.picture();
     const Rect area = m_camera.area();
     picture.area.reset();
     if (picture.scope == PictureOptions::Scope::View)
@@ -322,7 +334,7 @@ void Canvas::toggle(BoxId id, std::optional<QPointF> pointer)
 {
     const FoldedView::Box box = m_scene->layout().view.boxes[id];
     if (box.isBundle())
-        return m_session.setFoldsKernels(false);
+        return m_view.setFoldsKernels(false);
     if (box.kind != Kind::Folded && box.kind != Kind::Frame)
         return;
     const Entry group = Entry::of(box.entry.first);
@@ -332,8 +344,8 @@ void Canvas::toggle(BoxId id, std::optional<QPointF> pointer)
         m_pin = {group, pixels.topLeft()};
     else
         m_pin = {group, pointer.value_or(QRectF(rect()).center()), true};
-    m_session.setOpen(group.first, box.kind == Kind::Folded);
-    m_session.select(group);
+    m_view.setOpen(group.first, box.kind == Kind::Folded);
+    m_view.select(group);
     m_revealWaiting = !pointer; // with no pointer to stay under, it is better wholly in view
 }
 
@@ -343,7 +355,7 @@ void Canvas::paintEvent(QPaintEvent*)
     painter.fillRect(rect(), m_theme->canvas);
     if (m_scene && !m_scene->layout().view.boxes.empty()) {
         paintScene({painter, *m_scene, *m_theme, m_camera, m_highlight, false});
-    } else if (!m_session.isBusy()) {
+    } else if (!m_view.isBusy()) {
         painter.setPen(m_theme->faintText);
         painter.drawText(rect(), Qt::AlignCenter,
                          m_scene ? "This graph has no nodes."

@@ -4,22 +4,29 @@
 #include "ui/scene/ScenePainter.h"
 
 #include <QWidget>
+#include <functional>
+
+class QMenu;
 
 namespace fxlens {
 
 class Search;
-class Session;
+class Edits;
+class OpenDocument;
+class View;
 
-/// Shows the session's scene through a camera, and keeps the picture steady as layouts come and go.
+/// Shows the view's scene through a camera, and keeps the picture steady as layouts come and go.
 /// CanvasInput turns mouse and keys into calls on it.
 class Canvas : public QWidget
 {
     Q_OBJECT
 
 public:
-    Canvas(Session& session, Search& search, QWidget* parent = nullptr);
+    Canvas(OpenDocument& document, Edits& edits, View& view, Search& search, QWidget* parent = nullptr);
 
-    [[nodiscard]] Session& session() const { return m_session; }
+    [[nodiscard]] OpenDocument& document() const { return m_document; }
+    [[nodiscard]] Edits& edits() const { return m_edits; }
+    [[nodiscard]] View& view() const { return m_view; }
     /// Null while the open graph has no picture.
     [[nodiscard]] const Scene* scene() const;
     [[nodiscard]] const Theme& theme() const { return *m_theme; }
@@ -44,17 +51,22 @@ public:
     [[nodiscard]] const PlacedNote* selectedNote() const;
     /// Draws that note this far from its place, until the next scene.
     void shiftSelectedNote(Point shift);
-    /// The session's options for exports, with the area in view if they ask for it.
+    /// The view's options for exports, with the area in view if they ask for it.
     [[nodiscard]] PictureOptions picture() const;
 
     /// Opens a folded box or closes a frame. What is under `pointer` stays there.
     void toggle(BoxId box, std::optional<QPointF> pointer = {});
-    /// Shows this camera with the next picture of the session's view, instead of keeping things in place.
+    /// Shows this camera with the next picture of the view, instead of keeping things in place.
     void restoreCamera(Point centre, double scale);
     /// Likewise, with the camera that a graph opens with.
     void returnToStart();
 
+    /// Shows a context menu at a point of the screen.
+    void popUp(QPoint point, const std::function<void(QMenu&)>& fill);
+
 signals:
+    /// For the selection, at a point of the screen.
+    void menuRequested(QPoint point);
     void cameraChanged();
     void pictureChanged();
 
@@ -78,7 +90,9 @@ private:
     [[nodiscard]] double fittingScale() const;
     void updateHighlight();
 
-    Session& m_session;
+    OpenDocument& m_document;
+    Edits& m_edits;
+    View& m_view;
     Search& m_search;
     const Theme* m_theme = &Theme::of(false);
     std::shared_ptr<const Scene> m_scene; ///< During a reload, still that of the old document.

@@ -3,16 +3,15 @@
 #include "core/layout/view/Anchors.h"
 #include "ui/canvas/Canvas.h"
 #include "ui/canvas/Neighbours.h"
-#include "ui/canvas/NodeMenu.h"
 #include "ui/canvas/NoteMenu.h"
 #include "ui/scene/BoxPainter.h"
 #include "ui/scene/QtText.h"
 #include "ui/scene/Tooltip.h"
-#include "ui/session/Session.h"
+#include "ui/session/OpenDocument.h"
+#include "ui/session/View.h"
 
 #include <QApplication>
 #include <QGesture>
-#include <QMenu>
 #include <QRubberBand>
 #include <QToolTip>
 #include <QWheelEvent>
@@ -29,7 +28,7 @@ CanvasInput::CanvasInput(Canvas& canvas)
     canvas.setMouseTracking(true);
     canvas.grabGesture(Qt::PinchGesture);
     canvas.installEventFilter(this);
-    connect(&canvas.session(), &Session::modelChanged, this, [this] { pickNode({}, nullptr); });
+    connect(&canvas.document(), &OpenDocument::modelChanged, this, [this] { pickNode({}, nullptr); });
 }
 
 void CanvasInput::pickNode(const QString& prompt, std::function<void(NodeId)> use)
@@ -75,7 +74,7 @@ bool CanvasInput::eventFilter(QObject*, QEvent* event)
 void CanvasInput::showMenu(const QContextMenuEvent& event)
 {
     constexpr double Reach = 5;
-    Session& session = m_canvas.session();
+    View& view = m_canvas.view();
     if (event.reason() == QContextMenuEvent::Mouse) {
         const Layout& layout = m_canvas.scene()->layout();
         const BoxId box = m_canvas.boxAt(event.pos());
@@ -83,16 +82,12 @@ void CanvasInput::showMenu(const QContextMenuEvent& event)
         const LinkId link =
             bare ? layout.linkNear(m_canvas.camera().toDrawing(event.pos()), Reach / m_canvas.camera().scale)
                  : LinkId();
-        if (const std::optional<Edge> edge = link.valid() ? edgeOf(layout, link) : std::nullopt) {
-            auto* menu = new QMenu(&m_canvas);
-            menu->setAttribute(Qt::WA_DeleteOnClose);
-            addEdgeNoteAction(*menu, m_canvas, *edge);
-            return menu->popup(event.globalPos());
-        }
-        if (const Entry entry = entryAt(event.pos()); std::ranges::count(session.selected(), entry) == 0)
-            session.select(entry);
+        if (const std::optional<Edge> edge = link.valid() ? edgeOf(layout, link) : std::nullopt)
+            return m_canvas.popUp(event.globalPos(), [&](QMenu& menu) { addEdgeNoteAction(menu, m_canvas, *edge); });
+        if (const Entry entry = entryAt(event.pos()); std::ranges::count(view.selected(), entry) == 0)
+            view.select(entry);
     }
-    popUpNodeMenu(m_canvas, *this, event.globalPos());
+    emit m_canvas.menuRequested(event.globalPos());
 }
 
 void CanvasInput::selectInBand()
@@ -101,7 +96,7 @@ void CanvasInput::selectInBand()
     const Point first = m_canvas.camera().toDrawing(m_band->geometry().topLeft());
     const Point last = m_canvas.camera().toDrawing(m_band->geometry().bottomRight());
     m_band->hide();
-    std::vector<Entry> entries = m_canvas.session().selected();
+    std::vector<Entry> entries = m_canvas.view().selected();
     std::set<BoxId> already;
     for (const Entry& entry : entries)
         already.insert(layout.view.boxOf(entry));
@@ -109,7 +104,7 @@ void CanvasInput::selectInBand()
         if (!already.contains(BoxId(item.id)))
             entries.push_back(layout.view.boxes[BoxId(item.id)].entry);
     });
-    m_canvas.session().selectAll(std::move(entries));
+    m_canvas.view().selectAll(std::move(entries));
 }
 
 Entry CanvasInput::entryAt(QPointF pixel) const
@@ -183,11 +178,11 @@ void CanvasInput::click(QPointF pixel, Qt::KeyboardModifiers modifiers)
         pickNode({}, nullptr);
         use(entry.node);
     } else if (box.valid() && view.boxes[box].isStub()) {
-        m_canvas.session().select(view.boxes[view.farEnds(box).front()].entry, Session::Reveal::Yes);
+        m_canvas.view().select(view.boxes[view.farEnds(box).front()].entry, View::Reveal::Yes);
     } else if (modifiers & (Qt::ControlModifier | Qt::ShiftModifier)) {
-        m_canvas.session().toggleSelected(entry);
+        m_canvas.view().toggleSelected(entry);
     } else {
-        m_canvas.session().select(entry);
+        m_canvas.view().select(entry);
     }
 }
 
@@ -222,27 +217,26 @@ bool CanvasInput::handleGesture(QEvent& event)
 
 void CanvasInput::escape()
 {
-    Session& session = m_canvas.session();
+    View& view = m_canvas.view();
     if (m_usePicked)
         pickNode({}, nullptr);
-    else if (session.view().focus != Focus())
-        session.setFocus({});
+    else if (view.state().focus != Focus())
+        view.setFocus({});
     else
-        session.select({});
+        view.select({});
 }
 
 bool CanvasInput::handleKey(const QKeyEvent& event)
 {
-    Session& session = m_canvas.session();
+    View& view = m_canvas.view();
     const Layout& layout = m_canvas.scene()->layout();
-    const BoxId selected = layout.view.boxOf(session.selection());
+    const BoxId selected = layout.view.boxOf(view.selection());
     const auto go = [&](Direction direction) {
         if (const BoxId next = neighbourOf(layout, selected, direction); next.valid()) {
-            std::vector<Entry> entries =
-                event.modifiers() & Qt::ShiftModifier ? session.selected() : std::vector<Entry>();
+            std::vector<Entry> entries = event.modifiers() & Qt::ShiftModifier ? view.selected() : std::vector<Entry>();
             std::erase(entries, layout.view.boxes[next].entry);
             entries.insert(entries.begin(), layout.view.boxes[next].entry);
-            session.selectAll(std::move(entries));
+            view.selectAll(std::move(entries));
         }
         m_canvas.revealSelection();
         return true;
@@ -263,8 +257,8 @@ bool CanvasInput::handleKey(const QKeyEvent& event)
     case Qt::Key_Return:
     case Qt::Key_Enter:
     case Qt::Key_Space:
-        if (m_usePicked && session.selection().node.valid())
-            click(m_canvas.pixelRectOf(session.selection()).topLeft() + QPointF(12, 8) * m_canvas.camera().scale);
+        if (m_usePicked && view.selection().node.valid())
+            click(m_canvas.pixelRectOf(view.selection()).topLeft() + QPointF(12, 8) * m_canvas.camera().scale);
         else if (selected.valid())
             m_canvas.toggle(selected);
         return true;

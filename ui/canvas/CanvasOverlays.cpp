@@ -4,7 +4,9 @@
 #include "ui/canvas/Minimap.h"
 #include "ui/scene/Legend.h"
 #include "ui/scene/QtText.h"
-#include "ui/session/Session.h"
+#include "ui/session/Edits.h"
+#include "ui/session/OpenDocument.h"
+#include "ui/session/View.h"
 
 #include <QCheckBox>
 #include <QLabel>
@@ -54,7 +56,9 @@ public:
     explicit Breadcrumb(Canvas& canvas)
         : QLabel(&canvas)
         , m_canvas(canvas)
-        , m_session(canvas.session())
+        , m_document(canvas.document())
+        , m_edits(canvas.edits())
+        , m_view(canvas.view())
     {
         setObjectName("breadcrumb");
         setAccessibleName("Breadcrumb");
@@ -63,14 +67,14 @@ public:
         setAttribute(Qt::WA_NoMousePropagation);
         move(Inset - 6, Inset - 6);
         hide();
-        connect(&m_session, &Session::selectionChanged, this, &Breadcrumb::refresh);
-        connect(&m_session, &Session::viewChanged, this, &Breadcrumb::refresh);
+        connect(&m_view, &View::selectionChanged, this, &Breadcrumb::refresh);
+        connect(&m_view, &View::viewChanged, this, &Breadcrumb::refresh);
         connect(&canvas, &Canvas::pictureChanged, this, &Breadcrumb::refresh);
         connect(this, &QLabel::linkActivated, this, [this](const QString& target) {
             if (target == "everything")
-                m_session.setFocus({});
+                m_view.setFocus({});
             else
-                m_session.select(Entry::of(GroupId(target.toUInt())), Session::Reveal::Yes);
+                m_view.select(Entry::of(GroupId(target.toUInt())), View::Reveal::Yes);
         });
     }
 
@@ -84,10 +88,10 @@ private:
     void refresh()
     {
         constexpr qsizetype MostCrumbs = 6;
-        if (!m_session.model())
+        if (!m_document.model())
             return;
-        const GraphModel& model = *m_session.model();
-        const Entry& selection = m_session.selection();
+        const GraphModel& model = *m_document.model();
+        const Entry& selection = m_view.selection();
         QStringList crumbs;
         GroupId group = !selection.valid()                              ? GroupId()
                         : selection.node.valid() || selection.isStack() ? model.parentOf(selection)
@@ -98,12 +102,12 @@ private:
                 link(QString::number(group.index), model.tree.groups[group].name, m_canvas.theme().faintText));
 
         QStringList rows{crumbs.join(" &nbsp;›&nbsp; ")};
-        if (const Focus& focus = m_session.view().focus; focus != Focus()) {
+        if (const Focus& focus = m_view.state().focus; focus != Focus()) {
             rows.prepend("Only " + displayed(describeFocus(model, focus), 80).toHtmlEscaped() + " &nbsp;·&nbsp; " +
                          link("everything", "Show everything", m_canvas.theme().accent));
         }
         rows.removeAll(QString());
-        if (const std::string& title = m_session.settings().annotations.title; !title.empty())
+        if (const std::string& title = m_edits.settings().annotations.title; !title.empty())
             rows.prepend(
                 QString("<b style='color:%1'>%2</b>")
                     .arg(m_canvas.theme().text.name(), displayed(split(title, '\n').front(), 70).toHtmlEscaped()));
@@ -113,23 +117,25 @@ private:
     }
 
     Canvas& m_canvas;
-    Session& m_session;
+    OpenDocument& m_document;
+    Edits& m_edits;
+    View& m_view;
 };
 
 /// It is there only while the lens has outlines.
 void addFoldSwitch(Canvas& canvas)
 {
-    Session& session = canvas.session();
+    View& view = canvas.view();
     auto* fold = new QCheckBox("Fold kernels", &canvas);
     fold->setObjectName("foldKernels");
     fold->setToolTip("Draw each group of fused nodes as one box");
     fold->setAttribute(Qt::WA_NoMousePropagation);
     fold->hide();
-    QObject::connect(fold, &QCheckBox::clicked, &session, &Session::setFoldsKernels);
+    QObject::connect(fold, &QCheckBox::clicked, &view, &View::setFoldsKernels);
     for (const auto signal : {&Canvas::pictureChanged, &Canvas::cameraChanged}) {
-        QObject::connect(&canvas, signal, fold, [fold, &canvas, &session] {
+        QObject::connect(&canvas, signal, fold, [fold, &canvas, &view] {
             fold->setVisible(canvas.scene() && !canvas.scene()->marks().outlines.empty());
-            fold->setChecked(session.foldsKernels());
+            fold->setChecked(view.foldsKernels());
             fold->setGeometry({{canvas.width() - fold->sizeHint().width() - Inset, Inset - 6}, fold->sizeHint()});
         });
     }

@@ -1,7 +1,8 @@
 #include "ui/canvas/History.h"
 
 #include "ui/canvas/Canvas.h"
-#include "ui/session/Session.h"
+#include "ui/session/OpenDocument.h"
+#include "ui/session/View.h"
 
 namespace fxlens {
 
@@ -9,7 +10,7 @@ History::History(Canvas& canvas)
     : QObject(&canvas)
     , m_canvas(canvas)
 {
-    connect(&canvas.session(), &Session::aboutToJump, this, [this] {
+    connect(&canvas.view(), &View::aboutToJump, this, [this] {
         constexpr std::size_t MostPlaces = 100;
         if (!m_canvas.scene())
             return;
@@ -19,7 +20,7 @@ History::History(Canvas& canvas)
         m_forward.clear();
         emit changed();
     });
-    connect(&canvas.session(), &Session::modelChanged, this, [this] {
+    connect(&canvas.document(), &OpenDocument::modelChanged, this, [this] {
         m_back.clear();
         m_forward.clear();
         emit changed();
@@ -28,7 +29,7 @@ History::History(Canvas& canvas)
 
 History::Place History::here() const
 {
-    return {m_canvas.session().view(), m_canvas.session().selection(), m_canvas.camera()};
+    return {m_canvas.view().state(), m_canvas.view().selection(), m_canvas.camera()};
 }
 
 void History::go(std::vector<Place>& from, std::vector<Place>& to)
@@ -38,8 +39,8 @@ void History::go(std::vector<Place>& from, std::vector<Place>& to)
     to.push_back(here());
     const Place place = std::move(from.back());
     from.pop_back();
-    m_canvas.session().setView(place.view);
-    m_canvas.session().select(place.selection);
+    m_canvas.view().setState(place.view);
+    m_canvas.view().select(place.selection);
     m_canvas.restoreCamera(place.camera.area().centre(), place.camera.scale);
     emit changed();
 }

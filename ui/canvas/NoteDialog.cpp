@@ -3,8 +3,8 @@
 #include "core/layout/view/Anchors.h"
 #include "ui/canvas/Canvas.h"
 #include "ui/scene/QtText.h"
+#include "ui/session/Edits.h"
 #include "ui/session/NoteEdits.h"
-#include "ui/session/Session.h"
 
 #include <QDialog>
 #include <QKeyEvent>
@@ -92,29 +92,30 @@ QString promptFor(const Anchor& anchor)
 void askForNewNote(Canvas& canvas, const Anchor& anchor)
 {
     askForText(canvas, "Add Note", promptFor(anchor), {},
-               [&session = canvas.session(), anchor](const std::string& text) {
+               [&document = canvas.document(), &edits = canvas.edits(), &view = canvas.view(),
+                anchor](const std::string& text) {
                    if (!text.empty())
-                       addNote(session, anchor, text);
+                       addNote(document, edits, view, anchor, text);
                });
 }
 
 void askToEditNote(Canvas& canvas, std::size_t index)
 {
-    Session& session = canvas.session();
-    const Note& note = session.settings().annotations.notes.at(index);
-    askForText(canvas, "Edit Note", promptFor(note.anchor), note.text, [&session, index](const std::string& text) {
+    Edits& edits = canvas.edits();
+    const Note& note = edits.settings().annotations.notes.at(index);
+    askForText(canvas, "Edit Note", promptFor(note.anchor), note.text, [&edits, index](const std::string& text) {
         if (text.empty())
-            removeNote(session, index);
+            removeNote(edits, index);
         else
-            setNoteText(session, index, text);
+            setNoteText(edits, index, text);
     });
 }
 
 void askForTitle(Canvas& canvas)
 {
-    Session& session = canvas.session();
-    askForText(canvas, "Title", "Title of the diagram", session.settings().annotations.title,
-               [&session](const std::string& title) { setDiagramTitle(session, title); });
+    Edits& edits = canvas.edits();
+    askForText(canvas, "Title", "Title of the diagram", edits.settings().annotations.title,
+               [&edits](const std::string& title) { setDiagramTitle(edits, title); });
 }
 
 } // namespace fxlens

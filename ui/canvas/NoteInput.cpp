@@ -4,10 +4,9 @@
 #include "ui/canvas/NoteDialog.h"
 #include "ui/canvas/NoteMenu.h"
 #include "ui/session/NoteEdits.h"
-#include "ui/session/Session.h"
+#include "ui/session/View.h"
 
 #include <QApplication>
-#include <QMenu>
 #include <QMouseEvent>
 
 namespace fxlens {
@@ -47,11 +46,8 @@ bool NoteInput::eventFilter(QObject*, QEvent* event)
                                                    : m_canvas.selectedNote();
         if (!note)
             return false;
-        m_canvas.session().selectNote(note->index);
-        auto* menu = new QMenu(&m_canvas);
-        menu->setAttribute(Qt::WA_DeleteOnClose);
-        addSelectedNoteActions(*menu, m_canvas);
-        menu->popup(request->globalPos());
+        m_canvas.view().selectNote(note->index);
+        m_canvas.popUp(request->globalPos(), [this](QMenu& menu) { addSelectedNoteActions(menu, m_canvas); });
         return true;
     }
     default:
@@ -88,10 +84,10 @@ bool NoteInput::handleMouse(const QMouseEvent& event)
     }
     if (event.button() != Qt::LeftButton)
         return false;
-    m_canvas.session().selectNote(note->index);
+    m_canvas.view().selectNote(note->index);
     if (event.type() == QEvent::MouseButtonPress)
         m_pressed = pixel;
-    else if (const auto index = m_canvas.session().selectedNote())
+    else if (const auto index = m_canvas.view().selectedNote())
         askToEditNote(m_canvas, *index);
     return true;
 }
@@ -113,7 +109,7 @@ bool NoteInput::handleKey(const QKeyEvent& event)
         askToEditNote(m_canvas, m_canvas.selectedNote()->index);
         return true;
     case Qt::Key_Escape:
-        m_canvas.session().select(m_canvas.session().selection());
+        m_canvas.view().select(m_canvas.view().selection());
         return true;
     default:
         return false;
@@ -126,7 +122,7 @@ void NoteInput::moveSelectedBy(QPointF shift)
     if (!note)
         return;
     m_canvas.shiftSelectedNote({shift.x(), shift.y()}); // until the next scene has it there
-    moveNote(m_canvas.session(), note->index,
+    moveNote(m_canvas.edits(), note->index,
              Note::Offset{std::round(note->bounds.centre().x - note->anchor.centre().x + shift.x()),
                           std::round(note->bounds.centre().y - note->anchor.centre().y + shift.y())});
 }

@@ -6,19 +6,19 @@
 #include "ui/scene/QtText.h"
 #include "ui/session/MenuText.h"
 #include "ui/session/NoteEdits.h"
-#include "ui/session/Session.h"
+#include "ui/session/OpenDocument.h"
+#include "ui/session/View.h"
 
 #include <QMenu>
 
 namespace fxlens {
 namespace {
 
-QAction* followSelection(QAction* action, Session& session, const std::function<bool()>& applies)
+QAction* followSelection(QAction* action, View& view, const std::function<bool()>& applies)
 {
     action->setObjectName(objectNameFor(action->text()));
     action->setEnabled(applies());
-    QObject::connect(&session, &Session::selectionChanged, action,
-                     [action, applies] { action->setEnabled(applies()); });
+    QObject::connect(&view, &View::selectionChanged, action, [action, applies] { action->setEnabled(applies()); });
     return action;
 }
 
@@ -34,14 +34,16 @@ QAction* withKey(QAction* action, const QKeySequence& key, const QMenu& menu)
     return action;
 }
 
-void addHighlightMenu(QMenu& parent, Session& session)
+void addHighlightMenu(QMenu& parent, OpenDocument& document, Edits& edits, View& view)
 {
     QMenu* menu = parent.addMenu("&Highlight");
-    const auto applies = [&session] { return session.selection().valid(); };
-    followSelection(menu->menuAction(), session, applies);
+    const auto applies = [&view] { return view.selection().valid(); };
+    followSelection(menu->menuAction(), view, applies);
     const auto add = [&](const QString& text, std::optional<Hue> hue) {
-        return followSelection(menu->addAction(text, &session, [&session, hue] { highlightSelection(session, hue); }),
-                               session, applies);
+        return followSelection(
+            menu->addAction(text, menu,
+                            [&document, &edits, &view, hue] { highlightSelection(document, edits, view, hue); }),
+            view, applies);
     };
     for (const auto& [text, hue] : {std::pair{"&Yellow", Hue::Yellow},
                                     {"&Green", Hue::Green},
@@ -59,17 +61,18 @@ void addHighlightMenu(QMenu& parent, Session& session)
 void addEdgeMenu(QMenu& parent, Canvas& canvas)
 {
     static constexpr std::size_t MostInputs = 30;
-    Session& session = canvas.session();
+    OpenDocument& document = canvas.document();
+    View& view = canvas.view();
     QMenu* menu = parent.addMenu("Add Note on an &Edge");
-    followSelection(menu->menuAction(), session, [&session] {
-        return session.selection().node.valid() && !session.model()->graph.inputs(session.selection().node).empty();
+    followSelection(menu->menuAction(), view, [&document, &view] {
+        return view.selection().node.valid() && !document.model()->graph.inputs(view.selection().node).empty();
     });
-    QObject::connect(menu, &QMenu::aboutToShow, &canvas, [menu, &canvas, &session] {
+    QObject::connect(menu, &QMenu::aboutToShow, &canvas, [menu, &canvas, &document, &view] {
         menu->clear();
-        const NodeId user = session.selection().node;
-        const auto inputs = user.valid() ? session.model()->graph.inputs(user) : std::span<const NodeId>();
+        const NodeId user = view.selection().node;
+        const auto inputs = user.valid() ? document.model()->graph.inputs(user) : std::span<const NodeId>();
         for (const NodeId input : inputs.first(std::min(MostInputs, inputs.size()))) {
-            const Anchor anchor = anchorOf(session.model()->graph, {input, user});
+            const Anchor anchor = anchorOf(document.model()->graph, {input, user});
             menu->addAction("From " + menuText(anchor.name, 60) + "…", &canvas,
                             [&canvas, anchor] { askForNewNote(canvas, anchor); });
         }
@@ -80,34 +83,37 @@ void addEdgeMenu(QMenu& parent, Canvas& canvas)
 
 void addAnnotateActions(QMenu& menu, Canvas& canvas)
 {
-    Session& session = canvas.session();
-    QAction* add = menu.addAction("Add No&te…", &canvas, [&canvas, &session] {
-        askForNewNote(canvas, anchorOf(*session.model(), session.selection()));
+    OpenDocument& document = canvas.document();
+    Edits& edits = canvas.edits();
+    View& view = canvas.view();
+    QAction* add = menu.addAction("Add No&te…", &canvas, [&canvas, &document, &view] {
+        askForNewNote(canvas, anchorOf(*document.model(), view.selection()));
     });
-    withKey(followSelection(add, session, [&session] { return session.model() != nullptr; }), Qt::Key_N, menu);
+    withKey(followSelection(add, view, [&document] { return document.model() != nullptr; }), Qt::Key_N, menu);
     addEdgeMenu(menu, canvas);
-    addHighlightMenu(menu, session);
+    addHighlightMenu(menu, document, edits, view);
 }
 
 void addSelectedNoteActions(QMenu& menu, Canvas& canvas)
 {
-    Session& session = canvas.session();
+    Edits& edits = canvas.edits();
+    View& view = canvas.view();
     const auto add = [&](const QString& text, const std::function<void(std::size_t)>& act) {
         return followSelection(menu.addAction(text, &canvas,
-                                              [&session, act] {
-                                                  if (const auto index = session.selectedNote())
+                                              [&view, act] {
+                                                  if (const auto index = view.selectedNote())
                                                       act(*index);
                                               }),
-                               session, [&session] { return session.selectedNote().has_value(); });
+                               view, [&view] { return view.selectedNote().has_value(); });
     };
     withKey(add("Ed&it Note…", [&canvas](std::size_t index) { askToEditNote(canvas, index); }), Qt::Key_F2, menu);
-    add("&Put Note Back", [&session](std::size_t index) { moveNote(session, index, std::nullopt); });
-    withKey(add("&Delete Note", [&session](std::size_t index) { removeNote(session, index); }), Qt::Key_Delete, menu);
+    add("&Put Note Back", [&edits](std::size_t index) { moveNote(edits, index, std::nullopt); });
+    withKey(add("&Delete Note", [&edits](std::size_t index) { removeNote(edits, index); }), Qt::Key_Delete, menu);
 }
 
 void addEdgeNoteAction(QMenu& menu, Canvas& canvas, Edge edge)
 {
-    const Anchor anchor = anchorOf(canvas.session().model()->graph, edge);
+    const Anchor anchor = anchorOf(canvas.document().model()->graph, edge);
     menu.addAction("Add Note on " + menuText(describeAnchor(anchor), 60) + "…", &canvas,
                    [&canvas, anchor] { askForNewNote(canvas, anchor); });
 }

@@ -1,26 +1,31 @@
 #include "ui/panels/DetailsPanel.h"
 
-#include "core/lenses/sharding/ShardingLens.h"
-#include "ui/panels/DetailsText.h"
+#include "ui/panels/LensPanels.h"
 #include "ui/panels/Parts.h"
 #include "ui/panels/SourceFiles.h"
-#include "ui/session/Session.h"
+#include "ui/session/OpenDocument.h"
+#include "ui/session/View.h"
 
 #include <QEvent>
 
 namespace fxlens {
 namespace {
 
-std::string plannedPlacements(const Session& session)
+LensDetails lensDetails(const OpenDocument& document, const View& view)
 {
-    const auto& result = session.analysis()->result<ShardingResult>();
-    return result.run.isPlanned ? result.placementText(session.selection().node) : "";
+    LensDetails details;
+    for (const LensUi& row : allLensUis()) {
+        if (row.detailText)
+            details.emplace_back(row.detailLabel, row.detailText(*document.analysis(), view.selection().node));
+    }
+    return details;
 }
 
 } // namespace
 
-DetailsPanel::DetailsPanel(Session& session)
-    : m_session(session)
+DetailsPanel::DetailsPanel(OpenDocument& document, View& view)
+    : m_document(document)
+    , m_view(view)
 {
     setObjectName("details");
     setAccessibleName("Details");
@@ -28,10 +33,10 @@ DetailsPanel::DetailsPanel(Session& session)
     setFont(shaped(font()));
     setOpenLinks(false);
     setWordWrapMode(QTextOption::WrapAtWordBoundaryOrAnywhere);
-    document()->setDocumentMargin(14);
-    connect(&session, &Session::selectionChanged, this, &DetailsPanel::refresh);
-    connect(&session, &Session::analysisChanged, this, [this] {
-        if (plannedPlacements(m_session) != m_planned)
+    this->document()->setDocumentMargin(14);
+    connect(&view, &View::selectionChanged, this, &DetailsPanel::refresh);
+    connect(&document, &OpenDocument::analysisChanged, this, [this] {
+        if (lensDetails(m_document, m_view) != m_ofLenses)
             refresh();
     });
     connect(this, &QTextBrowser::anchorClicked, this, &DetailsPanel::follow);
@@ -46,19 +51,19 @@ void DetailsPanel::changeEvent(QEvent* event)
 
 void DetailsPanel::refresh()
 {
-    if (!m_session.model())
+    if (!m_document.model())
         return;
-    m_planned = plannedPlacements(m_session);
-    setHtml(detailsHtml(*m_session.model(), m_session.selection(), themeOf(*this), m_planned));
+    m_ofLenses = lensDetails(m_document, m_view);
+    setHtml(detailsHtml(*m_document.model(), m_view.selection(), themeOf(*this), m_ofLenses));
 }
 
 void DetailsPanel::follow(const QUrl& link)
 {
     const std::uint32_t number = link.path().toUInt();
     if (link.scheme() == "node")
-        return m_session.select(Entry::of(NodeId(number)), Session::Reveal::Yes);
-    const Graph& graph = m_session.model()->graph;
-    const Frame& frame = graph.stack(m_session.selection().node)[number];
+        return m_view.reveal(NodeId(number));
+    const Graph& graph = m_document.model()->graph;
+    const Frame& frame = graph.stack(m_view.selection().node)[number];
     if (const QString path = sourcePathOf(frame, graph.info); !path.isEmpty())
         openInEditor(path, frame.line, this);
 }

@@ -1,16 +1,19 @@
 #pragma once
 
+#include "ui/panels/DetailsText.h"
+
 #include <QTextBrowser>
 
 namespace fxlens {
 
-class Session;
+class OpenDocument;
+class View;
 
 /// All that is known about the selection, with links to its inputs, users and source lines.
 class DetailsPanel : public QTextBrowser
 {
 public:
-    explicit DetailsPanel(Session& session);
+    explicit DetailsPanel(OpenDocument& document, View& view);
 
 protected:
     void changeEvent(QEvent* event) override;
@@ -19,8 +22,9 @@ private:
     void refresh();
     void follow(const QUrl& link);
 
-    Session& m_session;
-    std::string m_planned; ///< The placements on show.
+    OpenDocument& m_document;
+    View& m_view;
+    LensDetails m_ofLenses; ///< Those on show.
 };
 
 } // namespace fxlens

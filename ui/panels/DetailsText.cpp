@@ -24,11 +24,12 @@ public:
     {
     }
 
-    QString ofNode(NodeId node, std::string_view planned)
+    QString ofNode(NodeId node, const LensDetails& ofLenses)
     {
         for (const ValueId output : m_graph.outputs(node).first(std::min(m_graph.outputs(node).size(), MostListed)))
             addValue(m_graph.value(output));
-        addRow("Planned", escaped(planned));
+        for (const auto& [label, text] : ofLenses)
+            addRow(label, escaped(text));
         addRow("Parameter", escaped(m_model.parameters[node]));
         addRow("Inputs", nodeLinks(m_graph.inputs(node)));
         addRow("After", nodeLinks(m_graph.dependencies(node)));
@@ -204,10 +205,10 @@ private:
 
 } // namespace
 
-QString detailsHtml(const GraphModel& model, const Entry& entry, const Theme& theme, std::string_view planned)
+QString detailsHtml(const GraphModel& model, const Entry& entry, const Theme& theme, const LensDetails& ofLenses)
 {
     DetailsWriter writer(model, theme);
-    return entry.node.valid() ? writer.ofNode(entry.node, planned)
+    return entry.node.valid() ? writer.ofNode(entry.node, ofLenses)
            : entry.valid()    ? writer.ofGroup(entry)
                               : writer.ofGraph();
 }

@@ -31,7 +31,8 @@ void FindingsModel::setResults(std::shared_ptr<const GraphModel> model, std::sha
     for (std::size_t index = 0; m_ranks && index < m_ranks->findings.size(); ++index) {
         const ranks::RankFinding& finding = m_ranks->findings[index];
         const Frame* source = finding.places.empty() ? nullptr : ranks::sourceAt(*m_model->document, finding.places[0]);
-        m_rows.push_back({findLens("cycles"), finding.severity, &finding.message, {}, source, nullptr, &finding});
+        m_rows.push_back(
+            {lensThat(&Lens::spansGraphs), finding.severity, &finding.message, {}, source, nullptr, &finding});
     }
     for (const auto* notices : {&m_analysis->notices, &m_model->document->notices}) {
         for (const Notice& notice : *notices) {

@@ -8,7 +8,8 @@
 #include "ui/panels/WrappingDelegate.h"
 #include "ui/scene/QtText.h"
 #include "ui/session/NoteEdits.h"
-#include "ui/session/Session.h"
+#include "ui/session/OpenDocument.h"
+#include "ui/session/View.h"
 
 #include <QHeaderView>
 #include <QLabel>
@@ -28,8 +29,10 @@ T after(std::span<const T> items, T current)
 
 } // namespace
 
-FindingsPanel::FindingsPanel(Session& session)
-    : m_session(session)
+FindingsPanel::FindingsPanel(OpenDocument& document, Edits& edits, View& view)
+    : m_document(document)
+    , m_edits(edits)
+    , m_view(view)
     , m_model(new FindingsModel(this))
     , m_list(new QTreeView)
 {
@@ -61,13 +64,13 @@ FindingsPanel::FindingsPanel(Session& session)
     layout->addLayout(title);
     layout->addWidget(m_list);
 
-    connect(&session, &Session::analysisChanged, this, [this, counts] {
-        m_model->setResults(m_session.model(), m_session.analysis(), m_session.ranks());
+    connect(&document, &OpenDocument::analysisChanged, this, [this, counts] {
+        m_model->setResults(m_document.model(), m_document.analysis(), m_document.ranks());
         counts->setText(toQt(concat(counted(m_model->count(Severity::Error), "error"), " · ",
                                     counted(m_model->count(Severity::Warning), "warning"), " · ",
                                     counted(m_model->count(Severity::Note), "note"))));
     });
-    connect(&session, &Session::modelChanged, this, [this] { setVisible(!m_session.comparison()); });
+    connect(&document, &OpenDocument::modelChanged, this, [this] { setVisible(!m_document.comparison()); });
     onRowChosen(m_list, [this](int) { goTo(m_list->currentIndex()); });
 }
 
@@ -76,16 +79,17 @@ void FindingsPanel::noteCurrent()
     if (m_model->rowCount() == 0)
         return;
     const FindingsModel::Row row = m_model->rowAt(m_model->index(std::max(0, m_list->currentIndex().row()), 0));
-    const GraphModel& model = *m_session.model();
+    const GraphModel& model = *m_document.model();
     if (!row.acrossRanks || row.acrossRanks->places.empty())
-        return addNote(m_session, anchorOf(model, row.nodes.empty() ? Entry() : Entry::of(row.nodes.front())),
-                       *row.message);
+        return addNote(m_document, m_edits, m_view,
+                       anchorOf(model, row.nodes.empty() ? Entry() : Entry::of(row.nodes.front())), *row.message);
     const std::vector<ranks::Place>& places = row.acrossRanks->places;
     const auto here = std::ranges::find(places, model.index, &ranks::Place::graph);
     const ranks::Place place = here == places.end() ? places.front() : *here;
-    addNote(m_session, {Anchor::Kind::Node, std::string(model.document->graphs[place.graph].name(place.node))},
-            *row.message, place.graph);
-    m_session.showGraph(place.graph, place.node);
+    addNote(m_document, m_edits, m_view,
+            {Anchor::Kind::Node, std::string(model.document->graphs[place.graph].name(place.node))}, *row.message,
+            place.graph);
+    m_view.reveal(place.graph, place.node);
 }
 
 void FindingsPanel::goTo(const QModelIndex& index)
@@ -94,17 +98,17 @@ void FindingsPanel::goTo(const QModelIndex& index)
         return noteCurrent();
     const FindingsModel::Row row = m_model->rowAt(index);
     if (row.lens)
-        m_session.setLens(row.lens);
+        m_view.setLens(row.lens);
     if (!row.nodes.empty())
-        m_session.select(Entry::of(after(row.nodes, m_session.selection().node)), Session::Reveal::Yes);
+        m_view.reveal(after(row.nodes, m_view.selection().node));
     if (row.acrossRanks && !row.acrossRanks->places.empty()) {
         const ranks::Place next =
-            after(std::span(row.acrossRanks->places), {m_session.model()->index, m_session.selection().node});
-        m_session.showGraph(next.graph, next.node);
+            after(std::span(row.acrossRanks->places), {m_document.model()->index, m_view.selection().node});
+        m_view.reveal(next.graph, next.node);
     }
     if (index.column() != FindingsModel::SourceColumn || !row.source)
         return;
-    if (const QString path = sourcePathOf(*row.source, m_session.model()->graph.info); !path.isEmpty())
+    if (const QString path = sourcePathOf(*row.source, m_document.model()->graph.info); !path.isEmpty())
         openInEditor(path, row.source->line, this);
 }
 

@@ -7,7 +7,9 @@ class QTreeView;
 namespace fxlens {
 
 class FindingsModel;
-class Session;
+class Edits;
+class OpenDocument;
+class View;
 
 /// Lists the findings. Choosing one switches to its lens and goes to its node; choosing it again goes to its next.
 class FindingsPanel : public QWidget
@@ -15,7 +17,7 @@ class FindingsPanel : public QWidget
     Q_OBJECT
 
 public:
-    explicit FindingsPanel(Session& session);
+    explicit FindingsPanel(OpenDocument& document, Edits& edits, View& view);
 
     /// Makes a note of the finding that was chosen last, or else of the first.
     void noteCurrent();
@@ -23,7 +25,9 @@ public:
 private:
     void goTo(const QModelIndex& index);
 
-    Session& m_session;
+    OpenDocument& m_document;
+    Edits& m_edits;
+    View& m_view;
     FindingsModel* m_model;
     QTreeView* m_list;
 };

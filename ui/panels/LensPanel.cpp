@@ -1,13 +1,13 @@
 #include "ui/panels/LensPanel.h"
 
-#include "ui/session/Session.h"
+#include "ui/session/OpenDocument.h"
 
 namespace fxlens {
 
-LensPanel::LensPanel(Session& session)
-    : m_session(session)
+LensPanel::LensPanel(OpenDocument& document)
+    : m_document(document)
 {
-    connect(&session, &Session::analysisChanged, this, [this] {
+    connect(&document, &OpenDocument::analysisChanged, this, [this] {
         m_current = false;
         refreshIfSeen();
     });
@@ -20,7 +20,7 @@ void LensPanel::showEvent(QShowEvent*)
 
 void LensPanel::refreshIfSeen()
 {
-    if (m_current || !isVisible() || !m_session.analysis())
+    if (m_current || !isVisible() || !m_document.analysis())
         return;
     m_current = true;
     refresh();

@@ -1,44 +1,49 @@
 #include "ui/panels/LensPanels.h"
 
+#include "ui/panels/StructurePanel.h"
 #include "ui/panels/diff/ComparisonPanel.h"
-#include "ui/session/Session.h"
+#include "ui/session/OpenDocument.h"
+#include "ui/session/View.h"
 
 #include <QLayout>
 #include <QScrollArea>
+#include <QStackedWidget>
 
 namespace fxlens {
 
-LensPanels::LensPanels(Session& session)
+// Each is defined in its lens's folder.
+LensUi memoryUi(), cyclesUi(), devicesUi(), allowlistUi(), shardingUi(), fusionUi(), compatUi();
+
+std::span<const LensUi> allLensUis()
 {
-    setObjectName("lensPanels");
-    std::map<const Lens*, QWidget*> pages{
-        {nullptr, makeStructurePanel(session)},
-        {findLens("cycles"), makeCyclesPanel(session)},
-        {findLens("devices"), makeDevicesPanel(session)},
-        {findLens("memory"), makeMemoryPanel(session)},
-        {findLens("sharding"), makeShardingPanel(session)},
-        {findLens("allowlist"), makeAllowlistPanel(session)},
-        {findLens("fusion"), makeFusionPanel(session)},
-        {findLens("compat"), makeCompatPanel(session)},
-    };
-    const auto addPage = [this](QWidget* page) -> QWidget* {
+    static const LensUi rows[] = {memoryUi(),   cyclesUi(), devicesUi(), allowlistUi(),
+                                  shardingUi(), fusionUi(), compatUi()};
+    return rows;
+}
+
+QWidget* makeLensPanels(const LensHost& host)
+{
+    auto* stack = new QStackedWidget;
+    stack->setObjectName("lensPanels");
+    const auto addPage = [stack](QWidget* page) -> QWidget* {
         page->layout()->setContentsMargins(14, 14, 10, 8);
         auto* scroller = new QScrollArea;
         scroller->setFrameShape(QFrame::NoFrame);
         scroller->setFocusPolicy(Qt::NoFocus);
         scroller->setWidgetResizable(true);
         scroller->setWidget(page);
-        addWidget(scroller);
+        stack->addWidget(scroller);
         return scroller;
     };
-    for (auto& [lens, page] : pages)
-        page = addPage(page);
-    const auto follow = [this, &session, pages, comparison = addPage(makeComparisonPanel(session))] {
-        setCurrentWidget(session.comparison() ? comparison : pages.at(session.lens()));
+    std::map<const Lens*, QWidget*> pages{{nullptr, addPage(makeStructurePanel(host.document, host.edits, host.view))}};
+    for (const LensUi& row : allLensUis())
+        pages[findLens(row.id)] = addPage(row.makePanel(host));
+    const auto follow = [stack, host, pages, comparison = addPage(makeComparisonPanel(host.document, host.view))] {
+        stack->setCurrentWidget(host.document.comparison() ? comparison : pages.at(host.view.lens()));
     };
-    for (const auto signal : {&Session::lensChanged, &Session::comparisonChanged})
-        connect(&session, signal, this, follow);
+    QObject::connect(&host.view, &View::lensChanged, stack, follow); // which a comparison also sends
     follow();
+    return stack;
 }
 
 } // namespace fxlens

@@ -1,26 +1,49 @@
 #pragma once
 
-#include <QStackedWidget>
+#include "core/layout/view/GraphModel.h"
+#include "core/lenses/Analysis.h"
+
+#include <QString>
+#include <functional>
+
+class QMenu;
+class QWidget;
 
 namespace fxlens {
 
-class Session;
+class Edits;
+class OpenDocument;
+class View;
 
-/// The panel of the current lens.
-class LensPanels : public QStackedWidget
-{
-public:
-    explicit LensPanels(Session& session);
+/// What a window offers to the rows below. Each hands on the parts that its widgets need.
+struct LensHost {
+    OpenDocument& document;
+    Edits& edits;
+    View& view;
+    /// Has the user click a node.
+    std::function<void(const QString& prompt, std::function<void(NodeId)> use)> pickNode;
 };
 
-/// Each follows the session for as long as it lives.
-[[nodiscard]] QWidget* makeStructurePanel(Session& session);
-[[nodiscard]] QWidget* makeCyclesPanel(Session& session);
-[[nodiscard]] QWidget* makeDevicesPanel(Session& session);
-[[nodiscard]] QWidget* makeMemoryPanel(Session& session);
-[[nodiscard]] QWidget* makeShardingPanel(Session& session);
-[[nodiscard]] QWidget* makeAllowlistPanel(Session& session);
-[[nodiscard]] QWidget* makeFusionPanel(Session& session);
-[[nodiscard]] QWidget* makeCompatPanel(Session& session);
+/// All that the window knows of one lens. Only the id and the panel are needed.
+struct LensUi {
+    std::string_view id;
+    QWidget* (*makePanel)(const LensHost&) = nullptr;
+    /// A pane under the canvas, which shows and hides itself.
+    QWidget* (*makePane)(const LensHost&) = nullptr;
+    int paneHeight = 0;
+    /// Adds what it can do with the selected entry, which may be empty, whichever lens is shown.
+    void (*addMenuEntries)(QMenu&, const LensHost&, const Entry&) = nullptr;
+    /// A row in the details of a node, which is left out if its text is empty.
+    const char* detailLabel = "";
+    std::string (*detailText)(const Analysis&, NodeId) = nullptr;
+    /// The files of the samples that open in this lens.
+    std::vector<std::string_view> samples = {};
+};
+
+/// In the order of their panes and menu entries.
+[[nodiscard]] std::span<const LensUi> allLensUis();
+
+/// Shows the panel of the current lens, or of the comparison.
+[[nodiscard]] QWidget* makeLensPanels(const LensHost& host);
 
 } // namespace fxlens

@@ -1,15 +1,15 @@
 #include "ui/panels/NodeField.h"
 
 #include "ui/scene/QtText.h"
-#include "ui/session/Session.h"
+#include "ui/session/OpenDocument.h"
 
 #include <QCompleter>
 #include <QStringListModel>
 
 namespace fxlens {
 
-NodeField::NodeField(Session& session, const QString& name)
-    : m_session(session)
+NodeField::NodeField(OpenDocument& document, const QString& name)
+    : m_document(document)
 {
     setObjectName(name);
     setAccessibleName(name);
@@ -19,18 +19,18 @@ NodeField::NodeField(Session& session, const QString& name)
     setCompleter(new QCompleter(names, this));
     connect(this, &QLineEdit::textEdited, this,
             [this, names](const QString& text) { names->setStringList(namesLike(text)); });
-    connect(&session, &Session::modelChanged, this, &QLineEdit::clear);
+    connect(&document, &OpenDocument::modelChanged, this, &QLineEdit::clear);
 }
 
 NodeId NodeField::node() const
 {
-    return m_session.model() ? m_session.model()->graph.find(text().trimmed().toStdString()) : NodeId();
+    return m_document.model() ? m_document.model()->graph.find(text().trimmed().toStdString()) : NodeId();
 }
 
 QStringList NodeField::namesLike(const QString& start) const
 {
     constexpr qsizetype MostNames = 50;
-    const Graph& graph = m_session.model()->graph;
+    const Graph& graph = m_document.model()->graph;
     const std::string wanted = start.toStdString();
     QStringList names;
     for (const NodeId node : graph.nodes()) {

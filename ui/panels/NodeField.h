@@ -6,13 +6,13 @@
 
 namespace fxlens {
 
-class Session;
+class OpenDocument;
 
 /// A field for the name of a node of the open graph, with completion.
 class NodeField : public QLineEdit
 {
 public:
-    NodeField(Session& session, const QString& name);
+    NodeField(OpenDocument& document, const QString& name);
 
     /// Invalid if no node has the name.
     [[nodiscard]] NodeId node() const;
@@ -20,7 +20,7 @@ public:
 private:
     [[nodiscard]] QStringList namesLike(const QString& start) const;
 
-    Session& m_session;
+    OpenDocument& m_document;
 };
 
 } // namespace fxlens

@@ -4,7 +4,9 @@
 #include "core/settings/AnnotationEdits.h"
 #include "ui/panels/Parts.h"
 #include "ui/scene/QtText.h"
-#include "ui/session/Session.h"
+#include "ui/session/Edits.h"
+#include "ui/session/OpenDocument.h"
+#include "ui/session/View.h"
 
 #include <QLabel>
 #include <QTreeWidget>
@@ -13,12 +15,12 @@
 namespace fxlens {
 namespace {
 
-void fill(QTreeWidget* list, const Session& session)
+void fill(QTreeWidget* list, const OpenDocument& document, const Edits& edits)
 {
     constexpr int MostRowsInView = 5;
     list->clear();
-    const GraphModel& model = *session.model();
-    const std::vector<Note>& notes = session.settings().annotations.notes;
+    const GraphModel& model = *document.model();
+    const std::vector<Note>& notes = edits.settings().annotations.notes;
     const std::string key = notes.empty() ? "" : graphKey(*model.document, model.index);
     for (const Note& note : notes) {
         const bool here = note.graph.empty() || note.graph == key;
@@ -34,7 +36,7 @@ void fill(QTreeWidget* list, const Session& session)
 
 } // namespace
 
-QWidget* makeNotesList(Session& session)
+QWidget* makeNotesList(OpenDocument& document, Edits& edits, View& view)
 {
     auto* section = new QWidget;
     QTreeWidget* list = makeList("Notes", 2);
@@ -44,18 +46,19 @@ QWidget* makeNotesList(Session& session)
     layout->addWidget(list);
     section->hide();
 
-    const auto followSelection = [list, &session] {
-        const auto index = session.selectedNote();
+    const auto followSelection = [list, &view] {
+        const auto index = view.selectedNote();
         list->setCurrentItem(index ? list->topLevelItem(static_cast<int>(*index)) : nullptr);
     };
-    QObject::connect(&session, &Session::analysisChanged, list, [section, list, &session, followSelection] {
-        section->setVisible(!session.settings().annotations.notes.empty());
-        if (!section->isHidden())
-            fill(list, session);
-        followSelection();
-    });
-    QObject::connect(&session, &Session::selectionChanged, list, followSelection);
-    onRowChosen(list, [&session](int row) { session.selectNote(static_cast<std::size_t>(row), Session::Reveal::Yes); });
+    QObject::connect(&document, &OpenDocument::analysisChanged, list,
+                     [section, list, &document, &edits, followSelection] {
+                         section->setVisible(!edits.settings().annotations.notes.empty());
+                         if (!section->isHidden())
+                             fill(list, document, edits);
+                         followSelection();
+                     });
+    QObject::connect(&view, &View::selectionChanged, list, followSelection);
+    onRowChosen(list, [&view](int row) { view.selectNote(static_cast<std::size_t>(row), View::Reveal::Yes); });
     return section;
 }
 

@@ -2,7 +2,8 @@
 
 #include "ui/panels/OutlineModel.h"
 #include "ui/panels/Parts.h"
-#include "ui/session/Session.h"
+#include "ui/session/OpenDocument.h"
+#include "ui/session/View.h"
 
 #include <QLabel>
 #include <QPainter>
@@ -47,8 +48,9 @@ public:
 
 } // namespace
 
-OutlinePanel::OutlinePanel(Session& session)
-    : m_session(session)
+OutlinePanel::OutlinePanel(OpenDocument& document, View& view)
+    : m_document(document)
+    , m_view(view)
     , m_model(new OutlineModel(this))
     , m_tree(new QTreeView)
 {
@@ -68,25 +70,25 @@ OutlinePanel::OutlinePanel(Session& session)
     layout->addWidget(heading);
     layout->addWidget(m_tree);
 
-    connect(&session, &Session::modelChanged, this, [this] {
+    connect(&document, &OpenDocument::modelChanged, this, [this] {
         const QScopedValueRollback following(m_following, true);
-        m_model->setGraph(m_session.model());
+        m_model->setGraph(m_document.model());
     });
     const auto showFindings = [this] {
-        if (m_session.model())
-            m_model->setFindings(m_session.analysis()->reportOf(m_session.lens())->findings);
+        if (m_document.model())
+            m_model->setFindings(m_document.analysis()->reportOf(m_view.lens())->findings);
         m_tree->viewport()->update();
     };
-    connect(&session, &Session::analysisChanged, this, showFindings);
-    connect(&session, &Session::lensChanged, this, showFindings);
-    connect(&session, &Session::viewChanged, this, [this] { followView({}); });
-    connect(&session, &Session::selectionChanged, this, &OutlinePanel::followSelection);
+    connect(&document, &OpenDocument::analysisChanged, this, showFindings);
+    connect(&view, &View::lensChanged, this, showFindings);
+    connect(&view, &View::viewChanged, this, [this] { followView({}); });
+    connect(&view, &View::selectionChanged, this, &OutlinePanel::followSelection);
 
     connect(m_tree, &QTreeView::expanded, this, [this](const QModelIndex& index) { setOpen(index, true); });
     connect(m_tree, &QTreeView::collapsed, this, [this](const QModelIndex& index) { setOpen(index, false); });
     const auto select = [this](const QModelIndex& index) {
         if (!m_following && index.isValid())
-            m_session.select(m_model->entryAt(index), Session::Reveal::Yes);
+            m_view.select(m_model->entryAt(index), View::Reveal::Yes);
     };
     connect(m_tree->selectionModel(), &QItemSelectionModel::selectionChanged, this,
             [this, select] { select(m_tree->selectionModel()->selectedRows().value(0)); });
@@ -97,11 +99,11 @@ OutlinePanel::OutlinePanel(Session& session)
 void OutlinePanel::followView(const QModelIndex& parent)
 {
     const QScopedValueRollback following(m_following, true);
-    const OpenGroups& open = m_session.view().open;
+    const OpenGroups& open = m_view.state().open;
     for (int row = 0; row < m_model->rowCount(parent); ++row) {
         const QModelIndex index = m_model->index(row, 0, parent);
         const Entry entry = m_model->entryAt(index);
-        const auto groups = m_session.model()->groupsOf(entry);
+        const auto groups = m_document.model()->groupsOf(entry);
         const bool anyOpen =
             std::any_of(groups.begin(), groups.end(), [&](GroupId group) { return open.contains(group); });
         if (!groups.empty() && (anyOpen || !entry.isStack()))
@@ -114,7 +116,7 @@ void OutlinePanel::followView(const QModelIndex& parent)
 void OutlinePanel::followSelection()
 {
     const QScopedValueRollback following(m_following, true);
-    QModelIndex shown = m_model->indexOf(m_session.selection());
+    QModelIndex shown = m_model->indexOf(m_view.selection());
     for (QModelIndex above = shown.parent(); above.isValid(); above = above.parent()) {
         if (!m_tree->isExpanded(above))
             shown = above;
@@ -127,15 +129,15 @@ void OutlinePanel::setOpen(const QModelIndex& index, bool open)
     const Entry entry = m_model->entryAt(index);
     if (m_following || (open && entry.isStack()))
         return;
-    ViewState view = m_session.view();
-    for (const GroupId group : m_session.model()->groupsOf(entry)) {
+    ViewState view = m_view.state();
+    for (const GroupId group : m_document.model()->groupsOf(entry)) {
         if (open)
             view.open.insert(group);
         else
             view.open.erase(group);
     }
-    m_session.setView(std::move(view));
-    m_session.select(entry, Session::Reveal::Yes);
+    m_view.setState(std::move(view));
+    m_view.select(entry, View::Reveal::Yes);
 }
 
 } // namespace fxlens

@@ -7,23 +7,25 @@ class QTreeView;
 namespace fxlens {
 
 class OutlineModel;
-class Session;
+class OpenDocument;
+class View;
 
 /// The tree of groups. Opening, closing and selecting here does the same on the canvas, and the other way round.
 class OutlinePanel : public QWidget
 {
 public:
-    explicit OutlinePanel(Session& session);
+    explicit OutlinePanel(OpenDocument& document, View& view);
 
 private:
     void followView(const QModelIndex& parent);
     void followSelection();
     void setOpen(const QModelIndex& index, bool open);
 
-    Session& m_session;
+    OpenDocument& m_document;
+    View& m_view;
     OutlineModel* m_model;
     QTreeView* m_tree;
-    bool m_following = false; ///< The tree is being changed to match the session, and not by the user.
+    bool m_following = false; ///< The tree is being changed to match the view, and not by the user.
 };
 
 } // namespace fxlens

@@ -4,7 +4,7 @@
 #include "core/workspace/Script.h"
 #include "ui/scene/QtText.h"
 #include "ui/scene/Theme.h"
-#include "ui/session/Session.h"
+#include "ui/session/OpenDocument.h"
 
 #include <QClipboard>
 #include <QGuiApplication>
@@ -15,8 +15,8 @@
 
 namespace fxlens {
 
-ScriptPreview::ScriptPreview(Session& session, QWidget* parent)
-    : LensPanel(session)
+ScriptPreview::ScriptPreview(OpenDocument& document, QWidget* parent)
+    : LensPanel(document)
     , m_text(new QPlainTextEdit)
 {
     setParent(parent, Qt::Dialog);
@@ -45,18 +45,18 @@ ScriptPreview::ScriptPreview(Session& session, QWidget* parent)
 void ScriptPreview::refresh()
 {
     try {
-        const Loaded own = m_session.ownGraph();
+        const Loaded& own = m_document.ownGraph();
         m_text->setPlainText(toQt(pythonScript(*own.analysis, own.model->graph.info)));
     } catch (const Error& error) {
         m_text->setPlainText("# " + displayed(error.what()));
     }
 }
 
-void showScriptPreview(Session& session, QWidget& widget)
+void showScriptPreview(OpenDocument& document, QWidget& widget)
 {
     QWidget* preview = widget.window()->findChild<QWidget*>("scriptPreview");
     if (!preview)
-        preview = new ScriptPreview(session, widget.window());
+        preview = new ScriptPreview(document, widget.window());
     preview->show();
     preview->raise();
 }

@@ -10,7 +10,7 @@ namespace fxlens {
 class ScriptPreview : public LensPanel
 {
 public:
-    ScriptPreview(Session& session, QWidget* parent);
+    ScriptPreview(OpenDocument& document, QWidget* parent);
 
 protected:
     void refresh() override;
@@ -20,6 +20,6 @@ private:
 };
 
 /// Shows the one preview of the window that `widget` is in.
-void showScriptPreview(Session& session, QWidget& widget);
+void showScriptPreview(OpenDocument& document, QWidget& widget);
 
 } // namespace fxlens

@@ -1,8 +1,10 @@
-#include "ui/panels/LensPanels.h"
+#include "ui/panels/StructurePanel.h"
+
 #include "ui/panels/NotesList.h"
 #include "ui/panels/Parts.h"
 #include "ui/scene/QtText.h"
-#include "ui/session/Session.h"
+#include "ui/session/OpenDocument.h"
+#include "ui/session/View.h"
 
 #include <QLabel>
 #include <QTreeWidget>
@@ -15,22 +17,23 @@ namespace {
 class StructurePanel : public QWidget
 {
 public:
-    explicit StructurePanel(Session& session)
-        : m_session(session)
+    explicit StructurePanel(OpenDocument& document, Edits& edits, View& view)
+        : m_document(document)
+        , m_view(view)
         , m_list(makeList("Operators", 2))
     {
         auto* layout = new QVBoxLayout(this);
-        layout->addWidget(makeNotesList(session));
+        layout->addWidget(makeNotesList(document, edits, view));
         layout->addWidget(makeHeading("Operators"));
         layout->addWidget(m_list);
-        connect(&session, &Session::modelChanged, this, &StructurePanel::refresh);
+        connect(&document, &OpenDocument::modelChanged, this, &StructurePanel::refresh);
         onRowChosen(m_list, [this](int row) { goToNext(m_names[static_cast<std::size_t>(row)]); });
     }
 
 private:
     [[nodiscard]] std::string_view operatorOf(NodeId node) const
     {
-        const GraphModel& model = *m_session.model();
+        const GraphModel& model = *m_document.model();
         const std::string& name = model.operators[node].name;
         return name.empty() ? opName(model.graph.op(node)) : name;
     }
@@ -39,7 +42,7 @@ private:
     {
         constexpr std::size_t MostRows = 200;
         std::unordered_map<std::string_view, std::size_t> counts;
-        for (const NodeId node : m_session.model()->graph.nodes())
+        for (const NodeId node : m_document.model()->graph.nodes())
             ++counts[operatorOf(node)];
         std::vector<std::pair<std::string_view, std::size_t>> rows(counts.begin(), counts.end());
         const auto end = rows.begin() + static_cast<std::ptrdiff_t>(std::min(rows.size(), MostRows));
@@ -56,25 +59,26 @@ private:
 
     void goToNext(std::string_view name)
     {
-        const std::size_t count = m_session.model()->graph.nodeCount();
-        const NodeId selected = m_session.selection().node;
+        const std::size_t count = m_document.model()->graph.nodeCount();
+        const NodeId selected = m_view.selection().node;
         for (std::size_t step = 0; step < count; ++step) {
             const NodeId node(((selected.valid() ? selected.index + 1 : 0) + step) % count);
             if (operatorOf(node) == name)
-                return m_session.select(Entry::of(node), Session::Reveal::Yes);
+                return m_view.reveal(node);
         }
     }
 
-    Session& m_session;
+    OpenDocument& m_document;
+    View& m_view;
     QTreeWidget* m_list;
     std::vector<std::string> m_names;
 };
 
 } // namespace
 
-QWidget* makeStructurePanel(Session& session)
+QWidget* makeStructurePanel(OpenDocument& document, Edits& edits, View& view)
 {
-    return new StructurePanel(session);
+    return new StructurePanel(document, edits, view);
 }
 
 } // namespace fxlens

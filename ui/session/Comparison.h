@@ -2,7 +2,6 @@
 
 #include "core/comparison/MergedGraph.h"
 #include "core/comparison/Totals.h"
-#include "ui/session/Loading.h"
 
 namespace fxlens {
 
@@ -13,17 +12,12 @@ struct ComparisonRequest {
     bool swapped = false;             ///< The open graph is A, and not B.
 };
 
-/// A comparison that a session shows in the place of its own graph.
+/// A comparison that is shown in the place of the open graph.
 struct Comparison {
     ComparisonRequest request;
     std::array<std::string, 2> names; ///< Of A and B.
     std::vector<TotalRow> totals;
     MergedGraph merged;
-
-    /// What the session returns to.
-    Loaded own;
-    Settings ownSettings;
-    const Lens* ownLens = nullptr;
 };
 
 } // namespace fxlens

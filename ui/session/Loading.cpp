@@ -17,8 +17,8 @@ Analyser::Analyser(const std::shared_ptr<const GraphModel>& model, bool grouped,
 
 std::shared_ptr<const Analysis> Analyser::analyse(const Settings& settings, const std::stop_token& stop)
 {
-    return withInput(settings, [&](const LensInput& input) {
-        throwIfStopped(stop);
+    return withInput(settings, [&](LensInput input) {
+        input.stop = stop;
         Analysis analysis = fxlens::analyse(input, m_latest.get());
         analysis.notices = staleEdits(settings, input.document);
         for (Notice& notice : settingsNotices(settings, input.graph().info))

@@ -20,7 +20,7 @@ public:
     /// `grouped` says whether the model's tree is the real one.
     Analyser(const std::shared_ptr<const GraphModel>& model, bool grouped, compute::EngineChoice engine);
 
-    /// Throws Cancelled if it is stopped while it waits for its turn.
+    /// Throws Cancelled if it is stopped.
     [[nodiscard]] std::shared_ptr<const Analysis> analyse(const Settings& settings, const std::stop_token& stop = {});
 
     /// Calls `use` with the input that a lens would get, for questions that go beyond its report.

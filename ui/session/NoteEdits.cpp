@@ -2,74 +2,77 @@
 
 #include "core/settings/AnnotationEdits.h"
 #include "ui/scene/QtText.h"
-#include "ui/session/Session.h"
+#include "ui/session/Edits.h"
+#include "ui/session/OpenDocument.h"
+#include "ui/session/View.h"
 
 namespace fxlens {
 namespace {
 
-std::string keyOf(const Session& session)
+std::string keyOf(const OpenDocument& document)
 {
-    return graphKey(*session.model()->document, session.model()->index);
+    return graphKey(*document.model()->document, document.model()->index);
 }
 
-void editNote(Session& session, const QString& description, std::size_t index, const std::function<void(Note&)>& change)
+void editNote(Edits& edits, const QString& description, std::size_t index, const std::function<void(Note&)>& change)
 {
-    Settings settings = session.settings();
+    Settings settings = edits.settings();
     if (index >= settings.annotations.notes.size())
         return;
     change(settings.annotations.notes[index]);
-    session.edit(description, std::move(settings));
+    edits.edit(description, std::move(settings));
 }
 
 } // namespace
 
-void addNote(Session& session, const Anchor& anchor, const std::string& text, std::optional<std::size_t> graph)
+void addNote(OpenDocument& document, Edits& edits, View& view, const Anchor& anchor, const std::string& text,
+             std::optional<std::size_t> graph)
 {
-    Settings settings = session.settings();
+    Settings settings = edits.settings();
     const std::size_t index = settings.annotations.notes.size();
     if (index >= limits::Notes)
-        return emit session.failed(toQt(concat("A workspace holds at most ", counted(limits::Notes, "note"), ".")));
+        return emit edits.failed(toQt(concat("A workspace holds at most ", counted(limits::Notes, "note"), ".")));
     settings.annotations.notes.push_back(
-        {graph ? graphKey(*session.model()->document, *graph) : keyOf(session), anchor, text});
-    session.edit("Add Note", std::move(settings));
-    session.selectNote(index, Session::Reveal::Yes);
+        {graph ? graphKey(*document.model()->document, *graph) : keyOf(document), anchor, text});
+    edits.edit("Add Note", std::move(settings));
+    view.selectNote(index, View::Reveal::Yes);
 }
 
-void setNoteText(Session& session, std::size_t index, const std::string& text)
+void setNoteText(Edits& edits, std::size_t index, const std::string& text)
 {
-    editNote(session, "Edit Note", index, [&](Note& note) { note.text = text; });
+    editNote(edits, "Edit Note", index, [&](Note& note) { note.text = text; });
 }
 
-void moveNote(Session& session, std::size_t index, std::optional<Note::Offset> offset)
+void moveNote(Edits& edits, std::size_t index, std::optional<Note::Offset> offset)
 {
-    editNote(session, "Move Note", index, [&](Note& note) { note.offset = offset; });
+    editNote(edits, "Move Note", index, [&](Note& note) { note.offset = offset; });
 }
 
-void removeNote(Session& session, std::size_t index)
+void removeNote(Edits& edits, std::size_t index)
 {
-    Settings settings = session.settings();
+    Settings settings = edits.settings();
     std::vector<Note>& notes = settings.annotations.notes;
     if (index >= notes.size())
         return;
     notes.erase(notes.begin() + static_cast<std::ptrdiff_t>(index));
-    session.edit("Delete Note", std::move(settings));
+    edits.edit("Delete Note", std::move(settings));
 }
 
-void highlightSelection(Session& session, std::optional<Hue> hue)
+void highlightSelection(OpenDocument& document, Edits& edits, View& view, std::optional<Hue> hue)
 {
     std::vector<std::string> names;
-    for (const NodeId node : session.selectedNodes())
-        names.emplace_back(session.model()->graph.name(node));
-    Settings settings = session.settings();
-    highlightNodes(settings.annotations, keyOf(session), names, hue);
-    session.edit(hue ? "Highlight" : "Remove Highlight", std::move(settings));
+    for (const NodeId node : view.selectedNodes())
+        names.emplace_back(document.model()->graph.name(node));
+    Settings settings = edits.settings();
+    highlightNodes(settings.annotations, keyOf(document), names, hue);
+    edits.edit(hue ? "Highlight" : "Remove Highlight", std::move(settings));
 }
 
-void setDiagramTitle(Session& session, const std::string& title)
+void setDiagramTitle(Edits& edits, const std::string& title)
 {
-    Settings settings = session.settings();
+    Settings settings = edits.settings();
     settings.annotations.title = title;
-    session.edit("Set Title", std::move(settings), Session::Merge::Yes);
+    edits.edit("Set Title", std::move(settings), Edits::Merge::Yes);
 }
 
 } // namespace fxlens

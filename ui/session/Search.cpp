@@ -1,15 +1,17 @@
 #include "ui/session/Search.h"
 
 #include "ui/scene/QtText.h"
+#include "ui/session/OpenDocument.h"
 #include "ui/session/Query.h"
-#include "ui/session/Session.h"
+#include "ui/session/View.h"
 
 namespace fxlens {
 
-Search::Search(Session& session)
-    : m_session(session)
+Search::Search(OpenDocument& document, View& view)
+    : m_document(document)
+    , m_view(view)
 {
-    connect(&session, &Session::modelChanged, this, [this] {
+    connect(&document, &OpenDocument::modelChanged, this, [this] {
         m_hits.clear();
         setQuery(m_query);
     });
@@ -20,12 +22,12 @@ void Search::setQuery(const QString& query)
 {
     m_query = query.trimmed();
     m_waitingStep = 0;
-    if (m_query.isEmpty() || !m_session.model()) {
+    if (m_query.isEmpty() || !m_document.model()) {
         m_job.cancel();
         show({}, {});
         return;
     }
-    m_job.start([this, model = m_session.model(), query = m_query](const std::stop_token& stop) {
+    m_job.start([this, model = m_document.model(), query = m_query](const std::stop_token& stop) {
         return [this, hits = findNodes(*model, query, stop)] { show(hits, {}); };
     });
 }
@@ -47,14 +49,14 @@ void Search::step(int direction)
     if (isSearching() || m_hits.empty())
         return;
     const std::size_t count = m_hits.size();
-    const auto exact = std::find(m_hits.begin(), m_hits.end(), m_session.model()->graph.find(m_query.toStdString()));
+    const auto exact = std::find(m_hits.begin(), m_hits.end(), m_document.model()->graph.find(m_query.toStdString()));
     if (m_current)
         m_current = (*m_current + (direction > 0 ? 1 : count - 1)) % count;
     else if (exact != m_hits.end()) // a node's whole name goes to that node first
         m_current = exact - m_hits.begin();
     else
         m_current = direction > 0 ? 0 : count - 1;
-    m_session.select(Entry::of(m_hits[*m_current]), Session::Reveal::Yes);
+    m_view.reveal(m_hits[*m_current]);
     emit changed();
 }
 

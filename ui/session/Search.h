@@ -5,7 +5,8 @@
 
 namespace fxlens {
 
-class Session;
+class OpenDocument;
+class View;
 
 /// The hits of the search box in the open graph, and the user's place among them.
 class Search : public QObject
@@ -13,7 +14,7 @@ class Search : public QObject
     Q_OBJECT
 
 public:
-    explicit Search(Session& session);
+    explicit Search(OpenDocument& document, View& view);
 
     void setQuery(const QString& query);
     /// Selects and reveals the next or the previous hit, once the search is done.
@@ -30,7 +31,8 @@ signals:
 private:
     void show(std::vector<NodeId> hits, const QString& problem);
 
-    Session& m_session;
+    OpenDocument& m_document;
+    View& m_view;
     QString m_query;
     QString m_problem;
     std::vector<NodeId> m_hits;

@@ -1,6 +1,7 @@
 #include "ui/window/Banner.h"
 
-#include "ui/session/Session.h"
+#include "ui/session/OpenDocument.h"
+#include "ui/session/View.h"
 
 #include <QEvent>
 #include <QHBoxLayout>
@@ -11,9 +12,10 @@
 
 namespace fxlens {
 
-Banner::Banner(Session& session, QWidget* parent)
+Banner::Banner(OpenDocument& document, View& view, QWidget* parent)
     : QFrame(parent)
-    , m_session(session)
+    , m_document(document)
+    , m_view(view)
     , m_label(new QLabel)
     , m_progress(new QProgressBar)
     , m_button(new QPushButton)
@@ -40,9 +42,9 @@ Banner::Banner(Session& session, QWidget* parent)
         m_slow = true;
         refresh();
     });
-    connect(&session, &Session::busyChanged, this, [this] {
-        m_slow = m_slow && m_session.isBusy();
-        if (!m_session.isBusy())
+    connect(&view, &View::busyChanged, this, [this] {
+        m_slow = m_slow && m_view.isBusy();
+        if (!m_view.isBusy())
             m_slowTimer.stop();
         else if (!m_slowTimer.isActive())
             m_slowTimer.start();
@@ -50,9 +52,10 @@ Banner::Banner(Session& session, QWidget* parent)
     });
     m_briefTimer.setSingleShot(true);
     connect(&m_briefTimer, &QTimer::timeout, this, [this] { showPrompt({}); });
-    connect(&session, &Session::failed, this, &Banner::showProblem);
-    connect(&session, &Session::modelChanged, this, [this] { showProblem({}); });
-    connect(m_button, &QPushButton::clicked, this, [this] { m_slow ? m_session.cancel() : showProblem({}); });
+    connect(&document, &OpenDocument::failed, this, &Banner::showProblem);
+    connect(&view, &View::failed, this, &Banner::showProblem);
+    connect(&document, &OpenDocument::modelChanged, this, [this] { showProblem({}); });
+    connect(m_button, &QPushButton::clicked, this, [this] { m_slow ? m_view.cancel() : showProblem({}); });
 }
 
 void Banner::floatOver(QWidget& widget)
@@ -90,15 +93,24 @@ bool Banner::eventFilter(QObject*, QEvent* event)
     return false;
 }
 
+QString Banner::activity() const
+{
+    if (m_document.isReading())
+        return "Reading…";
+    if (m_document.isAnalysing())
+        return "Analysing…";
+    return m_view.layoutEngine() == LayoutEngine::Dot ? "Waiting for Graphviz…" : "Laying out…";
+}
+
 void Banner::refresh()
 {
     const bool problem = !m_slow && !m_problem.isEmpty();
-    m_label->setText(m_slow ? m_session.activity() : problem ? m_problem : m_prompt);
+    m_label->setText(m_slow ? activity() : problem ? m_problem : m_prompt);
     if (m_label->text().isEmpty())
         return hide();
     m_progress->setVisible(m_slow);
-    m_progress->setRange(0, m_session.progress() < 0 ? 0 : 100);
-    m_progress->setValue(static_cast<int>(m_session.progress() * 100));
+    m_progress->setRange(0, m_document.progress() < 0 ? 0 : 100);
+    m_progress->setValue(static_cast<int>(m_document.progress() * 100));
     m_button->setVisible(m_slow || problem);
     m_button->setText(m_slow ? "Cancel" : "Dismiss");
     if (property("problem").toBool() != problem) {
@@ -110,7 +122,7 @@ void Banner::refresh()
     const int width = std::min(
         {m_label->fontMetrics().horizontalAdvance(m_label->text()) + controls, parentWidget()->width() - 40, 760});
     layout()->invalidate();
-    const int belowBreadcrumb = m_session.model() ? 52 : 12;
+    const int belowBreadcrumb = m_document.model() ? 52 : 12;
     setGeometry((parentWidget()->width() - width) / 2, belowBreadcrumb, width, heightForWidth(width));
     raise();
     show();

@@ -9,14 +9,15 @@ class QPushButton;
 
 namespace fxlens {
 
-class Session;
+class OpenDocument;
+class View;
 
 /// A strip that floats at the top of its parent, for slow work with its Cancel button, for failures, and for hints.
 /// It never takes the focus and never blocks.
 class Banner : public QFrame
 {
 public:
-    Banner(Session& session, QWidget* parent);
+    Banner(OpenDocument& document, View& view, QWidget* parent);
 
     void floatOver(QWidget& widget);
 
@@ -31,9 +32,11 @@ protected:
     bool eventFilter(QObject* watched, QEvent* event) override;
 
 private:
+    [[nodiscard]] QString activity() const;
     void refresh();
 
-    Session& m_session;
+    OpenDocument& m_document;
+    View& m_view;
     QLabel* m_label;
     QProgressBar* m_progress;
     QPushButton* m_button;

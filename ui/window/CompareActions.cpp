@@ -5,7 +5,7 @@
 #include "ui/scene/QtText.h"
 #include "ui/session/Comparison.h"
 #include "ui/session/MenuText.h"
-#include "ui/session/Session.h"
+#include "ui/session/OpenDocument.h"
 
 #include <QFileDialog>
 #include <QInputDialog>
@@ -14,11 +14,11 @@
 namespace fxlens {
 namespace {
 
-void chooseFile(Session& session, QWidget* window)
+void chooseFile(OpenDocument& document, QWidget* window)
 {
-    const QString folder = session.paths().empty() ? QString() : QFileInfo(toQt(session.paths().front())).path();
+    const QString folder = document.paths().empty() ? QString() : QFileInfo(toQt(document.paths().front())).path();
     if (const QString path = QFileDialog::getOpenFileName(window, "Compare with", folder); !path.isEmpty())
-        session.compare({{path.toStdString()}});
+        document.compare({{path.toStdString()}});
 }
 
 /// The position of the chosen item, or -1.
@@ -29,9 +29,9 @@ qsizetype chooseItem(QWidget* window, const QString& prompt, const QStringList& 
     return chosen ? items.indexOf(item) : -1;
 }
 
-void chooseGraph(Session& session, QWidget* window)
+void chooseGraph(OpenDocument& document, QWidget* window)
 {
-    const std::shared_ptr<const GraphModel> own = session.ownGraph().model;
+    const std::shared_ptr<const GraphModel> own = document.ownGraph().model;
     QStringList items;
     std::vector<std::size_t> indices;
     for (std::size_t index = 0; index < own->document->graphs.size(); ++index) {
@@ -43,7 +43,7 @@ void chooseGraph(Session& session, QWidget* window)
         indices.push_back(index);
     }
     if (const qsizetype item = chooseItem(window, "Compare the open graph with this one:", items); item >= 0)
-        session.compare({.graph = indices[static_cast<std::size_t>(item)]});
+        document.compare({.graph = indices[static_cast<std::size_t>(item)]});
 }
 
 std::set<std::int64_t> otherRanks(const GraphModel& own)
@@ -56,51 +56,51 @@ std::set<std::int64_t> otherRanks(const GraphModel& own)
     return ranks;
 }
 
-void chooseRank(Session& session, QWidget* window)
+void chooseRank(OpenDocument& document, QWidget* window)
 {
-    const std::shared_ptr<const GraphModel> own = session.ownGraph().model;
+    const std::shared_ptr<const GraphModel> own = document.ownGraph().model;
     const std::set<std::int64_t> ranks = otherRanks(*own);
     QStringList items;
     for (const std::int64_t rank : ranks)
         items << QString::number(rank);
     if (const qsizetype item = chooseItem(window, "Compare the open graph with that of this rank:", items); item >= 0)
-        session.compare(
+        document.compare(
             {.graph = counterpartOf(*own->document, own->index, *own->document, *std::next(ranks.begin(), item))});
 }
 
 } // namespace
 
-void addCompareActions(QMenu& menu, Session& session)
+void addCompareActions(QMenu& menu, OpenDocument& document, View& view)
 {
     QWidget* window = menu.parentWidget()->window();
     const auto add = [&](QMenu& to, const QString& text, const QKeySequence& keys, const std::function<void()>& act,
                          const std::function<bool(const GraphModel&)>& applies) {
-        QAction* action = to.addAction(text, keys, &session, act);
+        QAction* action = to.addAction(text, keys, &to, act);
         action->setObjectName(objectNameFor(text));
         action->setEnabled(false);
-        QObject::connect(&session, &Session::modelChanged, action,
-                         [action, applies, &session] { action->setEnabled(applies(*session.ownGraph().model)); });
+        QObject::connect(&document, &OpenDocument::modelChanged, action,
+                         [action, applies, &document] { action->setEnabled(applies(*document.ownGraph().model)); });
     };
     add(
-        menu, "&Compare with…", Qt::CTRL | Qt::Key_D, [&session, window] { chooseFile(session, window); },
+        menu, "&Compare with…", Qt::CTRL | Qt::Key_D, [&document, window] { chooseFile(document, window); },
         [](const GraphModel&) { return true; });
 
     QMenu& more = *menu.addMenu("Co&mparison");
     add(
-        more, "Compare with Another &Graph…", {}, [&session, window] { chooseGraph(session, window); },
+        more, "Compare with Another &Graph…", {}, [&document, window] { chooseGraph(document, window); },
         [](const GraphModel& own) { return own.document->graphs.size() > 1; });
     add(
-        more, "Compare with Another &Rank…", {}, [&session, window] { chooseRank(session, window); },
+        more, "Compare with Another &Rank…", {}, [&document, window] { chooseRank(document, window); },
         [](const GraphModel& own) { return !otherRanks(own).empty(); });
     more.addSeparator();
-    const auto comparing = [&session](const GraphModel&) { return session.comparison() != nullptr; };
+    const auto comparing = [&document](const GraphModel&) { return document.comparison() != nullptr; };
     add(
-        more, "&Next Difference", Qt::Key_F7, [&session] { goToDifference(session, true); }, comparing);
+        more, "&Next Difference", Qt::Key_F7, [&document, &view] { goToDifference(document, view, true); }, comparing);
     add(
-        more, "&Previous Difference", Qt::SHIFT | Qt::Key_F7, [&session] { goToDifference(session, false); },
-        comparing);
+        more, "&Previous Difference", Qt::SHIFT | Qt::Key_F7,
+        [&document, &view] { goToDifference(document, view, false); }, comparing);
     add(
-        more, "&Leave Comparison", Qt::CTRL | Qt::SHIFT | Qt::Key_D, [&session] { session.leaveComparison(); },
+        more, "&Leave Comparison", Qt::CTRL | Qt::SHIFT | Qt::Key_D, [&document] { document.leaveComparison(); },
         comparing);
 }
 

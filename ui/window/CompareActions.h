@@ -4,9 +4,10 @@ class QMenu;
 
 namespace fxlens {
 
-class Session;
+class OpenDocument;
+class View;
 
 /// Adds the entries that start a comparison, step through it and leave it.
-void addCompareActions(QMenu& menu, Session& session);
+void addCompareActions(QMenu& menu, OpenDocument& document, View& view);
 
 } // namespace fxlens

@@ -5,8 +5,10 @@
 #include "ui/export/Export.h"
 #include "ui/panels/Parts.h"
 #include "ui/scene/QtText.h"
+#include "ui/session/Edits.h"
 #include "ui/session/NoteEdits.h"
-#include "ui/session/Session.h"
+#include "ui/session/OpenDocument.h"
+#include "ui/session/View.h"
 #include "ui/window/LensChoice.h"
 #include "ui/window/PictureActions.h"
 #include "ui/window/SheetPreview.h"
@@ -51,7 +53,9 @@ QStringList lensTitles()
 
 ExportDialog::ExportDialog(Canvas& canvas, PictureActions& pictures)
     : QDialog(canvas.window())
-    , m_session(canvas.session())
+    , m_document(canvas.document())
+    , m_edits(canvas.edits())
+    , m_view(canvas.view())
     , m_pictures(pictures)
     , m_preview(new SheetPreview)
     , m_title(named(new QLineEdit, "Title"))
@@ -81,14 +85,14 @@ ExportDialog::ExportDialog(Canvas& canvas, PictureActions& pictures)
     layout->addLayout(makeButtons());
 
     connect(m_title, &QLineEdit::textEdited, this,
-            [this](const QString& title) { setDiagramTitle(m_session, title.toStdString()); });
-    connect(m_lens, &QComboBox::currentIndexChanged, this, [this](int index) { m_session.setLens(lensAt(index)); });
+            [this](const QString& title) { setDiagramTitle(m_edits, title.toStdString()); });
+    connect(m_lens, &QComboBox::currentIndexChanged, this, [this](int index) { m_view.setLens(lensAt(index)); });
     for (QComboBox* choice : {m_scope, m_background, m_format})
         connect(choice, &QComboBox::currentIndexChanged, this, &ExportDialog::takeChoices);
     for (QCheckBox* box : {m_legend, m_notes, m_findings, m_source})
         connect(box, &QCheckBox::toggled, this, &ExportDialog::takeChoices);
     connect(m_scale, &QDoubleSpinBox::valueChanged, this, &ExportDialog::takeChoices);
-    connect(&m_session, &Session::sceneChanged, this, &ExportDialog::updatePreview);
+    connect(&m_view, &View::sceneChanged, this, &ExportDialog::updatePreview);
     // After a file dialog on top of this one, some window managers give the keyboard to nobody.
     connect(this, &QDialog::finished, parentWidget(), &QWidget::activateWindow, Qt::QueuedConnection);
     m_preview->onResize = [this] { updatePreview(); };
@@ -161,10 +165,10 @@ FileKind ExportDialog::format() const
 
 void ExportDialog::showChoices()
 {
-    const PictureOptions options = m_session.picture();
-    m_title->setText(toQt(m_session.settings().annotations.title));
-    m_lens->setCurrentIndex(positionOf(m_session.lens()));
-    m_lens->setEnabled(!m_session.comparison());
+    const PictureOptions options = m_view.picture();
+    m_title->setText(toQt(m_edits.settings().annotations.title));
+    m_lens->setCurrentIndex(positionOf(m_view.lens()));
+    m_lens->setEnabled(!m_document.comparison());
     m_scope->setCurrentIndex(static_cast<int>(options.scope));
     m_background->setCurrentIndex(static_cast<int>(options.background));
     m_legend->setChecked(options.legend);
@@ -179,17 +183,17 @@ void ExportDialog::takeChoices()
 {
     m_form->setRowVisible(m_scale, format() == FileKind::Png);
     m_form->setRowVisible(m_source, format() == FileKind::Svg);
-    m_session.setPicture({static_cast<PictureOptions::Scope>(m_scope->currentIndex()),
-                          static_cast<PictureOptions::Background>(m_background->currentIndex()), m_legend->isChecked(),
-                          m_notes->isChecked(), m_findings->isChecked(),
-                          m_scale->value() > 0 ? std::optional(m_scale->value()) : std::nullopt, std::nullopt,
-                          m_source->isChecked()});
+    m_view.setPicture({static_cast<PictureOptions::Scope>(m_scope->currentIndex()),
+                       static_cast<PictureOptions::Background>(m_background->currentIndex()), m_legend->isChecked(),
+                       m_notes->isChecked(), m_findings->isChecked(),
+                       m_scale->value() > 0 ? std::optional(m_scale->value()) : std::nullopt, std::nullopt,
+                       m_source->isChecked()});
     updatePreview();
 }
 
 void ExportDialog::updatePreview()
 {
-    if (!isVisible() || !m_session.scene())
+    if (!isVisible() || !m_view.scene())
         return;
     m_previewJob.start([this, makeSheet = m_pictures.sheetMaker(), room = m_preview->room(),
                         ratio = devicePixelRatio()](const std::stop_token& stop) {
@@ -239,7 +243,7 @@ void ExportDialog::showStatus(const QString& text, bool isProblem)
 void ExportDialog::chooseFile()
 {
     const QString suffix = m_format->currentText().toLower();
-    const QFileInfo source(m_session.paths().empty() ? "graph" : toQt(m_session.paths().front()));
+    const QFileInfo source(m_document.paths().empty() ? "graph" : toQt(m_document.paths().front()));
     QFileDialog dialog(this, "Export Diagram", source.absolutePath(), m_format->currentText() + " (*." + suffix + ')');
     dialog.setAcceptMode(QFileDialog::AcceptSave);
     dialog.setDefaultSuffix(suffix);

@@ -18,10 +18,12 @@ namespace fxlens {
 
 class Canvas;
 class PictureActions;
-class Session;
+class Edits;
+class OpenDocument;
+class View;
 class SheetPreview;
 
-/// Chooses what an exported picture shows, with a preview. The choices are the session's, so a workspace keeps them.
+/// Chooses what an exported picture shows, with a preview. The choices are the view's, so a workspace keeps them.
 class ExportDialog : public QDialog
 {
 public:
@@ -41,7 +43,9 @@ private:
     void showStatus(const QString& text, bool isProblem);
     void chooseFile();
 
-    Session& m_session;
+    OpenDocument& m_document;
+    Edits& m_edits;
+    View& m_view;
     PictureActions& m_pictures;
     Job m_previewJob;
     SheetPreview* m_preview;

@@ -1,7 +1,7 @@
 #include "ui/window/FileActions.h"
 
 #include "ui/scene/QtText.h"
-#include "ui/session/Session.h"
+#include "ui/session/OpenDocument.h"
 #include "ui/window/WorkspaceActions.h"
 
 #include <QClipboard>
@@ -18,13 +18,13 @@ constexpr qsizetype MostRecent = 10;
 
 } // namespace
 
-FileActions::FileActions(Session& session, WorkspaceActions& workspaces, QWidget& window, bool remembers)
-    : m_session(session)
+FileActions::FileActions(OpenDocument& document, WorkspaceActions& workspaces, QWidget& window, bool remembers)
+    : m_document(document)
     , m_workspaces(workspaces)
     , m_window(window)
     , m_remembers(remembers)
 {
-    connect(&session, &Session::documentOpened, this, [this] { remember(m_session.paths()); });
+    connect(&document, &OpenDocument::documentOpened, this, [this] { remember(m_document.paths()); });
     for (const auto signal : {&WorkspaceActions::opened, &WorkspaceActions::saved})
         connect(&workspaces, signal, this, [this](const QString& path) { remember({path.toStdString()}); });
 }
@@ -37,7 +37,7 @@ void FileActions::open(const QStringList& paths)
     if (files.size() == 1 && isWorkspaceFile(files.front()))
         m_workspaces.openFile(paths.front());
     else if (!files.empty())
-        m_session.openFiles(files);
+        m_document.openSources({.paths = files});
 }
 
 QString FileActions::startFolder() const
@@ -79,7 +79,7 @@ bool FileActions::openData(const QMimeData& data, const std::string& name)
     if (!paths.isEmpty())
         open(paths);
     else if (!text.isEmpty())
-        m_session.openText(text.toStdString(), name);
+        m_document.openSources({.textName = name, .text = text.toStdString()});
     return !paths.isEmpty() || !text.isEmpty();
 }
 

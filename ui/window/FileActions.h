@@ -8,7 +8,7 @@ class QWidget;
 
 namespace fxlens {
 
-class Session;
+class OpenDocument;
 class WorkspaceActions;
 
 /// The ways in which graphs get into the window: dialogs, the clipboard, drops and recent files.
@@ -18,7 +18,7 @@ class FileActions : public QObject
 
 public:
     /// Unless it `remembers`, it neither reads nor writes the list of recent files.
-    FileActions(Session& session, WorkspaceActions& workspaces, QWidget& window, bool remembers);
+    FileActions(OpenDocument& document, WorkspaceActions& workspaces, QWidget& window, bool remembers);
 
     void open(const QStringList& paths);
     void chooseFiles();
@@ -37,7 +37,7 @@ private:
     void remember(const std::vector<std::string>& files);
     [[nodiscard]] QString startFolder() const;
 
-    Session& m_session;
+    OpenDocument& m_document;
     WorkspaceActions& m_workspaces;
     QWidget& m_window;
     bool m_remembers;

@@ -3,7 +3,7 @@
 #include "core/lenses/cycles/ranks/RankText.h"
 #include "core/lenses/cycles/ranks/Ranks.h"
 #include "ui/scene/QtText.h"
-#include "ui/session/Session.h"
+#include "ui/session/OpenDocument.h"
 
 #include <QAbstractItemView>
 #include <QInputDialog>
@@ -22,17 +22,17 @@ QString withSize(const std::string& title, const Graph& graph)
 }
 
 /// The ranks to list, with their headings: one of each class, which is the one on show if it can be. Empty for all.
-std::map<std::int64_t, std::string> listedRanks(const Session& session)
+std::map<std::int64_t, std::string> listedRanks(const OpenDocument& document)
 {
     constexpr std::size_t MostRanks = 8;
-    const ranks::RankReport* report = session.ranks().get();
+    const ranks::RankReport* report = document.ranks().get();
     std::map<std::int64_t, std::string> headings;
     if (!report || report->schedule.ranks.size() <= MostRanks)
         return headings;
     const auto numberOf = [&](ranks::Index rank) { return report->schedule.ranks[rank].runs.rank; };
     for (const ranks::RankClass& each : report->classes) {
         const auto shown = std::find_if(each.ranks.begin(), each.ranks.end(), [&](ranks::Index rank) {
-            return numberOf(rank) == session.model()->graph.info.rank;
+            return numberOf(rank) == document.model()->graph.info.rank;
         });
         if (shown == each.ranks.end() && headings.size() >= MostRanks)
             continue;
@@ -79,8 +79,8 @@ std::vector<std::size_t> orderByHeading(const std::vector<std::vector<std::strin
 
 } // namespace
 
-GraphPicker::GraphPicker(Session& session)
-    : m_session(session)
+GraphPicker::GraphPicker(OpenDocument& document)
+    : m_document(document)
 {
     setObjectName("graphPicker");
     setAccessibleName("Graph");
@@ -90,14 +90,14 @@ GraphPicker::GraphPicker(Session& session)
     setItemDelegate(new QStyledItemDelegate(this)); // the default one ignores the style sheet
     view()->setMinimumWidth(380);
     view()->setTextElideMode(Qt::ElideMiddle);
-    connect(&session, &Session::modelChanged, this, [this] {
-        fill(*m_session.model()->document);
-        setCurrentIndex(findData(qulonglong{m_session.model()->index}));
+    connect(&document, &OpenDocument::modelChanged, this, [this] {
+        fill(*m_document.model()->document);
+        setCurrentIndex(findData(qulonglong{m_document.model()->index}));
     });
     connect(this, &QComboBox::activated, this, [this] {
         if (currentData().isValid())
-            m_session.showGraph(currentData().toULongLong());
-        else if (m_session.ranks())
+            m_document.showGraph(currentData().toULongLong());
+        else if (m_document.ranks())
             askForRank();
     });
 }
@@ -105,8 +105,8 @@ GraphPicker::GraphPicker(Session& session)
 /// Goes to that rank's graph of the stage that is on show, or else to its first.
 void GraphPicker::askForRank()
 {
-    setCurrentIndex(findData(qulonglong{m_session.model()->index}));
-    const std::vector<ranks::Rank>& all = m_session.ranks()->schedule.ranks;
+    setCurrentIndex(findData(qulonglong{m_document.model()->index}));
+    const std::vector<ranks::Rank>& all = m_document.ranks()->schedule.ranks;
     const auto asInt = [](std::int64_t rank) { return static_cast<int>(std::clamp<std::int64_t>(rank, 0, INT_MAX)); };
     auto* dialog = new QInputDialog(this);
     dialog->setObjectName("rankDialog");
@@ -114,10 +114,10 @@ void GraphPicker::askForRank()
     dialog->setWindowTitle("Go to Rank");
     dialog->setLabelText("Rank:");
     dialog->setIntRange(asInt(all.front().runs.rank), asInt(all.back().runs.rank));
-    dialog->setIntValue(asInt(m_session.model()->graph.info.rank.value_or(0)));
+    dialog->setIntValue(asInt(m_document.model()->graph.info.rank.value_or(0)));
     connect(dialog, &QInputDialog::intValueSelected, this, [this](int rank) {
-        const std::vector<Graph>& graphs = m_session.model()->document->graphs;
-        const GraphInfo& shown = m_session.model()->graph.info;
+        const std::vector<Graph>& graphs = m_document.model()->document->graphs;
+        const GraphInfo& shown = m_document.model()->graph.info;
         const auto ofRank = [&](const Graph& graph) {
             return graph.info.rank == rank && graph.info.standsIn(shown.runsAgo);
         };
@@ -126,9 +126,9 @@ void GraphPicker::askForRank()
         });
         found = found == graphs.end() ? std::find_if(graphs.begin(), graphs.end(), ofRank) : found;
         if (found == graphs.end())
-            emit m_session.failed(QString("No open file has a graph of rank %1.").arg(rank));
+            emit m_document.failed(QString("No open file has a graph of rank %1.").arg(rank));
         else
-            m_session.showGraph(static_cast<std::size_t>(found - graphs.begin()));
+            m_document.showGraph(static_cast<std::size_t>(found - graphs.begin()));
     });
     dialog->open();
 }
@@ -136,12 +136,12 @@ void GraphPicker::askForRank()
 void GraphPicker::fill(const Document& document)
 {
     const auto& graphs = document.graphs;
-    const std::map<std::int64_t, std::string> listed = listedRanks(m_session);
+    const std::map<std::int64_t, std::string> listed = listedRanks(m_document);
     std::vector<std::vector<std::string>> headings;
     std::vector<qsizetype> nesting;
     const bool severalFiles = graphs.front().info.file != graphs.back().info.file;
     const bool severalRuns = document.runCount() > 1;
-    const std::size_t shownRun = m_session.model()->graph.info.runsAgo;
+    const std::size_t shownRun = m_document.model()->graph.info.runsAgo;
     for (const Graph& graph : graphs) {
         const auto parent = graph.info.parent;
         headings.push_back(parent ? headings[*parent] : headingsOf(graph.info, severalFiles, severalRuns, listed));
@@ -165,7 +165,7 @@ void GraphPicker::fill(const Document& document)
                     ->setData(qulonglong{document.mainGraph(info.runsAgo)}, Qt::UserRole);
             continue;
         }
-        if ((info.isInlined && index != m_session.model()->index) ||
+        if ((info.isInlined && index != m_document.model()->index) ||
             (!listed.empty() && info.rank && !listed.contains(*info.rank)))
             continue;
         const std::vector<std::string>& path = headings[index];
@@ -192,7 +192,7 @@ void GraphPicker::paintEvent(QPaintEvent*)
     QStylePainter painter(this);
     QStyleOptionComboBox option;
     initStyleOption(&option);
-    if (const auto& model = m_session.model())
+    if (const auto& model = m_document.model())
         option.currentText = fontMetrics().elidedText(' ' + withSize(graphTitle(model->graph.info), model->graph),
                                                       Qt::ElideRight, width() - 32);
     painter.drawComplexControl(QStyle::CC_ComboBox, option);

@@ -4,7 +4,7 @@
 
 namespace fxlens {
 
-class Session;
+class OpenDocument;
 struct Document;
 
 /// Lists the document's graphs as a tree of file, rank, compile id and stage, leaving out levels that say nothing.
@@ -12,7 +12,7 @@ struct Document;
 class GraphPicker : public QComboBox
 {
 public:
-    explicit GraphPicker(Session& session);
+    explicit GraphPicker(OpenDocument& document);
 
 protected:
     void paintEvent(QPaintEvent* event) override;
@@ -21,7 +21,7 @@ private:
     void fill(const Document& document);
     void askForRank();
 
-    Session& m_session;
+    OpenDocument& m_document;
 };
 
 } // namespace fxlens

@@ -4,20 +4,18 @@
 #include "ui/canvas/Canvas.h"
 #include "ui/canvas/CanvasInput.h"
 #include "ui/canvas/CanvasOverlays.h"
-#include "ui/canvas/NodeMenu.h"
+#include "ui/canvas/NoteMenu.h"
 #include "ui/panels/DetailsPanel.h"
 #include "ui/panels/FindingsPanel.h"
 #include "ui/panels/LensPanels.h"
 #include "ui/panels/OutlinePanel.h"
 #include "ui/panels/Parts.h"
-#include "ui/panels/memory/MemoryTimeline.h"
-#include "ui/panels/ranks/LanesView.h"
 #include "ui/scene/QtText.h"
 #include "ui/session/Search.h"
-#include "ui/session/Session.h"
 #include "ui/window/Banner.h"
 #include "ui/window/FileActions.h"
 #include "ui/window/Menus.h"
+#include "ui/window/NodeMenu.h"
 #include "ui/window/PictureActions.h"
 #include "ui/window/Style.h"
 #include "ui/window/TopBar.h"
@@ -27,6 +25,7 @@
 #include <QDir>
 #include <QDropEvent>
 #include <QLabel>
+#include <QMenu>
 #include <QMimeData>
 #include <QScreen>
 #include <QSettings>
@@ -53,19 +52,20 @@ QSplitter* makeSplitter(const char* name, Qt::Orientation orientation, const QLi
 }
 
 /// The one file or folder that was opened, or else the file of the graph that is shown.
-QString fileNameOf(const Session& session)
+QString fileNameOf(const OpenDocument& document)
 {
-    const std::string& path = session.paths().size() == 1 ? session.paths().front() : session.model()->graph.info.file;
+    const std::string& path =
+        document.paths().size() == 1 ? document.paths().front() : document.model()->graph.info.file;
     return displayed(QDir(toQt(path)).dirName().toStdString(), 80);
 }
 
 /// So that a graph's own `no cycles` does not stand alone beside a deadlock.
-std::string faultAcrossRanks(const Session& session)
+std::string faultAcrossRanks(const OpenDocument& document)
 {
-    if (!session.ranks() || session.ranks()->findings.empty())
+    if (!document.ranks() || document.ranks()->findings.empty())
         return {};
     const ranks::RankFinding& worst =
-        *std::ranges::max_element(session.ranks()->findings, {}, &ranks::RankFinding::severity);
+        *std::ranges::max_element(document.ranks()->findings, {}, &ranks::RankFinding::severity);
     return worst.severity == Severity::Note ? "" : concat(" · ", worst.code, " across ranks");
 }
 
@@ -74,13 +74,12 @@ std::string faultAcrossRanks(const Session& session)
 MainWindow::MainWindow(const WindowOptions& options)
     : m_remembers(options.remembers)
     , m_dark(options.dark)
-    , m_session(std::make_unique<Session>())
-    , m_search(std::make_unique<Search>(*m_session))
-    , m_canvas(new Canvas(*m_session, *m_search))
+    , m_search(std::make_unique<Search>(m_document, m_view))
+    , m_canvas(new Canvas(m_document, m_edits, m_view, *m_search))
     , m_workspaces(std::make_unique<WorkspaceActions>(*m_canvas, options.remembers))
-    , m_files(std::make_unique<FileActions>(*m_session, *m_workspaces, *this, options.remembers))
+    , m_files(std::make_unique<FileActions>(m_document, *m_workspaces, *this, options.remembers))
     , m_pictures(std::make_unique<PictureActions>(*m_canvas))
-    , m_topBar(new TopBar(*m_session, *m_search))
+    , m_topBar(new TopBar(m_document, m_view, *m_search))
     , m_pages(new QStackedWidget)
 {
     if (const QVariant dark = m_remembers ? QSettings().value("dark") : QVariant(); dark.isValid() && !m_dark)
@@ -90,7 +89,7 @@ MainWindow::MainWindow(const WindowOptions& options)
     setWindowIcon(QIcon(":/icons/fxlens.svg"));
     setAcceptDrops(true);
 
-    m_pages->addWidget(new WelcomePage(*m_session, *m_files));
+    m_pages->addWidget(new WelcomePage(m_document, *m_files));
     m_pages->addWidget(makeWorkPage());
     auto* centre = new QWidget;
     auto* layout = new QVBoxLayout(centre);
@@ -108,8 +107,8 @@ MainWindow::MainWindow(const WindowOptions& options)
 
     connect(m_topBar, &TopBar::exportRequested, m_pictures.get(), &PictureActions::showDialog);
     connect(m_topBar, &TopBar::searchLeft, m_canvas, qOverload<>(&QWidget::setFocus));
-    connect(m_session.get(), &Session::documentOpened, m_canvas, qOverload<>(&QWidget::setFocus));
-    connect(m_session.get(), &Session::modelChanged, this, [this] {
+    connect(&m_document, &OpenDocument::documentOpened, m_canvas, qOverload<>(&QWidget::setFocus));
+    connect(&m_document, &OpenDocument::modelChanged, this, [this] {
         m_topBar->show();
         m_pages->setCurrentIndex(1);
         showTitle();
@@ -119,48 +118,66 @@ MainWindow::MainWindow(const WindowOptions& options)
 
 void MainWindow::showTitle()
 {
-    if (!m_session->model())
+    if (!m_document.model())
         return;
-    QString name = m_workspaces->path().isEmpty() ? fileNameOf(*m_session) : QFileInfo(m_workspaces->path()).fileName();
+    QString name = m_workspaces->path().isEmpty() ? fileNameOf(m_document) : QFileInfo(m_workspaces->path()).fileName();
     setWindowTitle(name.replace("[*]", "[*][*]") + "[*] – fxlens");
     setWindowModified(m_workspaces->isModified());
 }
 
-/// The widgets refer to the session, so they go first.
+/// The widgets refer to the members, so they go first.
 MainWindow::~MainWindow()
 {
-    m_session->disconnect();
-    m_session->undoStack().disconnect();
+    m_edits.disconnect();
+    m_document.disconnect();
+    m_view.disconnect();
+    m_edits.undoStack().disconnect();
     delete findChild<QWidget*>("scriptPreview");
     delete findChild<QWidget*>("exportDialog");
     delete centralWidget();
 }
 
+LensHost MainWindow::lensHost()
+{
+    return {m_document, m_edits, m_view, std::bind_front(&CanvasInput::pickNode, m_canvas->findChild<CanvasInput*>())};
+}
+
 QWidget* MainWindow::makeWorkPage()
 {
+    const LensHost host = lensHost();
     addOverlays(*m_canvas);
-    auto* timeline = new MemoryTimeline(*m_session);
-    QSplitter* middle = makeSplitter("centre", Qt::Vertical,
-                                     {m_canvas, timeline, makeLanesPane(*m_session), new FindingsPanel(*m_session)},
-                                     {660, 150, 170, 130}, 0);
-    timeline->hide();
-    connect(m_session.get(), &Session::lensChanged, timeline,
-            [this, timeline] { timeline->setVisible(m_session->lens() == findLens("memory")); });
-    QSplitter* right =
-        makeSplitter("right", Qt::Vertical, {new DetailsPanel(*m_session), new LensPanels(*m_session)}, {250, 540}, 1);
-    right->setStretchFactor(0, 1);
-    auto* outline = new OutlinePanel(*m_session);
-    outline->setContextMenuPolicy(Qt::CustomContextMenu);
-    connect(outline, &QWidget::customContextMenuRequested, this, [this, outline](QPoint point) {
-        popUpNodeMenu(*m_canvas, *m_canvas->findChild<CanvasInput*>(), outline->mapToGlobal(point));
+    connect(m_canvas, &Canvas::menuRequested, this, [this, host](QPoint point) {
+        m_canvas->popUp(point, [&](QMenu& menu) {
+            addAnnotateActions(menu, *m_canvas);
+            menu.addSeparator();
+            fillNodeMenu(menu, *m_canvas, host);
+        });
     });
+    QList<QWidget*> panes{m_canvas};
+    QList<int> heights{660};
+    for (const LensUi& row : allLensUis()) {
+        if (row.makePane) {
+            panes << row.makePane(host);
+            heights << row.paneHeight;
+        }
+    }
+    QSplitter* middle = makeSplitter("centre", Qt::Vertical, panes << new FindingsPanel(m_document, m_edits, m_view),
+                                     heights << 130, 0);
+    QSplitter* right = makeSplitter("right", Qt::Vertical, {new DetailsPanel(m_document, m_view), makeLensPanels(host)},
+                                    {250, 540}, 1);
+    right->setStretchFactor(0, 1);
+    auto* outline = new OutlinePanel(m_document, m_view);
+    outline->setContextMenuPolicy(Qt::CustomContextMenu);
+    connect(outline, &QWidget::customContextMenuRequested, this,
+            [this, outline](QPoint point) { emit m_canvas->menuRequested(outline->mapToGlobal(point)); });
     return makeSplitter("columns", Qt::Horizontal, {outline, middle, right}, {260, 820, 360}, 1);
 }
 
 void MainWindow::addBanner()
 {
-    auto* banner = new Banner(*m_session, m_pages);
-    connect(m_session.get(), &Session::modelChanged, banner, [this, banner] { banner->floatOver(*m_canvas); });
+    auto* banner = new Banner(m_document, m_view, m_pages);
+    connect(&m_document, &OpenDocument::modelChanged, banner, [this, banner] { banner->floatOver(*m_canvas); });
+    connect(&m_edits, &Edits::failed, banner, &Banner::showProblem);
     connect(m_workspaces.get(), &WorkspaceActions::failed, banner, &Banner::showProblem);
     connect(m_workspaces.get(), &WorkspaceActions::saved, banner,
             [banner](const QString& path) { banner->showBriefly("Saved " + path); });
@@ -185,22 +202,22 @@ void MainWindow::addStatusBar()
     statusBar()->addPermanentWidget(engine);
 
     const auto refresh = [this, summary, engine] {
-        if (!m_session->model())
+        if (!m_document.model())
             return;
-        const auto& producer = m_session->model()->graph.info.producer;
+        const auto& producer = m_document.model()->graph.info.producer;
         const std::string torch = producer.contains("torch") ? concat(" · torch ", producer.at("torch")) : "";
-        summary->setText(fileNameOf(*m_session) + displayed(concat(torch, faultAcrossRanks(*m_session), " · ",
-                                                                   m_session->analysis()->overview->summary)));
-        engine->setToolTip(m_session->analysis()->engineNote.empty()
+        summary->setText(fileNameOf(m_document) + displayed(concat(torch, faultAcrossRanks(m_document), " · ",
+                                                                   m_document.analysis()->overview->summary)));
+        engine->setToolTip(m_document.analysis()->engineNote.empty()
                                ? QString()
-                               : plainTooltip(toQt(m_session->analysis()->engineNote)));
+                               : plainTooltip(toQt(m_document.analysis()->engineNote)));
         const double percent = m_canvas->camera().scale * 100;
         engine->setText(QString("Engine: %1 · %2%")
-                            .arg(toQt(m_session->analysis()->engine).toUpper() +
+                            .arg(toQt(m_document.analysis()->engine).toUpper() +
                                  (engine->toolTip().isEmpty() ? "" : ", since CUDA failed"))
                             .arg(percent, 0, 'f', percent < 1 ? 2 : 0));
     };
-    connect(m_session.get(), &Session::analysisChanged, this, refresh);
+    connect(&m_document, &OpenDocument::analysisChanged, this, refresh);
     connect(m_canvas, &Canvas::cameraChanged, this, refresh);
 }
 

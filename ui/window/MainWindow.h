@@ -1,5 +1,9 @@
 #pragma once
 
+#include "ui/session/Edits.h"
+#include "ui/session/OpenDocument.h"
+#include "ui/session/View.h"
+
 #include <QMainWindow>
 #include <memory>
 #include <optional>
@@ -12,16 +16,17 @@ class Canvas;
 class FileActions;
 class PictureActions;
 class Search;
-class Session;
 class TopBar;
 class WorkspaceActions;
+struct LensHost;
 
 struct WindowOptions {
     bool remembers = true;    ///< Whether it reads and writes the user's preferences: size, theme, recent files.
     std::optional<bool> dark; ///< Overrides the preference.
 };
 
-/// Puts the widgets around one session together. It holds no analysis and no view state of its own.
+/// Owns the edits, the open document and the view, and puts the widgets around them together. It holds no analysis and
+/// no view state of its own.
 class MainWindow : public QMainWindow
 {
     Q_OBJECT
@@ -30,7 +35,10 @@ public:
     explicit MainWindow(const WindowOptions& options = {});
     ~MainWindow() override;
 
-    [[nodiscard]] Session& session() const { return *m_session; }
+    [[nodiscard]] Edits& edits() { return m_edits; }
+    [[nodiscard]] OpenDocument& document() { return m_document; }
+    [[nodiscard]] View& view() { return m_view; }
+    [[nodiscard]] LensHost lensHost();
     [[nodiscard]] Search& search() const { return *m_search; }
     [[nodiscard]] FileActions& files() const { return *m_files; }
     [[nodiscard]] WorkspaceActions& workspaces() const { return *m_workspaces; }
@@ -57,7 +65,9 @@ private:
 
     bool m_remembers;
     std::optional<bool> m_dark;
-    std::unique_ptr<Session> m_session;
+    Edits m_edits;
+    OpenDocument m_document{m_edits};
+    View m_view{m_document, m_edits};
     std::unique_ptr<Search> m_search;
     Canvas* m_canvas;
     std::unique_ptr<WorkspaceActions> m_workspaces;

@@ -1,22 +1,21 @@
 #include "ui/window/Menus.h"
 
 #include "ui/canvas/Canvas.h"
-#include "ui/canvas/CanvasInput.h"
 #include "ui/canvas/History.h"
-#include "ui/canvas/NodeMenu.h"
 #include "ui/canvas/NoteDialog.h"
 #include "ui/canvas/NoteMenu.h"
 #include "ui/panels/FindingsPanel.h"
+#include "ui/panels/LensPanels.h"
 #include "ui/panels/ScriptPreview.h"
 #include "ui/panels/SourceFiles.h"
 #include "ui/scene/QtText.h"
 #include "ui/session/MenuText.h"
 #include "ui/session/Search.h"
-#include "ui/session/Session.h"
 #include "ui/window/CommandPalette.h"
 #include "ui/window/CompareActions.h"
 #include "ui/window/FileActions.h"
 #include "ui/window/MainWindow.h"
+#include "ui/window/NodeMenu.h"
 #include "ui/window/PanelMenu.h"
 #include "ui/window/PictureActions.h"
 #include "ui/window/Samples.h"
@@ -51,7 +50,9 @@ class MenuBuilder
 public:
     explicit MenuBuilder(MainWindow& window)
         : m_window(window)
-        , m_session(window.session())
+        , m_document(window.document())
+        , m_edits(window.edits())
+        , m_view(window.view())
         , m_canvas(window.canvas())
     {
     }
@@ -70,18 +71,18 @@ public:
         });
         QMenu* samples = menu.addMenu("Open &Sample");
         for (const Sample& sample : allSamples())
-            add(*samples, sample.title, {}, [&session = m_session, sample] { openSample(session, sample); });
-        enableWhen(add(menu, "Re&load", {Qt::Key_F5}, [&session = m_session] { session.reload(); }),
-                   &Session::documentOpened, [&session = m_session] { return !session.paths().empty(); });
+            add(*samples, sample.title, {}, [&document = m_document, sample] { openSample(document, sample); });
+        enableWhen(add(menu, "Re&load", {Qt::Key_F5}, [&document = m_document] { document.reload(); }), m_document,
+                   &OpenDocument::documentOpened, [&document = m_document] { return !document.paths().empty(); });
         menu.addSeparator();
-        addCompareActions(menu, m_session);
+        addCompareActions(menu, m_document, m_view);
         menu.addSeparator();
         WorkspaceActions& workspaces = m_window.workspaces();
         addForGraph(menu, "Save &Workspace", {QKeySequence::Save}, [&workspaces] { workspaces.save(); });
         addForGraph(menu, "Save Workspace &As…", {Qt::CTRL | Qt::SHIFT | Qt::Key_S},
                     [&workspaces] { workspaces.saveAs(); });
         addForGraph(menu, "&Python Script…", {Qt::CTRL | Qt::Key_P},
-                    [&window = m_window] { showScriptPreview(window.session(), window); });
+                    [&window = m_window] { showScriptPreview(window.document(), window); });
         addForGraph(menu, "&Export Diagram…", {Qt::CTRL | Qt::Key_E},
                     [&pictures = m_window.pictures()] { pictures.showDialog(); });
         menu.addSeparator();
@@ -90,8 +91,8 @@ public:
 
     void addEditMenu(QMenu& menu)
     {
-        adopt(menu, m_session.undoStack().createUndoAction(&menu, "&Undo"), "Undo")->setShortcuts(QKeySequence::Undo);
-        adopt(menu, m_session.undoStack().createRedoAction(&menu, "&Redo"), "Redo")
+        adopt(menu, m_edits.undoStack().createUndoAction(&menu, "&Undo"), "Undo")->setShortcuts(QKeySequence::Undo);
+        adopt(menu, m_edits.undoStack().createRedoAction(&menu, "&Redo"), "Redo")
             ->setShortcuts({Qt::CTRL | Qt::SHIFT | Qt::Key_Z, Qt::CTRL | Qt::Key_Y});
         menu.addSeparator();
         addForGraph(menu, "&Copy as Image", {Qt::CTRL | Qt::SHIFT | Qt::Key_C},
@@ -105,9 +106,9 @@ public:
                     [&search = m_window.search()] { search.step(-1); });
         menu.addSeparator();
         QMenu* selection = menu.addMenu("&Selection");
-        QObject::connect(selection, &QMenu::aboutToShow, selection, [selection, &canvas = m_canvas] {
+        QObject::connect(selection, &QMenu::aboutToShow, selection, [selection, &window = m_window] {
             selection->clear();
-            fillNodeMenu(*selection, canvas, *canvas.findChild<CanvasInput*>());
+            fillNodeMenu(*selection, window.canvas(), window.lensHost());
         });
         add(menu, "Source &Editor…", {}, [&window = m_window] { chooseEditor(&window); });
     }
@@ -119,9 +120,9 @@ public:
                     [&window = m_window] { window.findChild<FindingsPanel*>()->noteCurrent(); });
         addForGraph(menu, "Tit&le…", {}, [&canvas = m_canvas] { askForTitle(canvas); });
         menu.addSeparator();
-        addForGraph(menu, "&Next Note", {Qt::SHIFT | Qt::Key_N}, [&session = m_session] {
-            const std::size_t next = session.selectedNote() ? *session.selectedNote() + 1 : 0;
-            session.selectNote(next < session.settings().annotations.notes.size() ? next : 0, Session::Reveal::Yes);
+        addForGraph(menu, "&Next Note", {Qt::SHIFT | Qt::Key_N}, [&edits = m_edits, &view = m_view] {
+            const std::size_t next = view.selectedNote() ? *view.selectedNote() + 1 : 0;
+            view.selectNote(next < edits.settings().annotations.notes.size() ? next : 0, View::Reveal::Yes);
         });
         addSelectedNoteActions(menu, m_canvas);
     }
@@ -129,7 +130,8 @@ public:
     void addViewMenu(QMenu& menu)
     {
         Canvas& canvas = m_canvas;
-        Session& session = m_session;
+        OpenDocument& document = m_document;
+        View& view = m_view;
         add(menu, "Command &Palette…", {Qt::CTRL | Qt::Key_K, Qt::CTRL | Qt::SHIFT | Qt::Key_P},
             [&window = m_window] { showCommandPalette(window); });
         menu.addSeparator();
@@ -153,26 +155,27 @@ public:
         addForGraph(menu, "Fi&t", {Qt::Key_F}, [&canvas] { canvas.fit(); });
         menu.addSeparator();
 
-        addForGraph(menu, "Open All &Groups", {}, [&session] {
-            session.setView({openToDepth(*session.model(), SIZE_MAX), session.view().focus});
+        addForGraph(menu, "Open All &Groups", {}, [&document, &view] {
+            view.setState({openToDepth(*document.model(), SIZE_MAX), view.state().focus});
         });
-        addForGraph(menu, "&Reset Groups", {Qt::Key_Home}, [&session, &canvas] {
-            session.select({});
-            session.setView({initialOpenGroups(*session.model())});
+        addForGraph(menu, "&Reset Groups", {Qt::Key_Home}, [&document, &view, &canvas] {
+            view.select({});
+            view.setState({initialOpenGroups(*document.model())});
             canvas.returnToStart();
         });
-        QAction* flat = add(menu, "F&lat, without Groups", {}, [&session] { session.setFlat(!session.isFlat()); });
-        checkWhen(menu, flat, [&session] { return session.isFlat(); });
+        QAction* flat =
+            add(menu, "F&lat, without Groups", {}, [&document, &view] { view.setFlat(!document.isFlat()); });
+        checkWhen(menu, flat, [&document] { return document.isFlat(); });
         QAction* fold =
-            add(menu, "Fold &Kernels", {Qt::Key_K}, [&session] { session.setFoldsKernels(!session.foldsKernels()); });
-        checkWhen(menu, fold, [&session] { return session.foldsKernels(); });
-        enableWhen(fold, &Session::sceneChanged,
-                   [&session] { return session.scene() && !session.scene()->marks().outlines.empty(); });
+            add(menu, "Fold &Kernels", {Qt::Key_K}, [&view] { view.setFoldsKernels(!view.foldsKernels()); });
+        checkWhen(menu, fold, [&view] { return view.foldsKernels(); });
+        enableWhen(fold, m_view, &View::sceneChanged,
+                   [&view] { return view.scene() && !view.scene()->marks().outlines.empty(); });
         menu.addSeparator();
         addChoices(*menu.addMenu("La&yout"),
                    {{"&Layered", LayoutEngine::Layered}, {"&Graphviz dot", LayoutEngine::Dot}},
-                   std::function([&session] { return session.layoutEngine(); }),
-                   [&session](LayoutEngine engine) { session.setLayoutEngine(engine); });
+                   std::function([&view] { return view.layoutEngine(); }),
+                   [&view](LayoutEngine engine) { view.setLayoutEngine(engine); });
         addChoices(*menu.addMenu("T&heme"), {{"&System", std::nullopt}, {"&Light", false}, {"&Dark", true}},
                    std::function([&window = m_window] { return window.darkChoice(); }),
                    [&window = m_window](std::optional<bool> dark) { window.setDarkChoice(dark); });
@@ -183,8 +186,8 @@ public:
         std::vector<std::pair<QString, const Lens*>> lenses{{"Structure", nullptr}};
         for (const Lens& lens : allLenses())
             lenses.emplace_back(toQt(lens.title), &lens);
-        addChoices(menu, lenses, std::function([&session = m_session] { return session.lens(); }),
-                   [&session = m_session](const Lens* lens) { session.setLens(lens); });
+        addChoices(menu, lenses, std::function([&view = m_view] { return view.lens(); }),
+                   [&view = m_view](const Lens* lens) { view.setLens(lens); });
         int number = 0;
         for (QAction* action : menu.actions())
             action->setShortcut(QString("Ctrl+%1").arg(++number));
@@ -194,7 +197,7 @@ public:
             panel->clear();
             for (QMenu* choices : panel->findChildren<QMenu*>())
                 choices->deleteLater();
-            if (window.session().model())
+            if (window.document().model())
                 addPanelActions(*panel, *window.findChild<QWidget*>("lensPanels"));
             panel->setEnabled(!panel->isEmpty());
         });
@@ -228,17 +231,19 @@ private:
         return action;
     }
 
-    void enableWhen(QAction* action, void (Session::*signal)(), const std::function<bool()>& holds)
+    template <typename Sender>
+    static void enableWhen(QAction* action, Sender& sender, void (Sender::*signal)(),
+                           const std::function<bool()>& holds)
     {
         action->setEnabled(holds());
-        QObject::connect(&m_session, signal, action, [action, holds] { action->setEnabled(holds()); });
+        QObject::connect(&sender, signal, action, [action, holds] { action->setEnabled(holds()); });
     }
 
     void addForGraph(QMenu& menu, const QString& text, const QList<QKeySequence>& keys,
                      const std::function<void()>& act)
     {
-        enableWhen(add(menu, text, keys, act), &Session::documentOpened,
-                   [&session = m_session] { return session.model() != nullptr; });
+        enableWhen(add(menu, text, keys, act), m_document, &OpenDocument::documentOpened,
+                   [&document = m_document] { return document.model() != nullptr; });
     }
 
     static void checkWhen(QMenu& menu, QAction* action, const std::function<bool()>& holds)
@@ -260,7 +265,9 @@ private:
     }
 
     MainWindow& m_window;
-    Session& m_session;
+    OpenDocument& m_document;
+    Edits& m_edits;
+    View& m_view;
     Canvas& m_canvas;
 };
 

@@ -3,8 +3,8 @@
 #include "core/workspace/OutputFile.h"
 #include "ui/canvas/Canvas.h"
 #include "ui/export/Export.h"
-#include "ui/session/OpenFiles.h"
-#include "ui/session/Session.h"
+#include "ui/session/OpenDocument.h"
+#include "ui/session/View.h"
 #include "ui/window/ExportDialog.h"
 
 #include <QClipboard>
@@ -19,15 +19,14 @@ PictureActions::PictureActions(Canvas& canvas)
 
 bool PictureActions::checkScene()
 {
-    if (!m_canvas.session().scene())
+    if (!m_canvas.view().scene())
         emit failed("There is no picture to export yet.");
-    return m_canvas.session().scene() != nullptr;
+    return m_canvas.view().scene() != nullptr;
 }
 
 PictureActions::SheetMaker PictureActions::sheetMaker() const
 {
-    const Session& session = m_canvas.session();
-    return [scene = session.scene(), options = m_canvas.picture(), selection = session.selected()](
+    return [scene = m_canvas.view().scene(), options = m_canvas.picture(), selection = m_canvas.view().selected()](
                const std::stop_token& stop) { return std::make_shared<const Sheet>(*scene, options, selection, stop); };
 }
 
@@ -53,7 +52,7 @@ void PictureActions::exportTo(const QString& path)
 {
     if (!checkScene())
         return;
-    start([this, makeSheet = sheetMaker(), path, inputs = inputsOf(m_canvas.session())](const std::stop_token& stop) {
+    start([this, makeSheet = sheetMaker(), path, inputs = m_canvas.document().inputs()](const std::stop_token& stop) {
         const FileKind kind = pictureKindOf(path.toStdString());
         writeFile({path.toStdString(), kind, inputs}, pictureBytes(*makeSheet(stop), kind));
         return [this, path] { emit done("Exported " + path); };

@@ -7,7 +7,7 @@ namespace fxlens {
 class Canvas;
 class Sheet;
 
-/// The ways in which a picture leaves the window. Each draws what the session's picture options say, off the UI thread.
+/// The ways in which a picture leaves the window. Each draws what the view's picture options say, off the UI thread.
 class PictureActions : public QObject
 {
     Q_OBJECT
@@ -21,7 +21,7 @@ public:
     void exportTo(const QString& path);
     void copyImage();
 
-    /// Makes the sheet for what is shown now, on any thread. The session must have a scene.
+    /// Makes the sheet for what is shown now, on any thread. The view must have a scene.
     [[nodiscard]] SheetMaker sheetMaker() const;
 
 signals:

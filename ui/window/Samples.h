@@ -5,16 +5,16 @@
 
 namespace fxlens {
 
-class Session;
+class OpenDocument;
 
 /// A graph from real PyTorch that is built into the program. scripts/generate_samples.py makes them.
 struct Sample {
     const char* file;
     const char* title;
-    const char* lens; ///< The one that shows it best; empty for the structure.
 };
 
 [[nodiscard]] std::span<const Sample> allSamples();
-void openSample(Session& session, const Sample& sample);
+/// In the lens that shows it best.
+void openSample(OpenDocument& document, const Sample& sample);
 
 } // namespace fxlens

@@ -2,8 +2,9 @@
 
 #include "ui/panels/Parts.h"
 #include "ui/scene/QtText.h"
+#include "ui/session/OpenDocument.h"
 #include "ui/session/Search.h"
-#include "ui/session/Session.h"
+#include "ui/session/View.h"
 #include "ui/window/GraphPicker.h"
 #include "ui/window/LensChoice.h"
 
@@ -16,7 +17,7 @@
 
 namespace fxlens {
 
-TopBar::TopBar(Session& session, Search& search)
+TopBar::TopBar(OpenDocument& document, View& view, Search& search)
     : m_searchBox(new QLineEdit)
 {
     setObjectName("topBar");
@@ -37,14 +38,14 @@ TopBar::TopBar(Session& session, Search& search)
     auto* layout = new QHBoxLayout(this);
     layout->setContentsMargins(12, 7, 12, 8);
     layout->setSpacing(10);
-    layout->addWidget(new GraphPicker(session));
-    layout->addWidget(makeTabs(session));
+    layout->addWidget(new GraphPicker(document));
+    layout->addWidget(makeTabs(document, view));
     layout->addWidget(hits, 1);
     layout->addWidget(m_searchBox, 3);
     layout->addWidget(exportButton);
 }
 
-QWidget* TopBar::makeTabs(Session& session)
+QWidget* TopBar::makeTabs(OpenDocument& document, View& view)
 {
     auto* tabs = new QTabBar;
     tabs->setObjectName("lenses");
@@ -55,10 +56,10 @@ QWidget* TopBar::makeTabs(Session& session)
     tabs->setTabToolTip(tabs->addTab("Structure"), "Show the graph with the findings of every lens");
     for (const Lens& lens : allLenses())
         tabs->setTabToolTip(tabs->addTab(toQt(lens.title)), toQt(lens.purpose));
-    connect(tabs, &QTabBar::currentChanged, this, [&session](int tab) { session.setLens(lensAt(tab)); });
-    connect(&session, &Session::lensChanged, this,
-            [tabs, &session] { tabs->setCurrentIndex(positionOf(session.lens())); });
-    connect(&session, &Session::comparisonChanged, this, [tabs, &session] { tabs->setEnabled(!session.comparison()); });
+    connect(tabs, &QTabBar::currentChanged, this, [&view](int tab) { view.setLens(lensAt(tab)); });
+    connect(&view, &View::lensChanged, this, [tabs, &view] { tabs->setCurrentIndex(positionOf(view.lens())); });
+    connect(&document, &OpenDocument::comparisonChanged, this,
+            [tabs, &document] { tabs->setEnabled(!document.comparison()); });
     return tabs;
 }
 

@@ -7,7 +7,8 @@ class QLineEdit;
 namespace fxlens {
 
 class Search;
-class Session;
+class OpenDocument;
+class View;
 
 /// The graph picker, the lens tabs, the search box and the export button.
 class TopBar : public QFrame
@@ -15,7 +16,7 @@ class TopBar : public QFrame
     Q_OBJECT
 
 public:
-    TopBar(Session& session, Search& search);
+    TopBar(OpenDocument& document, View& view, Search& search);
 
     void focusSearch();
 
@@ -25,7 +26,7 @@ signals:
     void searchLeft();
 
 private:
-    [[nodiscard]] QWidget* makeTabs(Session& session);
+    [[nodiscard]] QWidget* makeTabs(OpenDocument& document, View& view);
     void connectSearch(Search& search);
 
     QLineEdit* m_searchBox;

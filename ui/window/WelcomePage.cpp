@@ -37,15 +37,15 @@ void addRecipe(QBoxLayout* layout, const QString& heading, const QString& code)
     layout->addWidget(label);
 }
 
-QBoxLayout* makeLists(Session& session, FileActions& files)
+QBoxLayout* makeLists(OpenDocument& document, FileActions& files)
 {
     auto* samples = new QVBoxLayout;
     samples->setSpacing(1);
     samples->addWidget(makeHeading("Samples"));
     samples->addSpacing(4);
     for (const Sample& sample : allSamples())
-        addButton(samples, sample.title, "link", [&session, sample] {
-            openSample(session, sample);
+        addButton(samples, sample.title, "link", [&document, sample] {
+            openSample(document, sample);
         })->setObjectName(sample.file);
     samples->addStretch();
 
@@ -69,7 +69,7 @@ QBoxLayout* makeLists(Session& session, FileActions& files)
 
 } // namespace
 
-WelcomePage::WelcomePage(Session& session, FileActions& files)
+WelcomePage::WelcomePage(OpenDocument& document, FileActions& files)
 {
     setObjectName("welcome");
     auto* column = new QWidget;
@@ -91,7 +91,7 @@ WelcomePage::WelcomePage(Session& session, FileActions& files)
               "gm = torch.export.export(model, example_inputs).graph_module\ngm.print_readable(include_device=True)");
     addRecipe(layout, "From torch.compile", "TORCH_LOGS=graph_code,aot_graphs python train.py 2> graphs.log");
     layout->addSpacing(14);
-    layout->addLayout(makeLists(session, files));
+    layout->addLayout(makeLists(document, files));
 
     auto* page = new QVBoxLayout(this);
     page->addStretch(2);

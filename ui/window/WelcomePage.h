@@ -5,13 +5,13 @@
 namespace fxlens {
 
 class FileActions;
-class Session;
+class OpenDocument;
 
 /// What an empty window shows: how to get a graph out of PyTorch, the samples, and recent files.
 class WelcomePage : public QWidget
 {
 public:
-    WelcomePage(Session& session, FileActions& files);
+    WelcomePage(OpenDocument& document, FileActions& files);
 };
 
 } // namespace fxlens

@@ -4,8 +4,9 @@
 #include "core/workspace/OutputFile.h"
 #include "ui/canvas/Canvas.h"
 #include "ui/scene/QtText.h"
-#include "ui/session/OpenFiles.h"
-#include "ui/session/Session.h"
+#include "ui/session/Edits.h"
+#include "ui/session/OpenDocument.h"
+#include "ui/session/View.h"
 
 #include <QCoreApplication>
 #include <QFileDialog>
@@ -37,27 +38,29 @@ QMessageBox::StandardButton ask(QWidget& parent, const QString& text, QMessageBo
 
 WorkspaceActions::WorkspaceActions(Canvas& canvas, bool remembers)
     : m_canvas(canvas)
-    , m_session(canvas.session())
+    , m_document(canvas.document())
+    , m_edits(canvas.edits())
+    , m_view(canvas.view())
 {
     if (remembers)
         m_recovery.emplace();
-    m_session.setDiscardGuard([this] { return mayDiscard(); });
-    connect(&m_session, &Session::documentOpened, this, [this] {
+    m_document.setDiscardGuard([this] { return mayDiscard(); });
+    connect(&m_document, &OpenDocument::documentOpened, this, [this] {
         m_file = {};
         m_beforeComparison = {};
         emit stateChanged();
     });
-    connect(&m_session, &Session::aboutToCompare, this, [this] {
+    connect(&m_document, &OpenDocument::aboutToCompare, this, [this] {
         if (m_canvas.scene())
             saveCamera(m_beforeComparison);
     });
-    connect(&m_session, &Session::comparisonChanged, this, [this] {
-        if (m_session.comparison() || !m_beforeComparison.centre)
+    connect(&m_document, &OpenDocument::comparisonChanged, this, [this] {
+        if (m_document.comparison() || !m_beforeComparison.centre)
             return;
         QCoreApplication::sendPostedEvents(nullptr, QEvent::LayoutRequest); // panels have come back around the canvas
         m_canvas.restoreCamera(*m_beforeComparison.centre, m_beforeComparison.zoom);
     });
-    connect(&m_session.undoStack(), &QUndoStack::cleanChanged, this, &WorkspaceActions::stateChanged);
+    connect(&m_edits.undoStack(), &QUndoStack::cleanChanged, this, &WorkspaceActions::stateChanged);
 
     // A slider edits many times a second, and one copy for each half second is enough.
     m_recoveryTimer.setSingleShot(true);
@@ -67,21 +70,21 @@ WorkspaceActions::WorkspaceActions(Canvas& canvas, bool remembers)
         if (m_recovery && !m_recoveryTimer.isActive())
             m_recoveryTimer.start();
     };
-    connect(&m_session, &Session::analysisChanged, this, schedule);
-    connect(&m_session.undoStack(), &QUndoStack::indexChanged, this, schedule);
+    connect(&m_document, &OpenDocument::analysisChanged, this, schedule);
+    connect(&m_edits.undoStack(), &QUndoStack::indexChanged, this, schedule);
     connect(this, &WorkspaceActions::stateChanged, this, schedule);
 }
 
 bool WorkspaceActions::isModified() const
 {
-    return !m_session.undoStack().isClean();
+    return !m_edits.undoStack().isClean();
 }
 
 Workspace WorkspaceActions::current() const
 {
-    Workspace workspace{sourcesOf(*m_session.ownGraph().model->document, m_session.paths()), m_session.ownSettings(),
-                        m_session.savedView(), m_session.identities()};
-    if (m_session.comparison()) {
+    Workspace workspace{sourcesOf(*m_document.ownGraph().model->document, m_document.paths()), m_edits.ownSettings(),
+                        m_view.savedView(), m_document.identities()};
+    if (m_document.comparison()) {
         workspace.view.centre = m_beforeComparison.centre;
         workspace.view.zoom = m_beforeComparison.zoom;
         workspace.view.picture.area = m_beforeComparison.picture.area;
@@ -118,10 +121,10 @@ void WorkspaceActions::open(Workspace workspace, const SavedFile& file, const St
 {
     if (!locateSources(workspace.sources, toQt(file.path), unsaved))
         return;
-    m_session.open(workspace, start, [this, file, unsaved, view = workspace.view, saved = workspace.settings] {
+    m_document.open(workspace, start, [this, file, unsaved, view = workspace.view, saved = workspace.settings] {
         m_file = file;
-        if (unsaved || (!file.path.empty() && m_session.settings() != saved))
-            m_session.undoStack().resetClean();
+        if (unsaved || (!file.path.empty() && m_edits.settings() != saved))
+            m_edits.undoStack().resetClean();
         if (view.centre)
             m_canvas.restoreCamera(*view.centre, view.zoom);
         emit stateChanged();
@@ -170,7 +173,7 @@ bool WorkspaceActions::save()
 
 bool WorkspaceActions::saveAs()
 {
-    const QFileInfo source(m_session.paths().empty() ? "graph" : toQt(m_session.paths().front()));
+    const QFileInfo source(m_document.paths().empty() ? "graph" : toQt(m_document.paths().front()));
     QFileDialog dialog(m_canvas.window(), "Save Workspace", source.absolutePath(), "fxlens workspace (*.fxlens)");
     dialog.setAcceptMode(QFileDialog::AcceptSave);
     dialog.setDefaultSuffix("fxlens");
@@ -195,13 +198,13 @@ bool WorkspaceActions::write(const std::string& path)
     }
     try {
         const std::string text = workspaceText(current(), path);
-        writeFile({path, FileKind::Workspace, inputsOf(m_session)}, text);
+        writeFile({path, FileKind::Workspace, m_document.inputs()}, text);
         m_file = SavedFile::holding(path, text);
     } catch (const Error& error) {
         emit failed(displayed(error.describe(), 2000));
         return false;
     }
-    m_session.undoStack().setClean();
+    m_edits.undoStack().setClean();
     keepRecoveryCopy();
     emit stateChanged();
     emit saved(this->path());

@@ -9,7 +9,9 @@
 namespace fxlens {
 
 class Canvas;
-class Session;
+class Edits;
+class OpenDocument;
+class View;
 
 /// Saves and opens workspaces, and sees to it that unsaved edits are not lost.
 class WorkspaceActions : public QObject
@@ -55,7 +57,9 @@ private:
     void saveCamera(SavedView& view) const;
 
     Canvas& m_canvas;
-    Session& m_session;
+    OpenDocument& m_document;
+    Edits& m_edits;
+    View& m_view;
     SavedFile m_file;
     SavedView m_beforeComparison; ///< Only what `saveCamera` sets.
     std::optional<Recovery> m_recovery;

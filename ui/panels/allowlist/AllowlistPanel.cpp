@@ -2,10 +2,12 @@
 #include "ui/panels/LensPanels.h"
 #include "ui/panels/Parts.h"
 #include "ui/panels/ScriptPreview.h"
+#include "ui/panels/allowlist/AllowlistEdits.h"
 #include "ui/panels/allowlist/CallableTree.h"
 #include "ui/scene/QtText.h"
-#include "ui/session/AllowlistEdits.h"
-#include "ui/session/Session.h"
+#include "ui/session/Edits.h"
+#include "ui/session/OpenDocument.h"
+#include "ui/session/View.h"
 
 #include <QLabel>
 #include <QLineEdit>
@@ -19,8 +21,10 @@ namespace {
 class AllowlistPanel : public LensPanel
 {
 public:
-    explicit AllowlistPanel(Session& session)
-        : LensPanel(session)
+    explicit AllowlistPanel(OpenDocument& document, Edits& edits, View& view)
+        : LensPanel(document)
+        , m_edits(edits)
+        , m_view(view)
     {
         m_headline->setObjectName("allowlistHeadline");
         m_headline->setProperty("role", "headline");
@@ -29,9 +33,9 @@ public:
         m_filter->setAccessibleName("Callable, namespace, glob or module");
         m_filter->setPlaceholderText("A callable, a glob or a module");
         m_filter->setClearButtonEnabled(true);
-        m_edits->setTextElideMode(Qt::ElideMiddle);
-        m_edits->setMinimumHeight(72);
-        m_edits->setMaximumHeight(120);
+        m_editList->setTextElideMode(Qt::ElideMiddle);
+        m_editList->setMinimumHeight(72);
+        m_editList->setMaximumHeight(120);
         auto* buttons = new QHBoxLayout;
         addButton(*buttons, "Allow", AllowlistAction::Allow,
                   "allow_in_graph: the call becomes one node, and Dynamo does not look inside");
@@ -55,32 +59,32 @@ public:
         layout->addWidget(m_tree, 1);
         layout->addWidget(m_rule);
         layout->addWidget(m_editsHeading);
-        layout->addWidget(m_edits);
+        layout->addWidget(m_editList);
 
         connect(m_filter, &QLineEdit::textChanged, this, [this](const QString& text) {
             m_tree->setFilter(text);
             showSubject();
         });
         connect(m_tree, &QTreeWidget::itemSelectionChanged, this, &AllowlistPanel::showSubject);
-        connect(&session, &Session::selectionChanged, this, [this] {
-            if (m_session.selection().node != m_tree->selectedNode())
+        connect(&view, &View::selectionChanged, this, [this] {
+            if (m_view.selection().node != m_tree->selectedNode())
                 m_tree->clearSelection();
             showSubject();
         });
         onRowChosen(m_tree, [this](int) {
             if (const NodeId node = m_tree->selectedNode(); node.valid())
-                m_session.select(Entry::of(node), Session::Reveal::Yes);
+                m_view.reveal(node);
         });
-        onRowChosen(m_edits, [this](int row) { chooseEdit(static_cast<std::size_t>(row)); });
-        connect(script, &QPushButton::clicked, this, [this] { showScriptPreview(m_session, *this); });
+        onRowChosen(m_editList, [this](int row) { chooseEdit(static_cast<std::size_t>(row)); });
+        connect(script, &QPushButton::clicked, this, [this] { showScriptPreview(m_document, *this); });
     }
 
 protected:
     void refresh() override
     {
-        const auto& analysis = m_session.analysis();
+        const auto& analysis = m_document.analysis();
         m_tree->setResult({analysis, &result()});
-        const std::string several = severalFramesNote(*m_session.model()->document, m_session.model()->graph.info);
+        const std::string several = severalFramesNote(*m_document.model()->document, m_document.model()->graph.info);
         m_headline->setText(
             toQt(concat(counted(result().graphCount, "graph"), ", ", counted(result().breaks.size(), "break"),
                         !result().fullgraph ? " · fullgraph fails"
@@ -95,7 +99,7 @@ protected:
                             ", since equal code is compiled once.");
         if (!result().certain())
             notes += concat(" Not certain: ", join(result().doubts, ". "), ".");
-        if (const std::string& format = m_session.model()->graph.info.format;
+        if (const std::string& format = m_document.model()->graph.info.format;
             result().callables.empty() && (format == "dot" || format == "onnx")) {
             m_headline->setText("Nothing for Dynamo to trace");
             notes = "This graph has none of PyTorch's calls. Open an FX graph, or a capture of torch.compile.";
@@ -106,7 +110,7 @@ protected:
     }
 
 private:
-    [[nodiscard]] const AllowlistResult& result() const { return m_session.analysis()->result<AllowlistResult>(); }
+    [[nodiscard]] const AllowlistResult& result() const { return m_document.analysis()->result<AllowlistResult>(); }
 
     /// What a button acts on: the tree's selected row, else the typed text, else the selection on the canvas.
     [[nodiscard]] std::string subjectFor(AllowlistAction action) const
@@ -115,9 +119,9 @@ private:
             return m_tree->selectedName();
         if (!m_filter->text().trimmed().isEmpty())
             return m_filter->text().trimmed().toStdString();
-        const std::string callable = selectedCallable(m_session);
+        const std::string callable = selectedCallable(m_document, m_view);
         return action == AllowlistAction::Disable || (action == AllowlistAction::Reset && callable.empty())
-                   ? selectedModule(m_session)
+                   ? selectedModule(m_document, m_view)
                    : callable;
     }
 
@@ -130,7 +134,7 @@ private:
         layout.addWidget(button);
         m_buttons.emplace_back(button, action);
         connect(button, &QPushButton::clicked, this, [this, action] {
-            editAllowlist(m_session, {action, subjectFor(action)});
+            editAllowlist(m_document, m_edits, m_view, {action, subjectFor(action)});
         });
     }
 
@@ -173,21 +177,21 @@ private:
 
     void listEdits()
     {
-        m_edits->clear();
+        m_editList->clear();
         for (const AllowlistEdit& edit : result().allowlist.settings().edits) {
             const auto [problem, severity] = problemWith(edit);
-            QTreeWidgetItem* item = addRow(m_edits, {displayed(concat(actionName(edit.action), " ", edit.pattern)),
-                                                     !problem                      ? ""
-                                                     : severity == Severity::Error ? "rejected"
-                                                                                   : "no effect",
-                                                     "Remove"});
+            QTreeWidgetItem* item = addRow(m_editList, {displayed(concat(actionName(edit.action), " ", edit.pattern)),
+                                                        !problem                      ? ""
+                                                        : severity == Severity::Error ? "rejected"
+                                                                                      : "no effect",
+                                                        "Remove"});
             if (problem) {
                 item->setIcon(0, severityIcon(severity));
                 item->setToolTip(0, plainTooltip(displayed(problem->reason)));
             }
         }
-        m_edits->setVisible(m_edits->topLevelItemCount() > 0);
-        m_editsHeading->setVisible(m_edits->topLevelItemCount() > 0);
+        m_editList->setVisible(m_editList->topLevelItemCount() > 0);
+        m_editsHeading->setVisible(m_editList->topLevelItemCount() > 0);
     }
 
     void chooseEdit(std::size_t row)
@@ -195,13 +199,15 @@ private:
         const AllowlistEdit edit = result().allowlist.settings().edits[row];
         if (const EditProblem* problem = problemWith(edit).first; problem)
             m_rule->setText(displayed(problem->reason));
-        if (m_edits->currentColumn() != 2)
+        if (m_editList->currentColumn() != 2)
             return;
-        Settings settings = m_session.settings();
+        Settings settings = m_edits.settings();
         std::erase(settings.allowlist.edits, edit);
-        m_session.edit("Remove Allowlist Edit", std::move(settings));
+        m_edits.edit("Remove Allowlist Edit", std::move(settings));
     }
 
+    Edits& m_edits;
+    View& m_view;
     QLabel* m_headline = makeNote();
     QLabel* m_doubts = makeNote();
     QLineEdit* m_filter = new QLineEdit;
@@ -209,14 +215,18 @@ private:
     CallableTree* m_tree = new CallableTree;
     QLabel* m_rule = makeNote();
     QLabel* m_editsHeading = makeHeading("Edits");
-    QTreeWidget* m_edits = makeList("Edits", 3);
+    QTreeWidget* m_editList = makeList("Edits", 3);
 };
 
 } // namespace
 
-QWidget* makeAllowlistPanel(Session& session)
+LensUi allowlistUi()
 {
-    return new AllowlistPanel(session);
+    return {.id = "allowlist",
+            .makePanel = [](const LensHost& host) -> QWidget* {
+                return new AllowlistPanel(host.document, host.edits, host.view);
+            },
+            .addMenuEntries = addAllowlistEntries};
 }
 
 } // namespace fxlens

@@ -5,7 +5,9 @@
 #include "ui/panels/LensPanels.h"
 #include "ui/panels/Parts.h"
 #include "ui/scene/QtText.h"
-#include "ui/session/Session.h"
+#include "ui/session/Edits.h"
+#include "ui/session/OpenDocument.h"
+#include "ui/session/View.h"
 
 #include <QComboBox>
 #include <QFormLayout>
@@ -22,8 +24,10 @@ constexpr std::size_t MostOperatorRows = 500;
 class CompatPanel : public LensPanel
 {
 public:
-    explicit CompatPanel(Session& session)
-        : LensPanel(session)
+    explicit CompatPanel(OpenDocument& document, Edits& edits, View& view)
+        : LensPanel(document)
+        , m_edits(edits)
+        , m_view(view)
     {
         m_gates->setObjectName("gates");
         m_summary->setObjectName("compatSummary");
@@ -47,26 +51,24 @@ public:
         layout->addStretch(1);
         m_operators->setMinimumHeight(90);
         m_operators->setTextElideMode(Qt::ElideLeft);
-        onRowChosen(m_operators, [this](int row) {
-            m_session.select(Entry::of(m_nodes[static_cast<std::size_t>(row)]), Session::Reveal::Yes);
-        });
+        onRowChosen(m_operators, [this](int row) { m_view.reveal(m_nodes[static_cast<std::size_t>(row)]); });
     }
 
 protected:
     void refresh() override
     {
-        const TargetSettings& target = m_session.settings().target;
+        const TargetSettings& target = m_edits.settings().target;
         for (const auto& [field, member] : m_fields)
             field->setEditText(toQt(target.*member));
         m_problem->hide();
         try {
-            const Gates gates = gatesFor(withProducer(target, m_session.model()->graph.info));
+            const Gates gates = gatesFor(withProducer(target, m_document.model()->graph.info));
             m_gates->setText(
                 toQt(trimmed(concat(gates.rangeSentence, "\n", gates.compilerSentence, "\n", gates.gradHookSentence))));
         } catch (const Error& error) {
             m_gates->setText(displayed(error.what()));
         }
-        listOperators(m_session.analysis()->result<CompatResult>());
+        listOperators(m_document.analysis()->result<CompatResult>());
     }
 
 private:
@@ -93,7 +95,7 @@ private:
 
     void setVersion(Member member, const QString& version)
     {
-        Settings settings = m_session.settings();
+        Settings settings = m_edits.settings();
         settings.target.*member = version.trimmed().toStdString();
         try {
             checkTarget(settings.target);
@@ -103,7 +105,7 @@ private:
             return;
         }
         m_problem->hide();
-        m_session.edit("Set Target Version", std::move(settings));
+        m_edits.edit("Set Target Version", std::move(settings));
     }
 
     void listOperators(const CompatResult& result)
@@ -138,6 +140,8 @@ private:
         m_operators->setVisible(!m_nodes.empty());
     }
 
+    Edits& m_edits;
+    View& m_view;
     std::vector<std::pair<QComboBox*, Member>> m_fields;
     QLabel* m_problem = makeNote();
     QLabel* m_gates = makeNote();
@@ -148,9 +152,11 @@ private:
 
 } // namespace
 
-QWidget* makeCompatPanel(Session& session)
+LensUi compatUi()
 {
-    return new CompatPanel(session);
+    return {.id = "compat", .makePanel = [](const LensHost& host) -> QWidget* {
+                return new CompatPanel(host.document, host.edits, host.view);
+            }};
 }
 
 } // namespace fxlens

@@ -2,9 +2,13 @@
 #include "ui/panels/LensPanels.h"
 #include "ui/panels/NodeField.h"
 #include "ui/panels/Parts.h"
+#include "ui/panels/cycles/CyclesEdits.h"
 #include "ui/panels/cycles/MergeSection.h"
+#include "ui/panels/ranks/LanesView.h"
 #include "ui/scene/QtText.h"
-#include "ui/session/Session.h"
+#include "ui/session/Edits.h"
+#include "ui/session/OpenDocument.h"
+#include "ui/session/View.h"
 
 #include <QComboBox>
 #include <QFormLayout>
@@ -21,10 +25,12 @@ constexpr std::size_t MostCycleRows = 2000;
 class CyclesPanel : public QWidget
 {
 public:
-    explicit CyclesPanel(Session& session)
-        : m_session(session)
-        , m_node(new NodeField(session, "Node"))
-        , m_needed(new NodeField(session, "Runs after"))
+    explicit CyclesPanel(OpenDocument& document, Edits& edits, View& view)
+        : m_document(document)
+        , m_edits(edits)
+        , m_view(view)
+        , m_node(new NodeField(document, "Node"))
+        , m_needed(new NodeField(document, "Runs after"))
     {
         m_status->setObjectName("cycleStatus");
         m_problem->setObjectName("dependencyProblem");
@@ -54,26 +60,26 @@ public:
         layout->addWidget(m_problem);
         layout->addWidget(m_dependencies);
         layout->addSpacing(6);
-        layout->addWidget(makeMergeSection(session));
+        layout->addWidget(makeMergeSection(document, edits, view));
         layout->addStretch(1);
 
-        connect(&session, &Session::analysisChanged, this, &CyclesPanel::refresh);
-        connect(&session, &Session::selectionChanged, this, &CyclesPanel::followSelection);
+        connect(&document, &OpenDocument::analysisChanged, this, &CyclesPanel::refresh);
+        connect(&view, &View::selectionChanged, this, &CyclesPanel::followSelection);
         connect(m_choice, &QComboBox::currentIndexChanged, this, &CyclesPanel::showPath);
         connect(m_choice, &QComboBox::activated, this, [this] { goToStep(0); });
         connect(m_path, &QTreeWidget::itemSelectionChanged, this, [this] { goToStep(m_path->currentIndex().row()); });
-        connect(add, &QPushButton::clicked, this, &CyclesPanel::addDependency);
+        connect(add, &QPushButton::clicked, this, &CyclesPanel::addTyped);
         for (const NodeField* field : {m_node, m_needed})
-            connect(field, &QLineEdit::returnPressed, this, &CyclesPanel::addDependency);
+            connect(field, &QLineEdit::returnPressed, this, &CyclesPanel::addTyped);
         onRowChosen(m_dependencies, [this](int row) { chooseDependency(row); });
     }
 
 private:
     [[nodiscard]] const std::vector<CyclicComponent>& components() const
     {
-        return m_session.analysis()->result<CyclesResult>().components;
+        return m_document.analysis()->result<CyclesResult>().components;
     }
-    [[nodiscard]] QString nameOf(NodeId node) const { return displayed(m_session.model()->graph.name(node), 60); }
+    [[nodiscard]] QString nameOf(NodeId node) const { return displayed(m_document.model()->graph.name(node), 60); }
 
     void refresh()
     {
@@ -81,7 +87,7 @@ private:
         const bool any = !components().empty();
         m_status->setText(
             any ? "Each node is needed by the next, and the last by the first. Step through with the arrow keys."
-            : m_session.ranks() ? "No cycles within this graph. Those across ranks are in the lanes under the drawing."
+            : m_document.ranks() ? "No cycles within this graph. Those across ranks are in the lanes under the drawing."
             : m_shownDependencies.empty() ? "No cycles."
                                           : "No cycles, with your dependencies too.");
         m_choice->clear();
@@ -108,7 +114,7 @@ private:
         const CyclicComponent& component = components()[static_cast<std::size_t>(choice)];
         const std::vector<NodeId>& cycle = component.cycle;
         for (const NodeId node : std::span(cycle).first(std::min(cycle.size(), MostCycleRows))) {
-            const Frame* source = m_session.model()->graph.source(node);
+            const Frame* source = m_document.model()->graph.source(node);
             addRow(m_path, {nameOf(node), source ? displayed(source->shortPlace(), 24) : ""});
         }
         if (cycle.size() > MostCycleRows)
@@ -126,16 +132,16 @@ private:
             return;
         const std::vector<NodeId>& cycle = components()[static_cast<std::size_t>(m_choice->currentIndex())].cycle;
         const bool isCut = row == m_path->topLevelItemCount() - 1;
-        m_session.select(Entry::of(isCut ? cycle.front() : cycle[static_cast<std::size_t>(row)]), Session::Reveal::Yes);
+        m_view.reveal(isCut ? cycle.front() : cycle[static_cast<std::size_t>(row)]);
     }
 
     void followSelection()
     {
-        const NodeId node = m_session.selection().node;
+        const NodeId node = m_view.selection().node;
         if (!node.valid())
             return;
         if (m_needed->text().isEmpty())
-            m_node->setText(toQt(m_session.model()->graph.name(node)));
+            m_node->setText(toQt(m_document.model()->graph.name(node)));
         for (int index = 0; index < m_choice->count(); ++index) {
             const std::vector<NodeId>& nodes = components()[static_cast<std::size_t>(index)].nodes;
             if (std::binary_search(nodes.begin(), nodes.end(), node))
@@ -145,11 +151,11 @@ private:
 
     void listDependencies()
     {
-        const GraphModel& model = *m_session.model();
+        const GraphModel& model = *m_document.model();
         m_dependencies->clear();
         m_shownDependencies.clear();
         m_problem->hide();
-        for (const Dependency& dependency : m_session.settings().dependencies) {
+        for (const Dependency& dependency : m_edits.settings().dependencies) {
             const bool applies = !addedDependencies({{dependency}}, model.graph, model.index).empty();
             if (!applies && dependency.graph != model.index)
                 continue;
@@ -165,13 +171,13 @@ private:
     {
         const Dependency dependency = m_shownDependencies[static_cast<std::size_t>(row)];
         if (m_dependencies->currentColumn() == 0)
-            return m_session.select(Entry::of(m_session.model()->graph.find(dependency.node)), Session::Reveal::Yes);
-        Settings settings = m_session.settings();
+            return m_view.reveal(m_document.model()->graph.find(dependency.node));
+        Settings settings = m_edits.settings();
         std::erase(settings.dependencies, dependency);
-        m_session.edit("Remove Dependency", std::move(settings));
+        m_edits.edit("Remove Dependency", std::move(settings));
     }
 
-    void addDependency()
+    void addTyped()
     {
         for (NodeField* field : {m_node, m_needed}) {
             if (field->node().valid())
@@ -182,14 +188,16 @@ private:
             return;
         }
         const NodeId node = m_node->node();
-        m_session.addDependency(node, m_needed->node());
+        addDependency(m_document, m_edits, node, m_needed->node());
         m_needed->clear();
         m_dependencies->show();
         m_dependencies->setFocus(); // a text field would keep Ctrl+Z and the arrow keys for itself
-        m_session.select(Entry::of(node), Session::Reveal::Yes);
+        m_view.reveal(node);
     }
 
-    Session& m_session;
+    OpenDocument& m_document;
+    Edits& m_edits;
+    View& m_view;
     QLabel* m_status = makeNote();
     QComboBox* m_choice = new QComboBox;
     QTreeWidget* m_path = makeList("Cycle", 2);
@@ -202,9 +210,16 @@ private:
 
 } // namespace
 
-QWidget* makeCyclesPanel(Session& session)
+LensUi cyclesUi()
 {
-    return new CyclesPanel(session);
+    return {.id = "cycles",
+            .makePanel = [](const LensHost& host) -> QWidget* {
+                return new CyclesPanel(host.document, host.edits, host.view);
+            },
+            .makePane = [](const LensHost& host) { return makeLanesPane(host.document, host.view); },
+            .paneHeight = 170,
+            .addMenuEntries = addCyclesEntries,
+            .samples = {"cycle.txt", "deadlock.json"}};
 }
 
 } // namespace fxlens

@@ -4,9 +4,11 @@
 #include "ui/panels/LensPanel.h"
 #include "ui/panels/NodeField.h"
 #include "ui/panels/Parts.h"
+#include "ui/panels/cycles/CyclesEdits.h"
 #include "ui/scene/QtText.h"
-#include "ui/session/MergeEdits.h"
-#include "ui/session/Session.h"
+#include "ui/session/Edits.h"
+#include "ui/session/OpenDocument.h"
+#include "ui/session/View.h"
 
 #include <QBoxLayout>
 #include <QLabel>
@@ -42,9 +44,11 @@ void closeList(QTreeWidget* list, std::size_t count)
 class MergeSection : public LensPanel
 {
 public:
-    explicit MergeSection(Session& session)
-        : LensPanel(session)
-        , m_field(new NodeField(session, "Node to try"))
+    explicit MergeSection(OpenDocument& document, Edits& edits, View& view)
+        : LensPanel(document)
+        , m_edits(edits)
+        , m_view(view)
+        , m_field(new NodeField(document, "Node to try"))
     {
         m_answer->setObjectName("mergeAnswer");
         m_problem->setObjectName("mergeProblem");
@@ -75,14 +79,13 @@ public:
         connect(add, &QPushButton::clicked, this, &MergeSection::addNamed);
         connect(m_field, &QLineEdit::returnPressed, this, &MergeSection::addNamed);
         connect(m_addSelection, &QPushButton::clicked, this,
-                [this] { addToMerge(m_session, m_session.selectedNodes()); });
+                [this] { addToMerge(m_document, m_edits, m_view, m_view.selectedNodes()); });
         connect(m_addBetween, &QPushButton::clicked, this, [this] {
             if (trial())
-                addToMerge(m_session, trial()->between);
+                addToMerge(m_document, m_edits, m_view, trial()->between);
         });
-        connect(m_clear, &QPushButton::clicked, this,
-                [this] { removeFromMerge(m_session, m_session.settings().merge); });
-        connect(&session, &Session::selectionChanged, this, &MergeSection::followSelection);
+        connect(m_clear, &QPushButton::clicked, this, [this] { removeFromMerge(m_edits, m_edits.settings().merge); });
+        connect(&view, &View::selectionChanged, this, &MergeSection::followSelection);
         connect(m_path, &QTreeWidget::itemSelectionChanged, this, [this] { goToStep(m_path->currentIndex().row()); });
         onRowChosen(m_members, [this](int row) { chooseMember(row, m_members->currentColumn() == 1); });
         new QShortcut(
@@ -93,17 +96,17 @@ public:
 private:
     [[nodiscard]] const std::optional<MergeTrial>& trial() const
     {
-        return m_session.analysis()->result<CyclesResult>().merge;
+        return m_document.analysis()->result<CyclesResult>().merge;
     }
 
     void refresh() override
     {
-        const std::vector<std::string>& names = m_session.analysis()->settings.merge;
+        const std::vector<std::string>& names = m_document.analysis()->settings.merge;
         m_names.assign(names.begin(),
                        names.begin() + static_cast<std::ptrdiff_t>(std::min(names.size(), MostMergeRows)));
         m_members->clear();
         for (const std::string& name : m_names) {
-            const bool found = m_session.model()->graph.find(name).valid();
+            const bool found = m_document.model()->graph.find(name).valid();
             addRow(m_members, {displayed(name, 60) + (found ? "" : " (not in this graph)"), "Remove"});
         }
         closeList(m_members, names.size());
@@ -116,7 +119,7 @@ private:
 
     [[nodiscard]] QString answer() const
     {
-        if (!m_session.model()->graph.info.directed)
+        if (!m_document.model()->graph.info.directed)
             return "The graph is undirected, so no path leaves a set and comes back.";
         if (!trial())
             return "Ctrl+click some nodes and add them, to see whether joining them would make a cycle.";
@@ -133,7 +136,7 @@ private:
         const std::span<const NodeId> path = trial() ? std::span(trial()->path) : std::span<const NodeId>();
         m_path->clear();
         for (std::size_t at = 0; at < std::min(path.size(), MostMergeRows); ++at) {
-            addRow(m_path, {displayed(m_session.model()->graph.name(path[at]), 60),
+            addRow(m_path, {displayed(m_document.model()->graph.name(path[at]), 60),
                             at == 0 || at + 1 == path.size() ? "in the set" : "outside"});
         }
         closeList(m_path, path.size());
@@ -146,12 +149,12 @@ private:
         }
     }
 
-    void followSelection() { m_addSelection->setEnabled(m_session.selection().valid()); }
+    void followSelection() { m_addSelection->setEnabled(m_view.selection().valid()); }
 
     void goToStep(int row)
     {
         if (trial() && row >= 0 && row < std::ssize(trial()->path))
-            m_session.select(Entry::of(trial()->path[static_cast<std::size_t>(row)]), Session::Reveal::Yes);
+            m_view.reveal(trial()->path[static_cast<std::size_t>(row)]);
     }
 
     void chooseMember(int row, bool removes)
@@ -160,9 +163,9 @@ private:
             return;
         const std::string name = m_names[static_cast<std::size_t>(row)];
         if (removes)
-            removeFromMerge(m_session, {name});
-        else if (const NodeId node = m_session.model()->graph.find(name); node.valid())
-            m_session.select(Entry::of(node), Session::Reveal::Yes);
+            removeFromMerge(m_edits, {name});
+        else if (const NodeId node = m_document.model()->graph.find(name); node.valid())
+            m_view.reveal(node);
     }
 
     void addNamed()
@@ -170,13 +173,15 @@ private:
         if (const NodeId node = m_field->node(); node.valid()) {
             m_field->clear();
             m_problem->hide();
-            return addToMerge(m_session, {node});
+            return addToMerge(m_document, m_edits, m_view, {node});
         }
         m_problem->setText("No node is called '" + m_field->text() + "'.");
         m_problem->setVisible(!m_field->text().isEmpty());
         m_field->setFocus();
     }
 
+    Edits& m_edits;
+    View& m_view;
     NodeField* m_field;
     QLabel* m_problem = makeNote();
     QPushButton* m_addSelection =
@@ -192,9 +197,9 @@ private:
 
 } // namespace
 
-QWidget* makeMergeSection(Session& session)
+QWidget* makeMergeSection(OpenDocument& document, Edits& edits, View& view)
 {
-    return new MergeSection(session);
+    return new MergeSection(document, edits, view);
 }
 
 } // namespace fxlens

@@ -2,7 +2,8 @@
 #include "ui/panels/LensPanels.h"
 #include "ui/panels/Parts.h"
 #include "ui/scene/QtText.h"
-#include "ui/session/Session.h"
+#include "ui/session/OpenDocument.h"
+#include "ui/session/View.h"
 
 #include <QLabel>
 #include <QTreeWidget>
@@ -17,8 +18,9 @@ constexpr std::size_t MostDeviceRows = 2000;
 class DevicesPanel : public QWidget
 {
 public:
-    explicit DevicesPanel(Session& session)
-        : m_session(session)
+    explicit DevicesPanel(OpenDocument& document, View& view)
+        : m_document(document)
+        , m_view(view)
     {
         m_summary->setObjectName("deviceSummary");
         auto* layout = new QVBoxLayout(this);
@@ -28,16 +30,14 @@ public:
         layout->addWidget(m_eventsHeading);
         layout->addWidget(m_events, 100);
         layout->addStretch(1);
-        connect(&session, &Session::analysisChanged, this, &DevicesPanel::refresh);
-        onRowChosen(m_events, [this](int row) {
-            m_session.select(Entry::of(m_nodes[static_cast<std::size_t>(row)]), Session::Reveal::Yes);
-        });
+        connect(&document, &OpenDocument::analysisChanged, this, &DevicesPanel::refresh);
+        onRowChosen(m_events, [this](int row) { m_view.reveal(m_nodes[static_cast<std::size_t>(row)]); });
     }
 
 private:
     void refresh()
     {
-        const auto& result = m_session.analysis()->result<DevicesResult>();
+        const auto& result = m_document.analysis()->result<DevicesResult>();
         m_summary->setText(summaryOf(result));
 
         std::map<NodeId, const Transfer*> events;
@@ -56,7 +56,7 @@ private:
                 transfer ? concat(transfer->from.empty() ? "?" : transfer->from, " → ", transfer->to) : "sync";
             const std::string size =
                 transfer && transfer->bytes ? formatBytes(static_cast<double>(*transfer->bytes)) : "";
-            addRow(m_events, {displayed(m_session.model()->graph.name(node)), displayed(route), toQt(size)})
+            addRow(m_events, {displayed(m_document.model()->graph.name(node)), displayed(route), toQt(size)})
                 ->setIcon(0, severityIcon(syncs ? Severity::Warning : Severity::Note));
         }
         m_events->setVisible(!events.empty());
@@ -74,14 +74,15 @@ private:
         if (!counts.isEmpty())
             lines << counts.join(", ") + '.';
         if (!result.devices.printed())
-            lines << toQt(m_session.analysis()->reportOf(findLens("devices"))->findings.back().message);
+            lines << toQt(m_document.analysis()->reportOf(findLens("devices"))->findings.back().message);
         else
             lines << toQt(concat(counted(result.transfers.size(), "transfer"), " and ",
                                  counted(result.syncs.size(), "host sync"), "."));
         return lines.join('\n');
     }
 
-    Session& m_session;
+    OpenDocument& m_document;
+    View& m_view;
     QLabel* m_summary = makeNote();
     QLabel* m_eventsHeading = makeHeading("Transfers and syncs");
     QTreeWidget* m_events = makeList("Transfers", 3);
@@ -90,9 +91,11 @@ private:
 
 } // namespace
 
-QWidget* makeDevicesPanel(Session& session)
+LensUi devicesUi()
 {
-    return new DevicesPanel(session);
+    return {.id = "devices",
+            .makePanel = [](const LensHost& host) -> QWidget* { return new DevicesPanel(host.document, host.view); },
+            .samples = {"host-sync.txt"}};
 }
 
 } // namespace fxlens

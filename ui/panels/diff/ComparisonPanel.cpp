@@ -3,7 +3,8 @@
 #include "ui/panels/Parts.h"
 #include "ui/scene/QtText.h"
 #include "ui/session/Comparison.h"
-#include "ui/session/Session.h"
+#include "ui/session/OpenDocument.h"
+#include "ui/session/View.h"
 
 #include <QAbstractTableModel>
 #include <QBoxLayout>
@@ -66,8 +67,9 @@ private:
 class ComparisonPanel : public QWidget
 {
 public:
-    explicit ComparisonPanel(Session& session)
-        : m_session(session)
+    explicit ComparisonPanel(OpenDocument& document, View& view)
+        : m_document(document)
+        , m_view(view)
     {
         m_names->setObjectName("comparedGraphs");
         m_summary->setObjectName("differenceSummary");
@@ -79,18 +81,18 @@ public:
 
         auto* title = new QHBoxLayout;
         title->addWidget(makeHeading("Comparison"), 1);
-        addButton(*title, "Swap", "Swap A and B", [&session] {
-            ComparisonRequest request = session.comparison()->request;
+        addButton(*title, "Swap", "Swap A and B", [&document] {
+            ComparisonRequest request = document.comparison()->request;
             request.swapped = !request.swapped;
-            session.compare(request);
+            document.compare(request);
         });
-        addButton(*title, "Leave", "Leave the comparison", [&session] { session.leaveComparison(); });
+        addButton(*title, "Leave", "Leave the comparison", [&document] { document.leaveComparison(); });
         auto* stepping = new QHBoxLayout;
         stepping->addWidget(makeHeading("Differences"), 1);
-        m_steppers = {
-            addButton(*stepping, "Previous", "Previous difference (Shift+F7)",
-                      [&session] { goToDifference(session, false); }),
-            addButton(*stepping, "Next", "Next difference (F7)", [&session] { goToDifference(session, true); })};
+        m_steppers = {addButton(*stepping, "Previous", "Previous difference (Shift+F7)",
+                                [&document, &view] { goToDifference(document, view, false); }),
+                      addButton(*stepping, "Next", "Next difference (F7)",
+                                [&document, &view] { goToDifference(document, view, true); })};
 
         auto* layout = new QVBoxLayout(this);
         layout->addLayout(title);
@@ -101,8 +103,8 @@ public:
         layout->addWidget(m_summary);
         layout->addWidget(m_detail);
         layout->addWidget(m_list, 1);
-        connect(&session, &Session::comparisonChanged, this, &ComparisonPanel::refresh);
-        connect(&session, &Session::selectionChanged, this, &ComparisonPanel::followSelection);
+        connect(&document, &OpenDocument::comparisonChanged, this, &ComparisonPanel::refresh);
+        connect(&view, &View::selectionChanged, this, &ComparisonPanel::followSelection);
     }
 
 private:
@@ -137,14 +139,14 @@ private:
         m_list->header()->setSectionResizeMode(0, QHeaderView::Stretch);
         m_list->setItemDelegateForColumn(1, makeFaintDelegate(this));
         onRowChosen(m_list, [this](int row) {
-            const Step& step = m_session.comparison()->merged.steps[static_cast<std::size_t>(row)];
-            m_session.select(Entry::of(step.node), Session::Reveal::Yes);
+            const Step& step = m_document.comparison()->merged.steps[static_cast<std::size_t>(row)];
+            m_view.reveal(step.node);
         });
     }
 
     void refresh()
     {
-        const std::shared_ptr<const Comparison>& comparison = m_session.comparison();
+        const std::shared_ptr<const Comparison>& comparison = m_document.comparison();
         m_steps->setComparison(comparison);
         if (!comparison)
             return;
@@ -185,11 +187,11 @@ private:
 
     void followSelection()
     {
-        if (!m_session.comparison())
+        if (!m_document.comparison())
             return;
-        const std::vector<Step>& steps = m_session.comparison()->merged.steps;
-        const std::size_t at = stepFrom(steps, m_session.selection().node);
-        const bool isStep = at < steps.size() && steps[at].node == m_session.selection().node;
+        const std::vector<Step>& steps = m_document.comparison()->merged.steps;
+        const std::size_t at = stepFrom(steps, m_view.selection().node);
+        const bool isStep = at < steps.size() && steps[at].node == m_view.selection().node;
         m_list->setCurrentIndex(isStep ? m_steps->index(static_cast<int>(at), 0) : QModelIndex());
         if (!isStep)
             return m_detail->setText(steps.empty() ? "" : "Choose one to see what changed.");
@@ -199,7 +201,8 @@ private:
                                     600));
     }
 
-    Session& m_session;
+    OpenDocument& m_document;
+    View& m_view;
     QLabel* m_names = makeNote();
     QGridLayout* m_totals = new QGridLayout;
     QLabel* m_summary = makeNote();
@@ -211,20 +214,20 @@ private:
 
 } // namespace
 
-QWidget* makeComparisonPanel(Session& session)
+QWidget* makeComparisonPanel(OpenDocument& document, View& view)
 {
-    return new ComparisonPanel(session);
+    return new ComparisonPanel(document, view);
 }
 
-void goToDifference(Session& session, bool forward)
+void goToDifference(OpenDocument& document, View& view, bool forward)
 {
-    if (!session.comparison() || session.comparison()->merged.steps.empty())
+    if (!document.comparison() || document.comparison()->merged.steps.empty())
         return;
-    const std::vector<Step>& steps = session.comparison()->merged.steps;
-    const NodeId selected = session.selection().node;
+    const std::vector<Step>& steps = document.comparison()->merged.steps;
+    const NodeId selected = view.selection().node;
     const std::size_t at = forward ? stepFrom(steps, NodeId(selected.valid() ? selected.index + 1 : 0))
                                    : stepFrom(steps, selected) + steps.size() - 1;
-    session.select(Entry::of(steps[at % steps.size()].node), Session::Reveal::Yes);
+    view.reveal(steps[at % steps.size()].node);
 }
 
 } // namespace fxlens

@@ -4,12 +4,13 @@ class QWidget;
 
 namespace fxlens {
 
-class Session;
+class OpenDocument;
+class View;
 
-/// The two graphs of the session's comparison, their totals, and the list of differences.
-[[nodiscard]] QWidget* makeComparisonPanel(Session& session);
+/// The two graphs of the open comparison, their totals, and the list of differences.
+[[nodiscard]] QWidget* makeComparisonPanel(OpenDocument& document, View& view);
 
 /// Selects and reveals the difference after the selection, or the one before it. The ends wrap around.
-void goToDifference(Session& session, bool forward);
+void goToDifference(OpenDocument& document, View& view, bool forward);
 
 } // namespace fxlens

@@ -3,7 +3,9 @@
 #include "ui/panels/Parts.h"
 #include "ui/panels/fusion/FuserControls.h"
 #include "ui/scene/QtText.h"
-#include "ui/session/Session.h"
+#include "ui/session/Edits.h"
+#include "ui/session/OpenDocument.h"
+#include "ui/session/View.h"
 
 #include <QHeaderView>
 #include <QLabel>
@@ -57,8 +59,9 @@ Settings partThatMatters(const Settings& settings)
 
 } // namespace
 
-FuserComparison::FuserComparison(Session& session)
-    : LensPanel(session)
+FuserComparison::FuserComparison(OpenDocument& document, Edits& edits)
+    : LensPanel(document)
+    , m_edits(edits)
     , m_toggle(new QPushButton("Compare All Presets"))
     , m_table(makeList("Presets", 3))
     , m_note(makeNote())
@@ -84,7 +87,7 @@ FuserComparison::FuserComparison(Session& session)
         m_toggle->setText(on ? "Hide the Comparison" : "Compare All Presets");
         refresh();
     });
-    connect(&session, &Session::modelChanged, this, [this] {
+    connect(&document, &OpenDocument::modelChanged, this, [this] {
         m_job.cancel();
         m_settings.reset();
         showRows({});
@@ -92,7 +95,7 @@ FuserComparison::FuserComparison(Session& session)
     connect(&m_job, &Job::failed, m_note, &QLabel::setText);
     onRowChosen(m_table, [this](int row) {
         if (row > 0)
-            choosePreset(m_session, m_rows[static_cast<std::size_t>(row)].preset);
+            choosePreset(m_edits, m_rows[static_cast<std::size_t>(row)].preset);
     });
 }
 
@@ -102,11 +105,11 @@ void FuserComparison::refresh()
     m_table->setVisible(asked && !m_rows.empty());
     m_note->setVisible(asked);
     markPreset();
-    const Settings settings = partThatMatters(m_session.settings());
+    const Settings settings = partThatMatters(m_edits.settings());
     if (!asked || std::exchange(m_settings, settings) == settings)
         return;
     m_note->setText("Comparing…");
-    m_job.start([this, model = m_session.model(), settings](const std::stop_token& stop) {
+    m_job.start([this, model = m_document.model(), settings](const std::stop_token& stop) {
         GraphCache cache(model->graph);
         const auto engine = compute::makeEngine(compute::EngineChoice::Cpu);
         return [this, rows = compareFusers({*model->document, model->index, settings, *engine, cache, stop})] {
@@ -150,7 +153,7 @@ void FuserComparison::markPreset()
 {
     if (m_rows.empty())
         return;
-    const auto row = std::ranges::find(m_rows, m_session.analysis()->result<FusionResult>().preset, &FuserRow::preset);
+    const auto row = std::ranges::find(m_rows, m_document.analysis()->result<FusionResult>().preset, &FuserRow::preset);
     m_table->setCurrentItem(m_table->topLevelItem(static_cast<int>(row - m_rows.begin())));
 }
 

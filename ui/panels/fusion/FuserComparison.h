@@ -15,7 +15,7 @@ namespace fxlens {
 class FuserComparison : public LensPanel
 {
 public:
-    explicit FuserComparison(Session& session);
+    explicit FuserComparison(OpenDocument& document, Edits& edits);
 
 protected:
     void refresh() override;
@@ -24,6 +24,7 @@ private:
     void showRows(std::vector<FuserRow> rows);
     void markPreset();
 
+    Edits& m_edits;
     QPushButton* m_toggle;
     QTreeWidget* m_table;
     QLabel* m_note;

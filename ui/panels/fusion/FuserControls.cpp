@@ -3,7 +3,8 @@
 #include "core/lenses/fusion/FusionLens.h"
 #include "ui/panels/Parts.h"
 #include "ui/scene/QtText.h"
-#include "ui/session/Session.h"
+#include "ui/session/Edits.h"
+#include "ui/session/OpenDocument.h"
 
 #include <QCheckBox>
 #include <QComboBox>
@@ -17,21 +18,19 @@ namespace {
 
 using namespace fusion;
 
-void edit(Session& session, const QString& description, FusionSettings fusion,
-          Session::Merge merge = Session::Merge::No)
+void edit(Edits& edits, const QString& description, FusionSettings fusion, Edits::Merge merge = Edits::Merge::No)
 {
-    Settings settings = session.settings();
+    Settings settings = edits.settings();
     settings.fusion = std::move(fusion);
-    session.edit(description, std::move(settings), merge);
+    edits.edit(description, std::move(settings), merge);
 }
 
 /// A switch that is put back to the preset's value is no longer an edit.
-void setSwitch(Session& session, std::string_view name, std::string_view value,
-               Session::Merge merge = Session::Merge::No)
+void setSwitch(Edits& edits, std::string_view name, std::string_view value, Edits::Merge merge = Edits::Merge::No)
 {
-    FusionSettings fusion = session.settings().fusion;
+    FusionSettings fusion = edits.settings().fusion;
     fusion.switches.erase(std::string(name));
-    edit(session, "Set " + toQt(name), switchValue(fusion, name) == value ? fusion : withSwitch(fusion, name, value),
+    edit(edits, "Set " + toQt(name), switchValue(fusion, name) == value ? fusion : withSwitch(fusion, name, value),
          merge);
 }
 
@@ -72,13 +71,14 @@ void addExplanation(QVBoxLayout& layout, QWidget& control, std::string_view text
 
 } // namespace
 
-void choosePreset(Session& session, std::string_view name)
+void choosePreset(Edits& edits, std::string_view name)
 {
-    edit(session, "Choose Fuser", withPreset(session.settings().fusion, name));
+    edit(edits, "Choose Fuser", withPreset(edits.settings().fusion, name));
 }
 
-FuserPicker::FuserPicker(Session& session)
-    : LensPanel(session)
+FuserPicker::FuserPicker(OpenDocument& document, Edits& edits)
+    : LensPanel(document)
+    , m_edits(edits)
     , m_preset(makeChoice("fuserPreset", "Fuser preset"))
     , m_device(makeChoice("fuserDevice", "Device to predict for"))
     , m_compared(makeChoice("comparedPreset", "Preset to mark the differences from"))
@@ -97,28 +97,29 @@ FuserPicker::FuserPicker(Session& session)
     form->addRow("Preset", m_preset);
     form->addRow("Device", m_device);
     form->addRow("Against", m_compared);
-    connect(m_preset, &QComboBox::activated, this, [this] { choosePreset(m_session, chosenIn(*m_preset)); });
+    connect(m_preset, &QComboBox::activated, this, [this] { choosePreset(m_edits, chosenIn(*m_preset)); });
     connect(m_device, &QComboBox::activated, this,
-            [this](int index) { setSwitch(m_session, DeviceSwitch, DeviceNames.at(static_cast<std::size_t>(index))); });
+            [this](int index) { setSwitch(m_edits, DeviceSwitch, DeviceNames.at(static_cast<std::size_t>(index))); });
     connect(m_compared, &QComboBox::activated, this, [this] {
-        FusionSettings fusion = m_session.settings().fusion;
+        FusionSettings fusion = m_edits.settings().fusion;
         fusion.comparedPreset = chosenIn(*m_compared);
-        edit(m_session, "Compare Fusers", std::move(fusion));
+        edit(m_edits, "Compare Fusers", std::move(fusion));
     });
 }
 
 void FuserPicker::refresh()
 {
-    const FusionSettings& settings = m_session.settings().fusion;
-    const auto& result = m_session.analysis()->result<FusionResult>();
+    const FusionSettings& settings = m_edits.settings().fusion;
+    const auto& result = m_document.analysis()->result<FusionResult>();
     m_preset->setItemText(0, result.isDefault ? toQt(concat("Default · ", result.preset)) : "Default");
     showPreset(*m_preset, settings.preset);
     showPreset(*m_compared, settings.comparedPreset);
     m_device->setCurrentIndex(static_cast<int>(Switches(settings).device));
 }
 
-FuserSwitches::FuserSwitches(Session& session)
-    : LensPanel(session)
+FuserSwitches::FuserSwitches(OpenDocument& document, Edits& edits)
+    : LensPanel(document)
+    , m_edits(edits)
     , m_ofJit(new QWidget)
     , m_ofInductor(new QWidget)
     , m_reset(new QPushButton("Reset"))
@@ -148,9 +149,9 @@ FuserSwitches::FuserSwitches(Session& session)
     layout->addWidget(m_ofJit);
     layout->addWidget(m_ofInductor);
     connect(m_reset, &QPushButton::clicked, this, [this] {
-        FusionSettings fusion = m_session.settings().fusion;
+        FusionSettings fusion = m_edits.settings().fusion;
         std::erase_if(fusion.switches, [](const auto& entry) { return entry.first != DeviceSwitch; });
-        edit(m_session, "Reset Switches", std::move(fusion));
+        edit(m_edits, "Reset Switches", std::move(fusion));
     });
 }
 
@@ -160,8 +161,7 @@ QCheckBox* FuserSwitches::addCheckBox(QVBoxLayout& layout, std::string_view name
     box->setObjectName(toQt(name));
     box->setToolTip("--set " + toQt(name) + "=true");
     layout.addWidget(box);
-    connect(box, &QCheckBox::clicked, this,
-            [this, name](bool on) { setSwitch(m_session, name, on ? "true" : "false"); });
+    connect(box, &QCheckBox::clicked, this, [this, name](bool on) { setSwitch(m_edits, name, on ? "true" : "false"); });
     return box;
 }
 
@@ -180,15 +180,15 @@ QSpinBox* FuserSwitches::addSpinBox(QVBoxLayout& layout, const inductor::Switch&
     row->addWidget(box);
     layout.addLayout(row);
     connect(box, &QSpinBox::valueChanged, this, [this, &entry](int value) {
-        setSwitch(m_session, entry.name, value < entry.minimum ? "none" : std::to_string(value), Session::Merge::Yes);
+        setSwitch(m_edits, entry.name, value < entry.minimum ? "none" : std::to_string(value), Edits::Merge::Yes);
     });
     return box;
 }
 
 void FuserSwitches::refresh()
 {
-    const FusionSettings& settings = m_session.settings().fusion;
-    const bool compiles = m_session.analysis()->result<FusionResult>().preset == InductorPreset;
+    const FusionSettings& settings = m_edits.settings().fusion;
+    const bool compiles = m_document.analysis()->result<FusionResult>().preset == InductorPreset;
     (compiles ? m_ofJit : m_ofInductor)->hide();
     (compiles ? m_ofInductor : m_ofJit)->show();
     m_reset->setVisible(settings.switches.size() > settings.switches.count(std::string(DeviceSwitch)));

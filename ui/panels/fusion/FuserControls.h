@@ -15,12 +15,13 @@ namespace fxlens {
 class FuserPicker : public LensPanel
 {
 public:
-    explicit FuserPicker(Session& session);
+    explicit FuserPicker(OpenDocument& document, Edits& edits);
 
 protected:
     void refresh() override;
 
 private:
+    Edits& m_edits;
     QComboBox* m_preset;
     QComboBox* m_device;
     QComboBox* m_compared;
@@ -30,7 +31,7 @@ private:
 class FuserSwitches : public LensPanel
 {
 public:
-    explicit FuserSwitches(Session& session);
+    explicit FuserSwitches(OpenDocument& document, Edits& edits);
 
 protected:
     void refresh() override;
@@ -39,6 +40,7 @@ private:
     QCheckBox* addCheckBox(QVBoxLayout& layout, std::string_view name, std::string_view title);
     QSpinBox* addSpinBox(QVBoxLayout& layout, const inductor::Switch& entry);
 
+    Edits& m_edits;
     QWidget* m_ofJit;
     QWidget* m_ofInductor;
     QPushButton* m_reset;
@@ -47,6 +49,6 @@ private:
 };
 
 /// One undoable step. An empty name chooses the default.
-void choosePreset(Session& session, std::string_view name);
+void choosePreset(Edits& edits, std::string_view name);
 
 } // namespace fxlens

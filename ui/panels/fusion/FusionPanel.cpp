@@ -4,7 +4,8 @@
 #include "ui/panels/fusion/FuserComparison.h"
 #include "ui/panels/fusion/FuserControls.h"
 #include "ui/scene/QtText.h"
-#include "ui/session/Session.h"
+#include "ui/session/OpenDocument.h"
+#include "ui/session/View.h"
 
 #include <QLabel>
 #include <QPushButton>
@@ -51,9 +52,11 @@ QString totalsOf(const FusionResult& result)
 class FusionPanel : public LensPanel
 {
 public:
-    explicit FusionPanel(Session& session)
-        : LensPanel(session)
-        , m_predicting{new FuserPicker(session), new FuserComparison(session), new FuserSwitches(session)}
+    explicit FusionPanel(OpenDocument& document, Edits& edits, View& view)
+        : LensPanel(document)
+        , m_view(view)
+        , m_predicting{new FuserPicker(document, edits), new FuserComparison(document, edits),
+                       new FuserSwitches(document, edits)}
     {
         m_headline->setObjectName("fusionHeadline");
         m_headline->setProperty("role", "headline");
@@ -81,8 +84,8 @@ public:
         layout->addWidget(m_notes);
         layout->addStretch(1);
 
-        connect(script, &QPushButton::clicked, this, [this] { showScriptPreview(m_session, *this); });
-        connect(&session, &Session::selectionChanged, this, [this] {
+        connect(script, &QPushButton::clicked, this, [this] { showScriptPreview(m_document, *this); });
+        connect(&view, &View::selectionChanged, this, [this] {
             if (isCurrent())
                 describeSelection();
         });
@@ -109,7 +112,7 @@ protected:
     }
 
 private:
-    [[nodiscard]] const FusionResult& result() const { return m_session.analysis()->result<FusionResult>(); }
+    [[nodiscard]] const FusionResult& result() const { return m_document.analysis()->result<FusionResult>(); }
 
     static void showText(QLabel& label, const QString& text)
     {
@@ -133,18 +136,18 @@ private:
 
     void selectNext(const std::vector<NodeId>& nodes)
     {
-        const auto next = std::ranges::upper_bound(nodes, m_session.selection().node);
-        m_session.select(Entry::of(next == nodes.end() ? nodes.front() : *next), Session::Reveal::Yes);
+        const auto next = std::ranges::upper_bound(nodes, m_view.selection().node);
+        m_view.reveal(next == nodes.end() ? nodes.front() : *next);
     }
 
     void describeSelection()
     {
-        const NodeId node = m_session.selection().node;
+        const NodeId node = m_view.selection().node;
         const FusionResult& fusion = result();
         if (!node.valid() || !fusion.plan)
             return showText(*m_selected, {});
         const auto kernels = fusion.fusedKernelsOf(node);
-        std::string text = concat("'", elided(m_session.model()->graph.name(node), 40), "' ");
+        std::string text = concat("'", elided(m_document.model()->graph.name(node), 40), "' ");
         if (!kernels.empty()) {
             const auto& [number, kernel] = kernels.front();
             text += concat("is in kernel ", std::to_string(number), ", of ", counted(kernel->nodes.size(), "node"),
@@ -159,6 +162,7 @@ private:
         showText(*m_selected, displayed(text));
     }
 
+    View& m_view;
     QLabel* m_headline = makeNote();
     QLabel* m_totals = makeNote();
     QLabel* m_problems = makeNote();
@@ -173,9 +177,13 @@ private:
 
 } // namespace
 
-QWidget* makeFusionPanel(Session& session)
+LensUi fusionUi()
 {
-    return new FusionPanel(session);
+    return {.id = "fusion",
+            .makePanel = [](const LensHost& host) -> QWidget* {
+                return new FusionPanel(host.document, host.edits, host.view);
+            },
+            .samples = {"gated-block.txt"}};
 }
 
 } // namespace fxlens

@@ -4,8 +4,8 @@
 #include "core/workspace/OutputFile.h"
 #include "ui/panels/Parts.h"
 #include "ui/scene/QtText.h"
-#include "ui/session/OpenFiles.h"
-#include "ui/session/Session.h"
+#include "ui/session/OpenDocument.h"
+#include "ui/session/View.h"
 
 #include <QComboBox>
 #include <QFileDialog>
@@ -53,8 +53,9 @@ QString secondsText(double seconds)
     return QString::number(seconds, 'f', seconds < 100 ? 1 : 0) + unit;
 }
 
-CostTable::CostTable(Session& session, QWidget* parent)
-    : LensPanel(session)
+CostTable::CostTable(OpenDocument& document, View& view, QWidget* parent)
+    : LensPanel(document)
+    , m_view(view)
     , m_grouping(new QComboBox)
     , m_table(makeList("Costs", 7))
     , m_note(makeNote())
@@ -86,18 +87,16 @@ CostTable::CostTable(Session& session, QWidget* parent)
     connect(m_grouping, &QComboBox::currentIndexChanged, this, &CostTable::refresh);
     connect(m_table->header(), &QHeaderView::sortIndicatorChanged, this, &CostTable::showRows);
     connect(save, &QPushButton::clicked, this, &CostTable::chooseCsvFile);
-    onRowChosen(m_table, [this](int row) {
-        m_session.select(Entry::of(m_rows[static_cast<std::size_t>(row)].firstNode), Session::Reveal::Yes);
-    });
+    onRowChosen(m_table, [this](int row) { m_view.reveal(m_rows[static_cast<std::size_t>(row)].firstNode); });
 }
 
 void CostTable::refresh()
 {
-    const GraphModel& model = *m_session.model();
-    const auto& result = m_session.analysis()->result<MemoryResult>();
+    const GraphModel& model = *m_document.model();
+    const auto& result = m_document.analysis()->result<MemoryResult>();
     if (m_grouping->currentIndex() == 1)
         m_rows = rowsByOperator(model.graph, result, model.operators);
-    else if (m_session.isFlat())
+    else if (m_document.isFlat())
         m_rows = rowsByModule(model.graph, result, findGroups(model.graph));
     else
         m_rows = rowsByModule(model.graph, result, model.tree);
@@ -123,7 +122,7 @@ void CostTable::showRows()
 
 void CostTable::exportCsv(const QString& path) const
 {
-    writeFile({path.toStdString(), FileKind::Csv, inputsOf(m_session)},
+    writeFile({path.toStdString(), FileKind::Csv, m_document.inputs()},
               csvText(m_rows, m_grouping->currentIndex() == 1 ? "operator" : "module"));
 }
 

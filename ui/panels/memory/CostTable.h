@@ -13,7 +13,7 @@ namespace fxlens {
 class CostTable : public LensPanel
 {
 public:
-    CostTable(Session& session, QWidget* parent);
+    CostTable(OpenDocument& document, View& view, QWidget* parent);
 
     /// Writes the rows in the order shown. Throws Error.
     void exportCsv(const QString& path) const;
@@ -25,6 +25,7 @@ private:
     void showRows();
     void chooseCsvFile();
 
+    View& m_view;
     QComboBox* m_grouping;
     QTreeWidget* m_table;
     QLabel* m_note;

@@ -2,7 +2,7 @@
 
 #include "core/settings/Gpus.h"
 #include "ui/scene/QtText.h"
-#include "ui/session/Session.h"
+#include "ui/session/Edits.h"
 
 #include <QComboBox>
 #include <QDoubleSpinBox>
@@ -21,8 +21,9 @@ constexpr std::array<Figure, 3> Figures{
 
 } // namespace
 
-GpuPicker::GpuPicker(Session& session, HeatMap heatMap)
-    : LensPanel(session)
+GpuPicker::GpuPicker(OpenDocument& document, Edits& edits, HeatMap heatMap)
+    : LensPanel(document)
+    , m_edits(edits)
     , m_gpu(new QComboBox)
     , m_measure(new QComboBox)
     , m_ownFigures(new QWidget)
@@ -60,9 +61,9 @@ GpuPicker::GpuPicker(Session& session, HeatMap heatMap)
     form->setRowVisible(m_measure, heatMap == HeatMap::Yes);
     connect(m_gpu, &QComboBox::activated, this, &GpuPicker::apply);
     connect(m_measure, &QComboBox::activated, this, [this](int index) {
-        Settings settings = m_session.settings();
+        Settings settings = m_edits.settings();
         settings.memory.measure = static_cast<Measure>(index);
-        m_session.edit("Change Heat Map", std::move(settings));
+        m_edits.edit("Change Heat Map", std::move(settings));
     });
 }
 
@@ -74,18 +75,18 @@ void GpuPicker::apply()
         return own && m_figures[index]->value() > 0 ? std::optional(m_figures[index]->value() * Figures[index].factor)
                                                     : std::nullopt;
     };
-    Settings settings = m_session.settings();
+    Settings settings = m_edits.settings();
     MemorySettings& memory = settings.memory;
     memory.gpu = m_gpu->currentData().toString().toStdString();
     memory.capacity = figure(0);
     memory.bandwidth = figure(1);
     memory.peakFlops = figure(2);
-    m_session.edit("Choose GPU", std::move(settings));
+    m_edits.edit("Choose GPU", std::move(settings));
 }
 
 void GpuPicker::refresh()
 {
-    const MemorySettings& memory = m_session.settings().memory;
+    const MemorySettings& memory = m_edits.settings().memory;
     const std::array<std::optional<double>, 3> values{memory.capacity, memory.bandwidth, memory.peakFlops};
     const bool own = values[0] || values[1] || values[2] || (m_ownFigures->isVisible() && memory.gpu.empty());
     m_gpu->setCurrentIndex(own ? m_gpu->count() - 1 : std::max(0, m_gpu->findData(toQt(memory.gpu))));

@@ -15,7 +15,7 @@ class GpuPicker : public LensPanel
 public:
     enum class HeatMap : bool { No, Yes };
 
-    explicit GpuPicker(Session& session, HeatMap heatMap = HeatMap::Yes);
+    explicit GpuPicker(OpenDocument& document, Edits& edits, HeatMap heatMap = HeatMap::Yes);
 
 protected:
     void refresh() override;
@@ -23,6 +23,7 @@ protected:
 private:
     void apply();
 
+    Edits& m_edits;
     QComboBox* m_gpu;
     QComboBox* m_measure;
     QWidget* m_ownFigures;

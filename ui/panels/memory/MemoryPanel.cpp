@@ -2,9 +2,11 @@
 #include "ui/panels/Parts.h"
 #include "ui/panels/memory/CostTable.h"
 #include "ui/panels/memory/GpuPicker.h"
+#include "ui/panels/memory/MemoryTimeline.h"
 #include "ui/panels/memory/SymbolControls.h"
 #include "ui/scene/QtText.h"
-#include "ui/session/Session.h"
+#include "ui/session/OpenDocument.h"
+#include "ui/session/View.h"
 
 #include <QHeaderView>
 #include <QLabel>
@@ -51,9 +53,10 @@ QString headlineOf(const MemoryResult& result)
 class MemoryPanel : public LensPanel
 {
 public:
-    explicit MemoryPanel(Session& session)
-        : LensPanel(session)
-        , m_symbols(new SymbolControls(session))
+    explicit MemoryPanel(OpenDocument& document, Edits& edits, View& view)
+        : LensPanel(document)
+        , m_view(view)
+        , m_symbols(new SymbolControls(document, edits))
     {
         m_headline->setObjectName("memoryHeadline");
         m_headline->setProperty("role", "headline");
@@ -68,7 +71,7 @@ public:
         auto* table = new QPushButton("Costs by Module and Operator…");
         table->setObjectName("showCosts");
         table->setProperty("role", "link");
-        auto* costs = new CostTable(session, this);
+        auto* costs = new CostTable(document, view, this);
 
         auto* layout = new QVBoxLayout(this);
         auto* title = new QHBoxLayout;
@@ -77,7 +80,7 @@ public:
         layout->addLayout(title);
         layout->addWidget(m_headline);
         layout->addWidget(m_totals);
-        layout->addWidget(new GpuPicker(session));
+        layout->addWidget(new GpuPicker(document, edits));
         layout->addWidget(m_symbols);
         layout->addSpacing(6);
         layout->addWidget(m_aliveHeading);
@@ -88,14 +91,14 @@ public:
         layout->addWidget(m_leftOut);
 
         connect(table, &QPushButton::clicked, costs, &QWidget::show);
-        connect(&session, &Session::selectionChanged, this, [this] {
+        connect(&view, &View::selectionChanged, this, [this] {
             if (isCurrent() && !m_choosing)
                 listAlive();
         });
         onRowChosen(m_alive, [this](int row) {
             const QScopedValueRollback choosing(m_choosing, true); // the list stays at its point of the run
             if (row < std::ssize(m_shown))
-                m_session.select(Entry::of(m_shown[static_cast<std::size_t>(row)]), Session::Reveal::Yes);
+                m_view.reveal(m_shown[static_cast<std::size_t>(row)]);
         });
     }
 
@@ -127,12 +130,12 @@ protected:
     }
 
 private:
-    [[nodiscard]] const MemoryResult& result() const { return m_session.analysis()->result<MemoryResult>(); }
+    [[nodiscard]] const MemoryResult& result() const { return m_document.analysis()->result<MemoryResult>(); }
 
     void listAlive()
     {
-        const GraphModel& model = *m_session.model();
-        const NodeId selected = m_session.selection().node;
+        const GraphModel& model = *m_document.model();
+        const NodeId selected = m_view.selection().node;
         const NodeId point = selected.valid() && result().peakBytes ? selected : result().peakNode;
         m_alive->clear();
         m_alive->scrollToTop();
@@ -165,11 +168,12 @@ private:
     [[nodiscard]] QString costText(NodeId node) const
     {
         const NodeCost& cost = result().costs[node];
-        return displayed(m_session.model()->graph.name(node), 40) + ": " +
+        return displayed(m_document.model()->graph.name(node), 40) + ": " +
                (cost.flops ? toQt(formatFlops(*cost.flops)) : "FLOPs unknown") + ", " + bytesText(cost.bytesMoved) +
                " moved" + (cost.seconds ? ", at least " + secondsText(*cost.seconds) : "") + boundText(cost.bound);
     }
 
+    View& m_view;
     QLabel* m_headline = makeNote();
     QLabel* m_totals = makeNote();
     SymbolControls* m_symbols;
@@ -183,9 +187,14 @@ private:
 
 } // namespace
 
-QWidget* makeMemoryPanel(Session& session)
+LensUi memoryUi()
 {
-    return new MemoryPanel(session);
+    return {.id = "memory",
+            .makePanel = [](const LensHost& host) -> QWidget* {
+                return new MemoryPanel(host.document, host.edits, host.view);
+            },
+            .makePane = [](const LensHost& host) -> QWidget* { return new MemoryTimeline(host.document, host.view); },
+            .paneHeight = 150};
 }
 
 } // namespace fxlens

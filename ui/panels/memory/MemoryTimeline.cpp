@@ -2,7 +2,8 @@
 
 #include "ui/panels/Parts.h"
 #include "ui/scene/QtText.h"
-#include "ui/session/Session.h"
+#include "ui/session/OpenDocument.h"
+#include "ui/session/View.h"
 
 #include <QComboBox>
 #include <QMouseEvent>
@@ -22,8 +23,9 @@ double totalOf(const BytesByKind& bytes)
 
 } // namespace
 
-MemoryTimeline::MemoryTimeline(Session& session)
-    : LensPanel(session)
+MemoryTimeline::MemoryTimeline(OpenDocument& document, View& view)
+    : LensPanel(document)
+    , m_view(view)
     , m_device(new QComboBox(this))
 {
     setObjectName("timeline");
@@ -32,12 +34,14 @@ MemoryTimeline::MemoryTimeline(Session& session)
     setMinimumHeight(120);
     m_device->setAccessibleName("Device of the timeline");
     connect(m_device, &QComboBox::activated, this, &MemoryTimeline::refresh);
-    connect(&session, &Session::selectionChanged, this, qOverload<>(&QWidget::update));
+    hide();
+    connect(&view, &View::lensChanged, this, [this] { setVisible(m_view.lens() == findLens("memory")); });
+    connect(&view, &View::selectionChanged, this, qOverload<>(&QWidget::update));
 }
 
 void MemoryTimeline::refresh()
 {
-    const auto& result = m_session.analysis()->result<MemoryResult>();
+    const auto& result = m_document.analysis()->result<MemoryResult>();
     const QString chosen = m_device->currentText();
     m_device->clear();
     m_device->addItem("All devices");
@@ -49,7 +53,7 @@ void MemoryTimeline::refresh()
     const int device = m_device->currentIndex() - 1;
     m_bytes = result.timeline(device < 0 ? std::nullopt : std::optional<std::size_t>(device));
     m_peak = device < 0 ? result.peakNode : result.devices[static_cast<std::size_t>(device)].peakNode;
-    const Graph& graph = m_session.model()->graph;
+    const Graph& graph = m_document.model()->graph;
     for (m_first = NodeId(0); m_first.index + 1 < m_bytes.size() && !isCall(graph.op(m_first));)
         ++m_first.index;
     m_top = 1;
@@ -136,11 +140,11 @@ void MemoryTimeline::paintMarker(QPainter& painter, NodeId node, const QColor& c
     painter.setPen(QPen(colour, 1.5));
     painter.drawLine(QPointF(x, plot().top() - 3), QPointF(x, plot().bottom()));
     constexpr double LabelReach = 240;
-    const NodeId selected = m_session.selection().node;
+    const NodeId selected = m_view.selection().node;
     if (selected.valid() && node != selected && std::abs(xOf(selected) - x) < LabelReach)
         return; // the selection's label takes the room
     const QString text = displayed(concat(node == m_peak ? "Peak: " : "", formatBytes(totalOf(m_bytes[node])), " at ",
-                                          m_session.model()->graph.name(node)),
+                                          m_document.model()->graph.name(node)),
                                    60);
     const double width = painter.fontMetrics().horizontalAdvance(text) + 8;
     const QRectF label(std::max(0.0, std::min(x - width / 2, plot().right() - width)), plot().top() - 19, width, 15);
@@ -173,7 +177,7 @@ void MemoryTimeline::paintEvent(QPaintEvent*)
     }
     if (m_peak.valid())
         paintMarker(painter, m_peak, theme.ink(Hue::Red));
-    if (const NodeId selected = m_session.selection().node; selected.valid())
+    if (const NodeId selected = m_view.selection().node; selected.valid())
         paintMarker(painter, selected, theme.text);
 }
 
@@ -185,22 +189,22 @@ void MemoryTimeline::resizeEvent(QResizeEvent*)
 void MemoryTimeline::mouseMoveEvent(QMouseEvent* event)
 {
     if (!m_bytes.empty() && event->buttons() & Qt::LeftButton)
-        m_session.select(Entry::of(nodeAt(event->position().x())));
+        m_view.select(Entry::of(nodeAt(event->position().x())));
 }
 
 /// Groups open only at the end of a drag, and not for every node that it passes.
 void MemoryTimeline::mouseReleaseEvent(QMouseEvent*)
 {
-    m_session.select(m_session.selection(), Session::Reveal::Yes);
+    m_view.select(m_view.selection(), View::Reveal::Yes);
 }
 
 void MemoryTimeline::keyPressEvent(QKeyEvent* event)
 {
     if (m_bytes.empty() || (event->key() != Qt::Key_Left && event->key() != Qt::Key_Right))
         return LensPanel::keyPressEvent(event);
-    const NodeId from = m_session.selection().node.valid() ? m_session.selection().node : m_first;
+    const NodeId from = m_view.selection().node.valid() ? m_view.selection().node : m_first;
     const std::size_t next = event->key() == Qt::Key_Left ? std::max(from.index, 1U) - 1 : from.index + 1;
-    m_session.select(Entry::of(NodeId(std::min(next, m_bytes.size() - 1))), Session::Reveal::Yes);
+    m_view.reveal(NodeId(std::min(next, m_bytes.size() - 1)));
 }
 
 } // namespace fxlens

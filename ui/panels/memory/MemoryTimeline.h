@@ -11,7 +11,7 @@ namespace fxlens {
 class MemoryTimeline : public LensPanel
 {
 public:
-    explicit MemoryTimeline(Session& session);
+    explicit MemoryTimeline(OpenDocument& document, View& view);
 
     /// Where the chart shows a node, in the widget's coordinates.
     [[nodiscard]] double xOf(NodeId node) const;
@@ -34,6 +34,7 @@ private:
     void paintLegend(QPainter& painter) const;
     void paintMarker(QPainter& painter, NodeId node, const QColor& colour) const;
 
+    View& m_view;
     QComboBox* m_device;
     Column<NodeId, BytesByKind> m_bytes;
     NodeId m_first; ///< The first call. Inputs before it would only add a flat stretch.

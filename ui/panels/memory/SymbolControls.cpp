@@ -3,8 +3,9 @@
 #include "ui/panels/Parts.h"
 #include "ui/panels/memory/SweepPlot.h"
 #include "ui/scene/QtText.h"
+#include "ui/session/Edits.h"
 #include "ui/session/MenuText.h"
-#include "ui/session/Session.h"
+#include "ui/session/OpenDocument.h"
 
 #include <QComboBox>
 #include <QGridLayout>
@@ -54,8 +55,9 @@ QString describeLargest(const std::string& symbol, const MemoryResult& result, c
 
 } // namespace
 
-SymbolControls::SymbolControls(Session& session)
-    : LensPanel(session)
+SymbolControls::SymbolControls(OpenDocument& document, Edits& edits)
+    : LensPanel(document)
+    , m_edits(edits)
     , m_grid(new QGridLayout)
     , m_swept(new QComboBox)
     , m_plot(new SweepPlot)
@@ -109,18 +111,17 @@ void SymbolControls::addRowFor(const Symbol& symbol)
 /// A negative value removes the setting.
 void SymbolControls::setValue(const std::string& name, std::int64_t value, bool dragging)
 {
-    Settings settings = m_session.settings();
+    Settings settings = m_edits.settings();
     if (value < 0)
         settings.memory.symbols.erase(name);
     else
         settings.memory.symbols[name] = value;
-    m_session.edit("Set " + menuText(name, 20), std::move(settings),
-                   dragging ? Session::Merge::Yes : Session::Merge::No);
+    m_edits.edit("Set " + menuText(name, 20), std::move(settings), dragging ? Edits::Merge::Yes : Edits::Merge::No);
 }
 
 void SymbolControls::refresh()
 {
-    const auto& result = m_session.analysis()->result<MemoryResult>();
+    const auto& result = m_document.analysis()->result<MemoryResult>();
     const auto symbols = std::span(result.symbols).first(std::min(result.symbols.size(), MostSymbols));
     const auto sameControl = [](const Row& row, const Symbol& symbol) {
         return row.symbol.name == symbol.name && row.symbol.minimum == symbol.minimum &&
@@ -133,7 +134,7 @@ void SymbolControls::refresh()
         for (const Symbol& symbol : symbols)
             addRowFor(symbol);
     }
-    const auto& values = m_session.settings().memory.symbols;
+    const auto& values = m_edits.settings().memory.symbols;
     for (const Row& row : m_rows) {
         const QSignalBlocker quietSlider(row.slider);
         const QSignalBlocker quietNumber(row.number);
@@ -149,7 +150,7 @@ void SymbolControls::sweep()
 {
     if (m_swept->currentIndex() < 0)
         return;
-    const std::shared_ptr<const Analysis>& analysis = m_session.analysis();
+    const std::shared_ptr<const Analysis>& analysis = m_document.analysis();
     const auto& result = analysis->result<MemoryResult>();
     const Symbol& symbol = result.symbols[static_cast<std::size_t>(m_swept->currentIndex())];
     m_plot->setCurrent(symbol.value);
@@ -165,7 +166,7 @@ void SymbolControls::sweep()
          position += StepsPerDoubling / 2)
         values.push_back(valueAt(position, symbol));
     m_job.start([this, analysis, values, name = symbol.name,
-                 engine = m_session.computeEngine()](const std::stop_token&) {
+                 engine = m_document.computeEngine()](const std::stop_token&) {
         const auto& swept = analysis->result<MemoryResult>();
         const auto ownEngine = compute::makeEngine(engine); // so that a slider never waits for a sweep
         const std::optional<LargestFit> largest = largestFit(swept, name, *ownEngine);

@@ -18,7 +18,7 @@ class SweepPlot;
 class SymbolControls : public LensPanel
 {
 public:
-    explicit SymbolControls(Session& session);
+    explicit SymbolControls(OpenDocument& document, Edits& edits);
 
 protected:
     void refresh() override;
@@ -35,6 +35,7 @@ private:
     void setValue(const std::string& name, std::int64_t value, bool dragging);
     void sweep();
 
+    Edits& m_edits;
     std::vector<Row> m_rows;
     QGridLayout* m_grid;
     QComboBox* m_swept;

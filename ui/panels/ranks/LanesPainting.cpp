@@ -4,7 +4,8 @@
 #include "ui/panels/ranks/LaneSizes.h"
 #include "ui/panels/ranks/LanesView.h"
 #include "ui/scene/QtText.h"
-#include "ui/session/Session.h"
+#include "ui/session/OpenDocument.h"
+#include "ui/session/View.h"
 
 #include <QPainter>
 #include <QScrollBar>
@@ -63,7 +64,7 @@ void LanesView::paintCell(QPainter& painter, Cell cell) const
     }
     painter.setOpacity(1);
 
-    const bool selected = issue && issue->place() == ranks::Place{m_session.model()->index, m_session.selection().node};
+    const bool selected = issue && issue->place() == ranks::Place{m_document.model()->index, m_view.selection().node};
     if (selected || (hasFocus() && cell == m_current)) {
         painter.setPen(QPen(theme.accent, 2, selected ? Qt::SolidLine : Qt::DotLine));
         painter.setBrush(Qt::NoBrush);

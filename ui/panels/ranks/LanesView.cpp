@@ -4,7 +4,8 @@
 #include "ui/panels/Parts.h"
 #include "ui/panels/ranks/LaneSizes.h"
 #include "ui/scene/QtText.h"
-#include "ui/session/Session.h"
+#include "ui/session/OpenDocument.h"
+#include "ui/session/View.h"
 
 #include <QBoxLayout>
 #include <QHelpEvent>
@@ -16,8 +17,9 @@ namespace fxlens {
 
 using namespace lanes;
 
-LanesView::LanesView(Session& session)
-    : m_session(session)
+LanesView::LanesView(OpenDocument& document, View& view)
+    : m_document(document)
+    , m_view(view)
 {
     setObjectName("lanes");
     setAccessibleName("Collectives of each class of ranks");
@@ -26,16 +28,16 @@ LanesView::LanesView(Session& session)
     setMinimumHeight(LaneHeight);
     horizontalScrollBar()->setSingleStep(ColumnWidth / 2);
     verticalScrollBar()->setSingleStep(LaneHeight / 2);
-    connect(&session, &Session::modelChanged, this, &LanesView::takeReport);
-    connect(&session, &Session::selectionChanged, this, &LanesView::followSelection);
+    connect(&document, &OpenDocument::modelChanged, this, &LanesView::takeReport);
+    connect(&view, &View::selectionChanged, this, &LanesView::followSelection);
 }
 
 void LanesView::takeReport()
 {
-    if (m_report == m_session.ranks())
+    if (m_report == m_document.ranks())
         return;
-    m_report = m_session.ranks();
-    m_document = m_session.model()->document;
+    m_report = m_document.ranks();
+    m_reported = m_document.model()->document;
     showFinding(m_report && !m_report->findings.empty() ? &m_report->findings.front() : nullptr);
     updateGeometry();
 }
@@ -43,7 +45,7 @@ void LanesView::takeReport()
 void LanesView::followSelection()
 {
     viewport()->update();
-    const ranks::Place selected{m_session.model()->index, m_session.selection().node};
+    const ranks::Place selected{m_document.model()->index, m_view.selection().node};
     const auto names = [&](const ranks::RankFinding& finding) {
         return std::find(finding.places.begin(), finding.places.end(), selected) != finding.places.end();
     };
@@ -113,12 +115,12 @@ std::optional<Cell> LanesView::cellAt(QPointF point) const
 QString LanesView::describe(Cell cell) const
 {
     const ranks::Issue& issue = *issueAt(cell);
-    const Graph& graph = m_document->graphs[issue.graph];
+    const Graph& graph = m_reported->graphs[issue.graph];
     return displayed(concat(ranks::collectiveText(*issue.collective), ", collective ", withCommas(issue.position + 1U),
                             " of group '", rankOf(cell.lane).uses[issue.use].name, "'")) +
            '\n' +
            displayed(concat(graph.name(issue.collective->node), " in ", graphTitle(graph.info),
-                            ranks::whereText(*m_document, issue.place())));
+                            ranks::whereText(*m_reported, issue.place())));
 }
 
 void LanesView::setCurrent(Cell cell)
@@ -138,7 +140,7 @@ void LanesView::choose(Cell cell)
 {
     setCurrent(cell);
     if (const ranks::Issue* issue = issueAt(m_current))
-        m_session.showGraph(issue->graph, issue->collective->node);
+        m_view.reveal(issue->graph, issue->collective->node);
 }
 
 void LanesView::mousePressEvent(QMouseEvent* event)
@@ -180,7 +182,7 @@ bool LanesView::viewportEvent(QEvent* event)
     return true;
 }
 
-QWidget* makeLanesPane(Session& session)
+QWidget* makeLanesPane(OpenDocument& document, View& view)
 {
     auto* pane = new QWidget;
     pane->setObjectName("lanesPane");
@@ -197,22 +199,22 @@ QWidget* makeLanesPane(Session& session)
     layout->setContentsMargins(0, 10, 0, 0);
     layout->setSpacing(2);
     layout->addLayout(title);
-    layout->addWidget(new LanesView(session), 1);
+    layout->addWidget(new LanesView(document, view), 1);
     QLabel* key = makeNote("Filled: at fault. Dashed: never reached. An arrow points to what is waited for.");
     key->setContentsMargins(14, 0, 4, 4);
     layout->addWidget(key);
 
-    const auto refresh = [&session, pane, summary, key] {
-        pane->setVisible(session.ranks() && (!session.lens() || session.lens()->id == "cycles"));
-        const bool healthy = session.ranks() && session.ranks()->findings.empty();
-        summary->setText(session.ranks()
-                             ? (healthy ? "No deadlock or mismatch · " : "") + displayed(session.ranks()->summary)
+    const auto refresh = [&document, &view, pane, summary, key] {
+        pane->setVisible(document.ranks() && (!view.lens() || view.lens()->spansGraphs));
+        const bool healthy = document.ranks() && document.ranks()->findings.empty();
+        summary->setText(document.ranks()
+                             ? (healthy ? "No deadlock or mismatch · " : "") + displayed(document.ranks()->summary)
                              : QString());
         key->setVisible(!healthy);
         summary->setToolTip(plainTooltip(summary->text()));
     };
-    QObject::connect(&session, &Session::modelChanged, pane, refresh);
-    QObject::connect(&session, &Session::lensChanged, pane, refresh);
+    QObject::connect(&document, &OpenDocument::modelChanged, pane, refresh);
+    QObject::connect(&view, &View::lensChanged, pane, refresh);
     pane->hide();
     return pane;
 }

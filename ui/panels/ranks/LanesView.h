@@ -6,14 +6,15 @@
 
 namespace fxlens {
 
-class Session;
+class OpenDocument;
+class View;
 
 /// Draws the collectives of each class of ranks in order, and a deadlock across them. Choosing one goes to its node.
 /// It shows the finding whose node was last selected. A frame costs what is visible.
 class LanesView : public QAbstractScrollArea
 {
 public:
-    explicit LanesView(Session& session);
+    explicit LanesView(OpenDocument& document, View& view);
 
     [[nodiscard]] const Lanes& lanes() const { return m_lanes; }
     /// In the viewport's coordinates.
@@ -45,8 +46,9 @@ private:
     void paintArrow(QPainter& painter, const Lanes::Arrow& arrow) const;
     void paintLabel(QPainter& painter, int lane) const;
 
-    Session& m_session;
-    std::shared_ptr<const Document> m_document; ///< The report points into it.
+    OpenDocument& m_document;
+    View& m_view;
+    std::shared_ptr<const Document> m_reported; ///< The report points into it.
     std::shared_ptr<const ranks::RankReport> m_report;
     const ranks::RankFinding* m_finding = nullptr;
     Lanes m_lanes;
@@ -54,6 +56,6 @@ private:
 };
 
 /// The lanes under a heading. It shows itself for a document of several ranks, under the cycles lens or none.
-[[nodiscard]] QWidget* makeLanesPane(Session& session);
+[[nodiscard]] QWidget* makeLanesPane(OpenDocument& document, View& view);
 
 } // namespace fxlens

@@ -4,7 +4,8 @@
 #include "ui/panels/Parts.h"
 #include "ui/panels/sharding/HoldingsPicture.h"
 #include "ui/scene/QtText.h"
-#include "ui/session/Session.h"
+#include "ui/session/OpenDocument.h"
+#include "ui/session/View.h"
 
 #include <QComboBox>
 #include <QLabel>
@@ -13,8 +14,9 @@
 
 namespace fxlens {
 
-HoldingsSection::HoldingsSection(Session& session)
-    : LensPanel(session)
+HoldingsSection::HoldingsSection(OpenDocument& document, View& view)
+    : LensPanel(document)
+    , m_view(view)
     , m_tensor(new QComboBox)
     , m_summary(makeNote())
     , m_rank(new QSpinBox)
@@ -43,7 +45,7 @@ HoldingsSection::HoldingsSection(Session& session)
     chosen->addWidget(m_rankText, 1);
     layout->addLayout(chosen);
 
-    connect(&session, &Session::selectionChanged, this, [this] {
+    connect(&view, &View::selectionChanged, this, [this] {
         if (isCurrent())
             listTensors(false);
     });
@@ -53,20 +55,20 @@ HoldingsSection::HoldingsSection(Session& session)
 
 void HoldingsSection::refresh()
 {
-    listTensors(m_session.selection().node.valid());
+    listTensors(m_view.selection().node.valid());
 }
 
 void HoldingsSection::listTensors(bool keepChoice)
 {
     constexpr std::size_t MostChips = 12;
-    const GraphModel& model = *m_session.model();
-    const auto& result = m_session.analysis()->result<ShardingResult>();
+    const GraphModel& model = *m_document.model();
+    const auto& result = m_document.analysis()->result<ShardingResult>();
     const auto isDistributed = [&](NodeId node) {
         const sharding::Spec* spec = result.specOf(node);
         return spec && !dtensor::isReplicated(spec->placements);
     };
     std::vector<NodeId> tensors;
-    if (const NodeId selected = m_session.selection().node; selected.valid()) {
+    if (const NodeId selected = m_view.selection().node; selected.valid()) {
         const auto chips = model.tree.chips[selected];
         tensors.push_back(selected);
         tensors.insert(tensors.end(), chips.begin(), chips.first(std::min(chips.size(), MostChips)).end());
@@ -95,7 +97,7 @@ void HoldingsSection::listTensors(bool keepChoice)
 
 void HoldingsSection::showTensor()
 {
-    const auto& result = m_session.analysis()->result<ShardingResult>();
+    const auto& result = m_document.analysis()->result<ShardingResult>();
     const NodeId node = m_tensors.empty() ? NodeId() : m_tensors[static_cast<std::size_t>(m_tensor->currentIndex())];
     m_holdings = result.holdingsOf(node);
     for (QWidget* part : std::initializer_list<QWidget*>{m_picture, m_rank, m_rankText})

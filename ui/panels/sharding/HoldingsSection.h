@@ -16,7 +16,7 @@ class HoldingsPicture;
 class HoldingsSection : public LensPanel
 {
 public:
-    explicit HoldingsSection(Session& session);
+    explicit HoldingsSection(OpenDocument& document, View& view);
 
 protected:
     void refresh() override;
@@ -26,6 +26,7 @@ private:
     void showTensor();
     void showRank();
 
+    View& m_view;
     QComboBox* m_tensor;
     QLabel* m_summary;
     QSpinBox* m_rank;

@@ -2,10 +2,9 @@
 
 #include "core/torch/dtensor/plan/Plan.h"
 #include "ui/panels/Parts.h"
+#include "ui/panels/sharding/PlanEdits.h"
 #include "ui/scene/QtText.h"
 #include "ui/session/MenuText.h"
-#include "ui/session/PlanEdits.h"
-#include "ui/session/Session.h"
 
 #include <QGridLayout>
 #include <QInputDialog>
@@ -30,8 +29,10 @@ public:
 
 } // namespace
 
-MeshEditor::MeshEditor(Session& session, std::function<void(const QString&)> report)
-    : m_session(session)
+MeshEditor::MeshEditor(OpenDocument& document, Edits& edits, View& view, std::function<void(const QString&)> report)
+    : m_document(document)
+    , m_edits(edits)
+    , m_view(view)
     , m_report(std::move(report))
     , m_grid(new QGridLayout)
 {
@@ -68,13 +69,13 @@ MeshEditor::MeshEditor(Session& session, std::function<void(const QString&)> rep
 template <typename Change>
 void MeshEditor::edit(const QString& description, const Change& change)
 {
-    ShardingPlan plan = currentPlan(m_session);
+    ShardingPlan plan = currentPlan(m_document, m_edits);
     for (std::size_t index = 0; index < plan.mesh.size(); ++index) // placements follow names
         plan.mesh[index].name = dimensionName(plan.mesh, index);
     std::vector<MeshDimension> mesh = plan.mesh;
     change(mesh);
     const std::string cause = mesh.empty() ? "" : meshError(mesh);
-    m_report(cause.empty() ? editPlan(m_session, description, withMesh(plan, mesh))
+    m_report(cause.empty() ? editPlan(m_edits, m_view, description, withMesh(plan, mesh))
                            : displayed(concat("Not changed: ", cause, ".")));
     if (!cause.empty())
         setMesh(m_shown);
@@ -101,11 +102,12 @@ void MeshEditor::setMesh(const std::vector<MeshDimension>& mesh)
 void MeshEditor::fillMenu(QMenu& menu)
 {
     menu.clear();
-    const std::vector<MeshDimension> mesh = currentPlan(m_session).mesh;
+    const std::vector<MeshDimension> mesh = currentPlan(m_document, m_edits).mesh;
     for (const std::string name : {"dp", "tp", "cp", "ep"}) {
         if (std::ranges::count(mesh, name, &MeshDimension::name) == 0 && mesh.size() < m_sizes.size()) {
             menu.addAction("Add " + toQt(name), this, [this, name] {
-                m_report(editPlan(m_session, "Add Mesh Dimension", withDimension(currentPlan(m_session), name)));
+                m_report(editPlan(m_edits, m_view, "Add Mesh Dimension",
+                                  withDimension(currentPlan(m_document, m_edits), name)));
             });
         }
     }
@@ -130,12 +132,12 @@ void MeshEditor::fillMenu(QMenu& menu)
     menu.addSeparator();
     menu.addAction("Devices per Host…", this,
                    [this] {
-                       ShardingPlan plan = currentPlan(m_session);
+                       ShardingPlan plan = currentPlan(m_document, m_edits);
                        plan.devicesPerHost = QInputDialog::getInt(
                            this, "Devices per Host", "DTensor avoids traffic that leaves a host.",
                            static_cast<int>(std::min<std::int64_t>(plan.devicesPerHost, INT_MAX)), 1);
-                       if (plan != currentPlan(m_session))
-                           m_report(editPlan(m_session, "Set Devices per Host", plan));
+                       if (plan != currentPlan(m_document, m_edits))
+                           m_report(editPlan(m_edits, m_view, "Set Devices per Host", plan));
                    })
         ->setEnabled(!mesh.empty());
 }

@@ -10,14 +10,16 @@ class QSpinBox;
 
 namespace fxlens {
 
-class Session;
+class Edits;
+class OpenDocument;
+class View;
 
 /// A number field for each dimension of the mesh, and a menu that adds, renames and removes them.
 class MeshEditor : public QWidget
 {
 public:
     /// `report` is told after each edit why it was refused, or nothing.
-    MeshEditor(Session& session, std::function<void(const QString&)> report);
+    MeshEditor(OpenDocument& document, Edits& edits, View& view, std::function<void(const QString&)> report);
 
     /// A size of 0 is not known.
     void setMesh(const std::vector<MeshDimension>& mesh);
@@ -27,7 +29,9 @@ private:
     template <typename Change>
     void edit(const QString& description, const Change& change);
 
-    Session& m_session;
+    OpenDocument& m_document;
+    Edits& m_edits;
+    View& m_view;
     std::function<void(const QString&)> m_report;
     QGridLayout* m_grid;
     std::vector<QSpinBox*> m_sizes;

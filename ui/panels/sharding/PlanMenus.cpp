@@ -5,11 +5,11 @@
 #include "core/torch/dtensor/plan/Plan.h"
 #include "core/workspace/OutputFile.h"
 #include "ui/panels/ScriptPreview.h"
+#include "ui/panels/sharding/PlanEdits.h"
 #include "ui/scene/QtText.h"
+#include "ui/session/Edits.h"
 #include "ui/session/MenuText.h"
-#include "ui/session/OpenFiles.h"
-#include "ui/session/PlanEdits.h"
-#include "ui/session/Session.h"
+#include "ui/session/OpenDocument.h"
 
 #include <QFileDialog>
 #include <QHBoxLayout>
@@ -36,8 +36,10 @@ std::optional<std::size_t> dimensionFor(std::span<const MeshDimension> mesh, con
 
 } // namespace
 
-PlanMenus::PlanMenus(Session& session, std::function<void(const QString&)> report)
-    : m_session(session)
+PlanMenus::PlanMenus(OpenDocument& document, Edits& edits, View& view, std::function<void(const QString&)> report)
+    : m_document(document)
+    , m_edits(edits)
+    , m_view(view)
     , m_report(std::move(report))
 {
     auto* layout = new QHBoxLayout(this);
@@ -54,7 +56,7 @@ PlanMenus::PlanMenus(Session& session, std::function<void(const QString&)> repor
         });
         layout->addWidget(button);
     }
-    connect(&session, &Session::modelChanged, this, [this] {
+    connect(&document, &OpenDocument::modelChanged, this, [this] {
         m_cache.reset();
         m_model.reset();
     });
@@ -62,7 +64,7 @@ PlanMenus::PlanMenus(Session& session, std::function<void(const QString&)> repor
 
 void PlanMenus::fillPresets(QMenu& menu)
 {
-    const std::vector<MeshDimension> mesh = currentPlan(m_session).mesh;
+    const std::vector<MeshDimension> mesh = currentPlan(m_document, m_edits).mesh;
     const auto nameOf = [&](std::size_t index) { return menuText(dimensionName(mesh, index), 24); };
     for (const PresetName& preset : PresetNames) {
         const auto dimension = dimensionFor(mesh, preset);
@@ -79,31 +81,32 @@ void PlanMenus::fillPresets(QMenu& menu)
 
 void PlanMenus::fillPlan(QMenu& menu)
 {
-    const bool hasPlan = !m_session.settings().sharding.plan.mesh.empty();
+    const bool hasPlan = !m_edits.settings().sharding.plan.mesh.empty();
     menu.addAction("Load…", this, &PlanMenus::load);
     menu.addAction("Save…", this, &PlanMenus::save)->setEnabled(hasPlan);
-    menu.addAction("Show the Script…", this, [this] { showScriptPreview(m_session, *this); })->setEnabled(hasPlan);
+    menu.addAction("Show the Script…", this, [this] { showScriptPreview(m_document, *this); })->setEnabled(hasPlan);
     menu.addSeparator();
-    menu.addAction("Clear", this, [this] { m_report(editPlan(m_session, "Clear Plan", {})); })->setEnabled(hasPlan);
+    menu.addAction("Clear", this, [this] { m_report(editPlan(m_edits, m_view, "Clear Plan", {})); })
+        ->setEnabled(hasPlan);
 }
 
 void PlanMenus::apply(const PresetName& preset, std::optional<std::size_t> dimension)
 {
     if (!m_cache) {
-        m_model = m_session.model();
+        m_model = m_document.model();
         m_cache.emplace(m_model->graph);
         m_cache->provide(std::shared_ptr<const Operators>(m_model, &m_model->operators));
-        if (!m_session.isFlat())
+        if (!m_document.isFlat())
             m_cache->provide(std::shared_ptr<const GroupTree>(m_model, &m_model->tree));
     }
-    ShardingPlan plan = currentPlan(m_session);
+    ShardingPlan plan = currentPlan(m_document, m_edits);
     if (!dimension || *dimension >= plan.mesh.size()) {
         plan = withDimension(plan, std::string(preset.dimension));
         dimension = std::ranges::find(plan.mesh, preset.dimension, &MeshDimension::name) - plan.mesh.begin();
     }
     try {
         const PresetResult result = withPreset(plan, preset.preset, *dimension, *m_cache);
-        m_report(editPlan(m_session, toQt(preset.title), result.plan) + toQt(result.note));
+        m_report(editPlan(m_edits, m_view, toQt(preset.title), result.plan) + toQt(result.note));
     } catch (const Error& error) {
         m_report(displayed(concat("Not changed: ", error.what(), ".")));
     }
@@ -114,7 +117,8 @@ void PlanMenus::load()
     const QString path = QFileDialog::getOpenFileName(this, "Load a Sharding Plan", {}, PlanFilter);
     try {
         if (!path.isEmpty())
-            m_report(editPlan(m_session, "Load Plan", readPlan(path.toStdString(), currentPlan(m_session).mesh)));
+            m_report(editPlan(m_edits, m_view, "Load Plan",
+                              readPlan(path.toStdString(), currentPlan(m_document, m_edits).mesh)));
     } catch (const Error& error) {
         m_report(displayed(error.describe()));
     }
@@ -125,8 +129,8 @@ void PlanMenus::save()
     const QString path = QFileDialog::getSaveFileName(this, "Save the Sharding Plan", "plan.json", PlanFilter);
     try {
         if (!path.isEmpty())
-            writeFile({path.toStdString(), FileKind::Plan, inputsOf(m_session)},
-                      planText(m_session.settings().sharding.plan));
+            writeFile({path.toStdString(), FileKind::Plan, m_document.inputs()},
+                      planText(m_edits.settings().sharding.plan));
         m_report({});
     } catch (const Error& error) {
         m_report(displayed(error.describe()));

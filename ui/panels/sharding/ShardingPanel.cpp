@@ -4,11 +4,13 @@
 #include "ui/panels/sharding/FiguresChart.h"
 #include "ui/panels/sharding/HoldingsSection.h"
 #include "ui/panels/sharding/MeshEditor.h"
+#include "ui/panels/sharding/PlacementMenu.h"
+#include "ui/panels/sharding/PlanEdits.h"
 #include "ui/panels/sharding/PlanMenus.h"
 #include "ui/panels/sharding/RuleTable.h"
 #include "ui/scene/QtText.h"
-#include "ui/session/PlanEdits.h"
-#include "ui/session/Session.h"
+#include "ui/session/Edits.h"
+#include "ui/session/OpenDocument.h"
 
 #include <QLabel>
 #include <QPushButton>
@@ -57,15 +59,17 @@ QString adviceFor(const ShardingResult& result, const ShardingPlan& plan)
 class ShardingPanel : public LensPanel
 {
 public:
-    explicit ShardingPanel(Session& session)
-        : LensPanel(session)
-        , m_mesh(new MeshEditor(session, reporter()))
+    explicit ShardingPanel(OpenDocument& document, Edits& edits, View& view)
+        : LensPanel(document)
+        , m_edits(edits)
+        , m_view(view)
+        , m_mesh(new MeshEditor(document, edits, view, reporter()))
         , m_patterns(
               new RuleTable("Patterns", "+ Add a pattern", [this](const auto& rows) { return setPatterns(rows); }))
         , m_rules(new RuleTable("Operator rules", "+ Add a rule for an operator",
                                 [this](const auto& rows) { return setRules(rows); }))
-        , m_holdings(new HoldingsSection(session))
-        , m_gpu(new GpuPicker(session, GpuPicker::HeatMap::No))
+        , m_holdings(new HoldingsSection(document, view))
+        , m_gpu(new GpuPicker(document, edits, GpuPicker::HeatMap::No))
     {
         m_headline->setObjectName("shardingHeadline");
         m_headline->setProperty("role", "headline");
@@ -83,7 +87,7 @@ public:
         auto* layout = new QVBoxLayout(this);
         auto* title = new QHBoxLayout;
         title->addWidget(makeHeading("Sharding"), 1);
-        title->addWidget(new PlanMenus(session, reporter()));
+        title->addWidget(new PlanMenus(document, edits, view, reporter()));
         layout->addLayout(title);
         for (QWidget* part : std::initializer_list<QWidget*>{m_headline, m_verdict, m_mesh, m_gpu, m_problem, m_advice,
                                                              m_patterns, m_holdings})
@@ -98,25 +102,25 @@ public:
         layout->addStretch();
 
         connect(m_pin, &QPushButton::clicked, this, [this] {
-            Settings settings = m_session.settings();
+            Settings settings = m_edits.settings();
             auto& [plan, pinned] = settings.sharding;
             pinned = pinned ? std::nullopt : std::optional(plan);
-            m_session.edit(pinned ? "Pin Plan" : "Unpin Plan", settings);
+            m_edits.edit(pinned ? "Pin Plan" : "Unpin Plan", settings);
         });
         connect(m_swap, &QPushButton::clicked, this, [this] {
-            Settings settings = m_session.settings();
+            Settings settings = m_edits.settings();
             if (settings.sharding.pinned)
                 std::swap(settings.sharding.plan, *settings.sharding.pinned);
-            m_session.edit("Swap Plans", settings);
+            m_edits.edit("Swap Plans", settings);
         });
-        connect(&session, &Session::modelChanged, m_problem, &QWidget::hide);
+        connect(&document, &OpenDocument::modelChanged, m_problem, &QWidget::hide);
     }
 
 protected:
     void refresh() override
     {
-        const auto& result = m_session.analysis()->result<ShardingResult>();
-        const ShardingPlan& plan = m_session.analysis()->settings.sharding.plan;
+        const auto& result = m_document.analysis()->result<ShardingResult>();
+        const ShardingPlan& plan = m_document.analysis()->settings.sharding.plan;
         const std::vector<MeshDimension>& mesh = result.run.mesh;
         m_headline->setText(headlineOf(result));
         m_verdict->setText(verdictOf(result));
@@ -168,7 +172,7 @@ private:
 
     bool setPatterns(const RuleTable::Rows& rows)
     {
-        ShardingPlan plan = currentPlan(m_session);
+        ShardingPlan plan = currentPlan(m_document, m_edits);
         plan.placements.clear();
         for (const QStringList& row : rows) {
             PlacementRule& rule = plan.placements.emplace_back(PlacementRule{row.front().toStdString()});
@@ -177,18 +181,20 @@ private:
                 rule.placements.push_back(placement ? placement->text() : cell.toStdString());
             }
         }
-        return report(editPlan(m_session, "Edit Patterns", plan));
+        return report(editPlan(m_edits, m_view, "Edit Patterns", plan));
     }
 
     bool setRules(const RuleTable::Rows& rows)
     {
-        ShardingPlan plan = currentPlan(m_session);
+        ShardingPlan plan = currentPlan(m_document, m_edits);
         plan.rules.clear();
         for (const QStringList& row : rows)
             plan.rules.push_back({row[0].toStdString(), row[1].toStdString()});
-        return report(editPlan(m_session, "Edit Operator Rules", plan));
+        return report(editPlan(m_edits, m_view, "Edit Operator Rules", plan));
     }
 
+    Edits& m_edits;
+    View& m_view;
     QLabel* m_headline = makeNote();
     QLabel* m_verdict = makeNote();
     QLabel* m_problem = makeNote();
@@ -206,9 +212,20 @@ private:
 
 } // namespace
 
-QWidget* makeShardingPanel(Session& session)
+LensUi shardingUi()
 {
-    return new ShardingPanel(session);
+    return {.id = "sharding",
+            .makePanel = [](const LensHost& host) -> QWidget* {
+                return new ShardingPanel(host.document, host.edits, host.view);
+            },
+            .addMenuEntries = addPlacementMenus,
+            .detailLabel = "Planned",
+            .detailText =
+                [](const Analysis& analysis, NodeId node) {
+                    const auto& result = analysis.result<ShardingResult>();
+                    return result.run.isPlanned ? result.placementText(node) : "";
+                },
+            .samples = {"tensor-parallel.txt"}};
 }
 
 } // namespace fxlens

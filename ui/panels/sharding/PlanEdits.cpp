@@ -1,17 +1,19 @@
-#include "ui/session/PlanEdits.h"
+#include "ui/panels/sharding/PlanEdits.h"
 
 #include "core/lenses/sharding/ShardingLens.h"
 #include "ui/scene/QtText.h"
-#include "ui/session/Session.h"
+#include "ui/session/Edits.h"
+#include "ui/session/OpenDocument.h"
+#include "ui/session/View.h"
 
 namespace fxlens {
 
-ShardingPlan currentPlan(const Session& session)
+ShardingPlan currentPlan(const OpenDocument& document, const Edits& edits)
 {
-    ShardingPlan plan = session.settings().sharding.plan;
-    if (!plan.mesh.empty() || !session.analysis())
+    ShardingPlan plan = edits.settings().sharding.plan;
+    if (!plan.mesh.empty() || !document.analysis())
         return plan;
-    const sharding::Propagation& run = session.analysis()->result<ShardingResult>().run;
+    const sharding::Propagation& run = document.analysis()->result<ShardingResult>().run;
     if (!run.isPlanned) { // which it still is just after a plan was cleared
         plan.mesh = run.mesh;
         for (MeshDimension& dimension : plan.mesh)
@@ -20,14 +22,14 @@ ShardingPlan currentPlan(const Session& session)
     return plan;
 }
 
-QString editPlan(Session& session, const QString& description, const ShardingPlan& plan)
+QString editPlan(Edits& edits, View& view, const QString& description, const ShardingPlan& plan)
 {
     if (const std::string error = plan.mesh.empty() ? "" : sharding::planError(plan); !error.empty())
         return displayed(concat("Not changed: ", error, "."));
-    Settings settings = session.settings();
+    Settings settings = edits.settings();
     settings.sharding.plan = plan.mesh.empty() ? ShardingPlan() : plan;
-    session.setLens(findLens("sharding"));
-    session.edit(description, std::move(settings));
+    view.setLens(findLens("sharding"));
+    edits.edit(description, std::move(settings));
     return {};
 }
 

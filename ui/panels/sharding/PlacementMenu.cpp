@@ -1,10 +1,10 @@
-#include "ui/canvas/PlacementMenu.h"
+#include "ui/panels/sharding/PlacementMenu.h"
 
 #include "core/lenses/sharding/ShardingLens.h"
+#include "ui/panels/sharding/PlanEdits.h"
 #include "ui/scene/QtText.h"
 #include "ui/session/MenuText.h"
-#include "ui/session/PlanEdits.h"
-#include "ui/session/Session.h"
+#include "ui/session/OpenDocument.h"
 
 #include <QMenu>
 
@@ -14,14 +14,14 @@ namespace {
 using namespace sharding;
 
 /// An entry for each placement on each mesh dimension, which gives it to `pattern` and keeps the others.
-void addChoices(QMenu& menu, Session& session, NodeId node, const std::string& pattern)
+void addChoices(QMenu& menu, OpenDocument& document, Edits& edits, View& view, NodeId node, const std::string& pattern)
 {
     constexpr std::size_t MostDimensions = 8;
-    const Graph& graph = session.model()->graph;
-    ShardingPlan plan = currentPlan(session);
+    const Graph& graph = document.model()->graph;
+    ShardingPlan plan = currentPlan(document, edits);
     if (plan.mesh.empty())
         plan = withDimension(plan, "tp");
-    const Spec* spec = session.analysis()->result<ShardingResult>().specOf(node);
+    const Spec* spec = document.analysis()->result<ShardingResult>().specOf(node);
     const bool isKnown = spec && spec->placements.size() == plan.mesh.size();
     const std::vector<std::string> current = isKnown ? spec->texts : std::vector<std::string>(plan.mesh.size(), "R");
 
@@ -37,21 +37,24 @@ void addChoices(QMenu& menu, Session& session, NodeId node, const std::string& p
             PlacementRule rule{pattern, current};
             rule.placements[index] = placement;
             QAction* action = menu.addAction(
-                menuText(concat(title, " on ", dimensionName(plan.mesh, index))) + '\t' + toQt(placement), &session,
-                [&session, plan, rule] { editPlan(session, "Place " + menuText(rule.pattern), withRule(plan, rule)); });
+                menuText(concat(title, " on ", dimensionName(plan.mesh, index))) + '\t' + toQt(placement), &menu,
+                [&edits, &view, plan, rule] {
+                    editPlan(edits, view, "Place " + menuText(rule.pattern), withRule(plan, rule));
+                });
             action->setCheckable(true);
             action->setChecked(isKnown && current[index] == placement);
         }
     }
     if (std::erase_if(plan.placements, [&](const PlacementRule& rule) { return rule.pattern == pattern; }) > 0) {
         menu.addSeparator();
-        menu.addAction("Remove Its Pattern", &session, [&session, plan] { editPlan(session, "Remove Pattern", plan); });
+        menu.addAction("Remove Its Pattern", &menu,
+                       [&edits, &view, plan] { editPlan(edits, view, "Remove Pattern", plan); });
     }
 }
 
-void addMenuFor(QMenu& menu, Session& session, NodeId node)
+void addMenuFor(QMenu& menu, OpenDocument& document, Edits& edits, View& view, NodeId node)
 {
-    const GraphModel& model = *session.model();
+    const GraphModel& model = *document.model();
     const Value* value = model.graph.output(node);
     if (!value || !value->shape || model.graph.op(node) == Op::Output)
         return;
@@ -60,22 +63,21 @@ void addMenuFor(QMenu& menu, Session& session, NodeId node)
     const std::string_view shown = path.size() > 32 ? path.substr(path.find('.', path.size() - 32) + 1) : path;
     QMenu& choices = *menu.addMenu("Place " + menuText(path.empty() ? name : shown));
     if (const std::string family = familyOf(path); family != path)
-        addChoices(*choices.addMenu("In Every Layer"), session, node, familyOf(literalGlob(path)));
-    addChoices(choices, session, node, path.empty() ? std::string(name) : literalGlob(path));
+        addChoices(*choices.addMenu("In Every Layer"), document, edits, view, node, familyOf(literalGlob(path)));
+    addChoices(choices, document, edits, view, node, path.empty() ? std::string(name) : literalGlob(path));
 }
 
 } // namespace
 
-void addPlacementMenus(QMenu& menu, Session& session)
+void addPlacementMenus(QMenu& menu, const LensHost& host, const Entry& entry)
 {
     constexpr std::size_t MostChips = 4;
-    const NodeId node = session.selection().node;
-    if (!node.valid() || !session.analysis())
+    if (!entry.node.valid())
         return;
-    addMenuFor(menu, session, node);
-    const auto chips = session.model()->tree.chips[node];
+    addMenuFor(menu, host.document, host.edits, host.view, entry.node);
+    const auto chips = host.document.model()->tree.chips[entry.node];
     for (const NodeId chip : chips.first(std::min(chips.size(), MostChips)))
-        addMenuFor(menu, session, chip);
+        addMenuFor(menu, host.document, host.edits, host.view, chip);
     menu.addSeparator();
 }
 

@@ -1,10 +1,12 @@
-// The part of Session that reads documents and switches between their graphs.
+#include "ui/session/OpenDocument.h"
+
 #include "core/base/Error.h"
 #include "core/io/Open.h"
 #include "core/lenses/cycles/ranks/Ranks.h"
 #include "core/run/Inline.h"
 #include "core/workspace/Renaming.h"
-#include "ui/session/Session.h"
+#include "ui/session/Comparison.h"
+#include "ui/session/Edits.h"
 
 namespace fxlens {
 namespace {
@@ -33,12 +35,28 @@ StartState completed(StartState start, const std::shared_ptr<const Workspace>& s
 
 } // namespace
 
-void Session::load(const Reader& read, const StartState& start, bool flat, const std::function<void(Loaded)>& use)
+OpenDocument::OpenDocument(Edits& edits)
+    : m_edits(edits)
+{
+    for (const Job* job : {&m_loadJob, &m_analysisJob}) {
+        connect(job, &Job::failed, this, &OpenDocument::failed);
+        connect(job, &Job::runningChanged, this, &OpenDocument::busyChanged);
+    }
+    connect(&edits, &Edits::changed, this, &OpenDocument::followEdit);
+    connect(&m_watcher, &FileWatcher::changed, this, [this] {
+        if (isReading()) // which may be the user's opening of another file
+            m_watcher.remindLater();
+        else
+            readAgain(true);
+    });
+}
+
+void OpenDocument::load(const Reader& read, const StartState& start, bool flat, const std::function<void(Loaded)>& use)
 {
     m_progress = std::make_shared<std::atomic<double>>(-1);
     m_loadJob.start([read, start, use, progress = m_progress, flat, engine = m_computeEngine,
-                     open = m_model ? m_model->document : nullptr, openRanks = m_ranks,
-                     openRun = m_model ? m_model->graph.info.runsAgo : 0](const std::stop_token& stop) {
+                     open = model() ? model()->document : nullptr, openRanks = m_shown.ranks,
+                     openRun = model() ? model()->graph.info.runsAgo : 0](const std::stop_token& stop) {
         const auto document = read({stop, [&](double done) { *progress = done; }});
         *progress = -1;
         Loaded loaded = loadGraph(document, start, flat, engine, stop);
@@ -50,27 +68,18 @@ void Session::load(const Reader& read, const StartState& start, bool flat, const
     });
 }
 
-void Session::openFiles(const std::vector<std::string>& paths)
+void OpenDocument::openSources(Sources sources)
 {
-    openSources({paths});
-}
-
-void Session::openText(const std::string& text, const std::string& name)
-{
-    openSources({.textName = name, .text = text});
-}
-
-void Session::openSources(Sources sources)
-{
+    const SavedView view = m_saveView();
     open({std::move(sources),
           {},
-          {.lens = std::string(m_lens ? m_lens->id : ""),
+          {.lens = m_comparison ? "" : view.lens,
            .flat = m_flat,
-           .layout = m_layoutEngine,
-           .foldsKernels = m_foldsKernels}});
+           .layout = view.layout,
+           .foldsKernels = view.foldsKernels}});
 }
 
-void Session::open(const Workspace& workspace, const StartState& start, const std::function<void()>& opened)
+void OpenDocument::open(const Workspace& workspace, const StartState& start, const Then& then)
 {
     if (m_mayDiscard && !m_mayDiscard())
         return;
@@ -80,75 +89,70 @@ void Session::open(const Workspace& workspace, const StartState& start, const st
         *followed = followedInto(*document, std::move(*followed), job.stop);
         return document;
     };
-    const auto use = [this, paths = workspace.sources.paths, view = workspace.view, followed, opened,
-                      discarded = ownSettings()](Loaded loaded) {
-        if (m_mayDiscard && ownSettings() != discarded) { // the user edited while it was loading
+    const auto use = [this, paths = workspace.sources.paths, view = workspace.view, followed, then,
+                      discarded = m_edits.ownSettings()](Loaded loaded) {
+        if (m_mayDiscard && m_edits.ownSettings() != discarded) { // the user edited while it was loading
             if (!m_mayDiscard())
                 return;
             m_loadJob.cancel(); // a reload of the old files may have begun during the question
         }
         leaveComparison();
         m_paths = std::find(paths.begin(), paths.end(), "-") == paths.end() ? paths : std::vector<std::string>();
-        m_undoStack.clear();
-        m_settings = loaded.analysis->settings;
+        m_edits.startAfresh(loaded.analysis->settings);
         m_known = followed->identities;
         m_flat = view.flat;
-        m_layoutEngine = view.layout;
-        m_foldsKernels = view.foldsKernels;
-        m_picture = view.picture;
+        emit aboutToOpen(view);
         adopt(std::move(loaded), false);
-        setLens(findLens(view.lens));
         watchFiles();
         emit documentOpened();
-        if (opened)
-            opened();
+        if (then)
+            then();
     };
     load(read, completed(start, followed), workspace.view.flat, use);
 }
 
-void Session::watchFiles()
+void OpenDocument::watchFiles()
 {
     std::vector<std::string> files = m_paths;
-    for (const Graph& graph : m_model->document->graphs) {
+    for (const Graph& graph : model()->document->graphs) {
         if (!m_paths.empty())
             files.push_back(graph.info.file);
     }
     m_watcher.watch(std::move(files));
 }
 
-SavedView Session::savedView() const
+std::vector<std::string> OpenDocument::inputs() const
 {
-    SavedView saved{.lens = std::string(ownLens() ? ownLens()->id : ""),
-                    .flat = m_flat,
-                    .layout = m_layoutEngine,
-                    .foldsKernels = m_foldsKernels,
-                    .picture = m_picture};
-    const Loaded own = ownGraph();
-    saveView(*own.model, own.view, own.selection.empty() ? Entry() : own.selection.front(), saved);
-    for (std::size_t index = 1; index < own.selection.size(); ++index)
-        saved.alsoSelected.push_back(saveEntry(*own.model, own.selection[index]));
-    return saved;
+    std::vector<std::string> inputs = m_paths;
+    if (inputs.empty() && model()) { // files that were opened together with standard input
+        for (const Graph& graph : ownGraph().model->document->graphs)
+            inputs.push_back(graph.info.file == "<stdin>" ? "-" : graph.info.file);
+    }
+    if (m_comparison)
+        inputs.insert(inputs.end(), m_comparison->request.paths.begin(), m_comparison->request.paths.end());
+    return inputs;
 }
 
-StartState Session::currentState() const
+Identities OpenDocument::identities() const
 {
-    return completed({}, std::make_shared<const Workspace>(Workspace{{}, ownSettings(), savedView()}));
+    identifyComparedNodes();
+    return identify({&m_edits.ownSettings(), 1}, m_saveView(), *ownGraph().model->document, m_known);
 }
 
-void Session::reload()
+StartState OpenDocument::currentState() const
 {
-    readAgain(false);
+    return completed({}, std::make_shared<const Workspace>(Workspace{{}, m_edits.ownSettings(), m_saveView()}));
 }
 
-void Session::readAgain(bool onlyIfWhole)
+void OpenDocument::readAgain(bool onlyIfWhole)
 {
     if (m_paths.empty())
         return;
     const bool wasWhole = !findCutOff(*ownGraph().model->document);
     const auto renaming = std::make_shared<Renaming>();
     identifyComparedNodes();
-    const auto followed = std::make_shared<Workspace>(Workspace{{}, ownSettings(), savedView(), m_known});
-    const auto steps = std::make_shared<const std::vector<Settings>>(history());
+    const auto followed = std::make_shared<Workspace>(Workspace{{}, m_edits.ownSettings(), m_saveView(), m_known});
+    const auto steps = std::make_shared<const std::vector<Settings>>(m_edits.history());
     const auto read = [paths = m_paths, refuseCut = onlyIfWhole && wasWhole, renaming, followed, steps,
                        before = ownGraph().model->document](const ReadJob& job) {
         try {
@@ -165,73 +169,83 @@ void Session::readAgain(bool onlyIfWhole)
         }
     };
     load(read, completed({}, followed), m_flat, [this, renaming, steps, onlyIfWhole](Loaded loaded) {
-        if (history() != *steps) // an edit of the meantime may name a node that was not looked for
+        if (m_edits.history() != *steps) // an edit of the meantime may name a node that was not looked for
             return readAgain(onlyIfWhole);
         const auto resume = suspendComparison();
         m_known = renaming->lost();
-        followNodes([&](Settings& settings) { renaming->applyTo(settings); });
+        m_edits.followNodes([&](Settings& settings) { renaming->applyTo(settings); });
         adopt(std::move(loaded), true);
         watchFiles();
         resume();
     });
 }
 
-void Session::showGraph(std::size_t index, NodeId node)
+void OpenDocument::showGraph(std::size_t index, const Then& then)
 {
-    const auto reveal = [this, node] {
-        if (node.valid())
-            select(Entry::of(node), Reveal::Yes);
-    };
-    if (!m_model || m_comparison)
+    if (!model() || m_comparison)
         return;
-    if (index == m_model->index)
-        return reveal();
+    if (index == model()->index)
+        return then ? then() : void();
     const StartState start{[index](const Document&) { return index; }, currentState().settings};
-    load([document = m_model->document](const ReadJob&) { return document; }, start, m_flat,
-         [this, reveal](Loaded loaded) {
+    load([document = model()->document](const ReadJob&) { return document; }, start, m_flat,
+         [this, then](Loaded loaded) {
              adopt(std::move(loaded), false);
-             reveal();
+             if (then)
+                 then();
          });
 }
 
-void Session::setFlat(bool flat)
+void OpenDocument::setFlat(bool flat, const Then& then)
 {
-    if (!m_model)
+    if (!model())
         m_flat = flat;
     if (flat == m_flat)
         return;
     StartState start = currentState();
     start.view = nullptr; // the groups of one view mean nothing in the other
     load([document = ownGraph().model->document](const ReadJob&) { return document; }, start, flat,
-         [this, flat](Loaded loaded) {
+         [this, flat, then](Loaded loaded) {
              const auto resume = suspendComparison();
              m_flat = flat;
              adopt(std::move(loaded), false);
-             select(selection(), Reveal::Yes);
+             if (then)
+                 then();
              resume();
          });
 }
 
-void Session::adopt(Loaded loaded, bool sameGraph)
+void OpenDocument::adopt(Loaded loaded, bool sameGraph)
 {
     m_analysisJob.cancel();
-    m_model = std::move(loaded.model);
-    m_analyser = std::move(loaded.analyser);
-    m_analysis = std::move(loaded.analysis);
-    m_ranks = std::move(loaded.ranks);
-    m_view = std::move(loaded.view);
-    m_selected = std::move(loaded.selection);
-    m_selectedNote.reset();
-    m_layout.reset();
-    m_scene.reset();
-    if (m_comparison || m_analysis->settings == m_settings)
-        updateLayout();
-    else // the user edited while it was loading
-        applySettings(m_settings);
+    m_shown = std::move(loaded);
+    if (!m_comparison && analysis()->settings != m_edits.settings()) // the user edited while it was loading
+        analyse();
+    emit modelReplaced(m_shown);
     emit modelChanged(sameGraph);
     emit analysisChanged();
-    emit viewChanged();
-    emit selectionChanged();
+    emit modelAnnounced();
+}
+
+void OpenDocument::followEdit(const Settings& before)
+{
+    if (!m_comparison)
+        return analyse();
+    Settings annotated = before;
+    annotated.annotations = m_edits.ownSettings().annotations;
+    if (annotated != m_edits.ownSettings())
+        leaveComparison(); // to show what was undone
+}
+
+void OpenDocument::analyse()
+{
+    m_analysisJob.start(
+        [this, analyser = m_shown.analyser, settings = m_edits.settings()](const std::stop_token& stop) {
+            return [this, analysis = analyser->analyse(settings, stop)] {
+                m_shown.analysis = analysis;
+                emit reanalysed();
+                emit analysisChanged();
+            };
+        });
 }
 
 } // namespace fxlens

@@ -1,22 +1,24 @@
-// The part of Session that keeps what is selected.
+// The part of View that keeps what is selected.
 #include "core/layout/view/Anchors.h"
 #include "core/settings/AnnotationEdits.h"
-#include "ui/session/Session.h"
+#include "ui/session/Edits.h"
+#include "ui/session/OpenDocument.h"
+#include "ui/session/View.h"
 
 namespace fxlens {
 
-const Entry& Session::selection() const
+const Entry& View::selection() const
 {
     static constexpr Entry Nothing;
     return m_selected.empty() ? Nothing : m_selected.front();
 }
 
-std::vector<NodeId> Session::selectedNodes() const
+std::vector<NodeId> View::selectedNodes() const
 {
-    return m_model ? m_model->nodesOf(m_selected) : std::vector<NodeId>();
+    return m_document.model() ? m_document.model()->nodesOf(m_selected) : std::vector<NodeId>();
 }
 
-void Session::select(const Entry& entry, Reveal reveal)
+void View::select(const Entry& entry, Reveal reveal)
 {
     const Entry chosen = entry; // which may be a reference to the selection
     const bool reveals = reveal == Reveal::Yes && chosen.valid();
@@ -30,16 +32,24 @@ void Session::select(const Entry& entry, Reveal reveal)
         emit revealRequested();
 }
 
-void Session::openWayTo(const Entry& entry)
+void View::reveal(std::size_t graph, NodeId node)
 {
-    ViewState view = m_view;
-    openPathTo(*m_model, m_model->parentOf(entry), view.open);
-    if (m_layout && !m_layout->view.boxOf(entry).valid())
-        view.focus = {};
-    setView(std::move(view));
+    m_document.showGraph(graph, [this, node] {
+        if (node.valid())
+            reveal(node);
+    });
 }
 
-void Session::selectAll(std::vector<Entry> entries)
+void View::openWayTo(const Entry& entry)
+{
+    ViewState view = m_state;
+    openPathTo(*m_document.model(), m_document.model()->parentOf(entry), view.open);
+    if (m_layout && !m_layout->view.boxOf(entry).valid())
+        view.focus = {};
+    setState(std::move(view));
+}
+
+void View::selectAll(std::vector<Entry> entries)
 {
     std::erase(entries, Entry());
     const bool hadNote = std::exchange(m_selectedNote, std::nullopt).has_value();
@@ -49,7 +59,7 @@ void Session::selectAll(std::vector<Entry> entries)
     emit selectionChanged();
 }
 
-void Session::toggleSelected(const Entry& entry)
+void View::toggleSelected(const Entry& entry)
 {
     std::vector<Entry> entries = m_selected;
     if (std::erase(entries, entry) == 0)
@@ -57,13 +67,14 @@ void Session::toggleSelected(const Entry& entry)
     selectAll(std::move(entries));
 }
 
-void Session::selectNote(std::size_t index, Reveal reveal)
+void View::selectNote(std::size_t index, Reveal reveal)
 {
-    if (index >= m_settings.annotations.notes.size())
+    if (index >= m_edits.settings().annotations.notes.size())
         return;
-    const Note& note = m_settings.annotations.notes[index];
-    const bool here = note.graph.empty() || note.graph == graphKey(*m_model->document, m_model->index);
-    const Entry entry = here ? entryOf(*m_model, note.anchor) : Entry();
+    const Note& note = m_edits.settings().annotations.notes[index];
+    const bool here =
+        note.graph.empty() || note.graph == graphKey(*m_document.model()->document, m_document.model()->index);
+    const Entry entry = here ? entryOf(*m_document.model(), note.anchor) : Entry();
     const bool reveals = reveal == Reveal::Yes && here;
     if (reveals && entry.valid())
         openWayTo(entry);

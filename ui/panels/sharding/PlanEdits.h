@@ -6,14 +6,16 @@
 
 namespace fxlens {
 
-class Session;
+class Edits;
+class OpenDocument;
+class View;
 
 /// The user's plan. If there is none, one without patterns on what the file says of its mesh, which may be nothing.
-[[nodiscard]] ShardingPlan currentPlan(const Session& session);
+[[nodiscard]] ShardingPlan currentPlan(const OpenDocument& document, const Edits& edits);
 
 /// Makes `plan` the user's, as one step that can be undone, and shows the sharding lens. One without a mesh clears it.
 /// Returns why the plan is not valid, and then changes nothing.
-QString editPlan(Session& session, const QString& description, const ShardingPlan& plan);
+QString editPlan(Edits& edits, View& view, const QString& description, const ShardingPlan& plan);
 
 /// The plan with one more mesh dimension, of size 2. One for data goes first, so that the others stay within a host.
 [[nodiscard]] ShardingPlan withDimension(const ShardingPlan& plan, const std::string& name);

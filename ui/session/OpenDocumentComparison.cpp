@@ -1,14 +1,13 @@
-// The part of Session that shows a comparison in the place of the open graph.
-//
-// Meanwhile the model is that of the merged graph and the settings are empty but for annotations, so that no edit lands
-// on the wrong node. The session's own graph, view and settings wait in the Comparison.
+// The part of OpenDocument that shows a comparison in the place of the open graph.
+
 #include "core/comparison/Counterpart.h"
 #include "core/io/Open.h"
 #include "core/run/Inline.h"
 #include "core/settings/AnnotationEdits.h"
 #include "core/workspace/Renaming.h"
 #include "ui/session/Comparison.h"
-#include "ui/session/Session.h"
+#include "ui/session/Edits.h"
+#include "ui/session/OpenDocument.h"
 
 namespace fxlens {
 namespace {
@@ -100,12 +99,12 @@ void putIdentity(Identities& known, const Identities& taken)
 
 } // namespace
 
-void Session::identifyComparedNodes() const
+void OpenDocument::identifyComparedNodes() const
 {
     if (!m_comparison)
         return;
     const Document& merged = *m_comparison->merged.model->document;
-    std::vector<Settings> all = history();
+    std::vector<Settings> all = m_edits.history();
     for (Settings& settings : all)
         settings = {.annotations = settings.annotations};
     Identities taken = takeIdentity(m_known, merged);
@@ -113,68 +112,47 @@ void Session::identifyComparedNodes() const
     putIdentity(m_known, taken);
 }
 
-void Session::followComparedNodes(const Document& merged)
+void OpenDocument::followComparedNodes(const Document& merged)
 {
     identifyComparedNodes();
     const Renaming renaming(takeIdentity(m_known, merged), merged);
     putIdentity(m_known, renaming.lost());
-    followNodes([&](Settings& settings) { renaming.applyTo(settings.annotations); });
+    m_edits.followNodes([&](Settings& settings) { renaming.applyTo(settings.annotations); });
 }
 
-Loaded Session::ownGraph() const
+void OpenDocument::compare(const ComparisonRequest& request)
 {
-    return m_comparison ? m_comparison->own : Loaded{m_model, m_analyser, m_analysis, m_ranks, m_view, m_selected};
-}
-
-const Settings& Session::ownSettings() const
-{
-    return m_comparison ? m_comparison->ownSettings : m_settings;
-}
-
-const Lens* Session::ownLens() const
-{
-    return m_comparison ? m_comparison->ownLens : m_lens;
-}
-
-void Session::compare(const ComparisonRequest& request)
-{
-    if (!m_model)
+    if (!model())
         return;
     m_progress = std::make_shared<std::atomic<double>>(-1);
-    m_loadJob.start([this, request, own = ownGraph(), settings = ownSettings(), flat = m_flat,
+    m_loadJob.start([this, request, own = ownGraph(), settings = m_edits.ownSettings(), flat = m_flat,
                      engine = m_computeEngine](const std::stop_token& stop) {
-        const auto comparison = std::make_shared<Comparison>(compareWith(own, settings, request, flat, {stop}));
+        const auto comparison = std::make_shared<const Comparison>(compareWith(own, settings, request, flat, {stop}));
         return [this, comparison, loaded = loadMerged(comparison->merged, flat, engine, stop)] {
-            if (!m_comparison)
+            if (!m_comparison) {
                 emit aboutToCompare();
+                m_hidden = m_shown;
+            }
             followComparedNodes(*comparison->merged.model->document);
-            comparison->own = ownGraph();
-            comparison->ownSettings = ownSettings();
-            comparison->ownLens = ownLens();
-            m_layoutJob.cancel();
-            setLens(nullptr);
             m_comparison = comparison;
-            m_settings = {.annotations = comparison->ownSettings.annotations};
+            m_edits.setAnnotationsOnly(true);
             adopt(loaded, false);
             emit comparisonChanged();
         };
     });
 }
 
-void Session::leaveComparison()
+void OpenDocument::leaveComparison()
 {
     identifyComparedNodes();
-    const std::shared_ptr<const Comparison> comparison = std::exchange(m_comparison, nullptr);
-    if (!comparison)
+    if (!std::exchange(m_comparison, nullptr))
         return;
-    m_layoutJob.cancel();
-    m_settings = comparison->ownSettings;
-    adopt(comparison->own, false);
-    setLens(comparison->ownLens);
+    m_edits.setAnnotationsOnly(false);
+    adopt(std::exchange(m_hidden, {}), false);
     emit comparisonChanged();
 }
 
-std::function<void()> Session::suspendComparison()
+std::function<void()> OpenDocument::suspendComparison()
 {
     if (!m_comparison)
         return [] {};

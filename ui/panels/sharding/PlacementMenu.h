@@ -1,12 +1,10 @@
 #pragma once
 
-class QMenu;
+#include "ui/panels/LensPanels.h"
 
 namespace fxlens {
 
-class Session;
-
 /// Adds a submenu that places the selected node, and one for each parameter that is a chip on it.
-void addPlacementMenus(QMenu& menu, Session& session);
+void addPlacementMenus(QMenu& menu, const LensHost& host, const Entry& entry);
 
 } // namespace fxlens
