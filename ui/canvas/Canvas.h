@@ -10,9 +10,9 @@ class QMenu;
 
 namespace fxlens {
 
-class Search;
 class Edits;
 class OpenDocument;
+class Search;
 class View;
 
 /// Shows the view's scene through a camera, and keeps the picture steady as layouts come and go.

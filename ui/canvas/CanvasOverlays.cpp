@@ -56,8 +56,6 @@ public:
     explicit Breadcrumb(Canvas& canvas)
         : QLabel(&canvas)
         , m_canvas(canvas)
-        , m_document(canvas.document())
-        , m_edits(canvas.edits())
         , m_view(canvas.view())
     {
         setObjectName("breadcrumb");
@@ -88,9 +86,9 @@ private:
     void refresh()
     {
         constexpr qsizetype MostCrumbs = 6;
-        if (!m_document.model())
+        if (!m_canvas.document().model())
             return;
-        const GraphModel& model = *m_document.model();
+        const GraphModel& model = *m_canvas.document().model();
         const Entry& selection = m_view.selection();
         QStringList crumbs;
         GroupId group = !selection.valid()                              ? GroupId()
@@ -107,7 +105,7 @@ private:
                          link("everything", "Show everything", m_canvas.theme().accent));
         }
         rows.removeAll(QString());
-        if (const std::string& title = m_edits.settings().annotations.title; !title.empty())
+        if (const std::string& title = m_canvas.edits().settings().annotations.title; !title.empty())
             rows.prepend(
                 QString("<b style='color:%1'>%2</b>")
                     .arg(m_canvas.theme().text.name(), displayed(split(title, '\n').front(), 70).toHtmlEscaped()));
@@ -117,8 +115,6 @@ private:
     }
 
     Canvas& m_canvas;
-    OpenDocument& m_document;
-    Edits& m_edits;
     View& m_view;
 };
 

@@ -12,9 +12,6 @@
 #include "ui/session/View.h"
 
 #include <QHeaderView>
-#include <QLabel>
-#include <QTreeView>
-#include <QVBoxLayout>
 
 namespace fxlens {
 namespace {
@@ -36,33 +33,17 @@ FindingsPanel::FindingsPanel(OpenDocument& document, Edits& edits, View& view)
     , m_model(new FindingsModel(this))
     , m_list(new QTreeView)
 {
-    m_list->setObjectName("findings");
-    m_list->setAccessibleName("Findings");
     m_list->setModel(m_model);
+    setUpList(*m_list, "Findings", FindingsModel::MessageColumn);
     m_list->setFont(shaped(m_list->font()));
-    m_list->setHeaderHidden(true);
-    m_list->setRootIsDecorated(false);
-    m_list->setUniformRowHeights(true);
-    m_list->setMinimumHeight(30);
-    m_list->header()->setStretchLastSection(false);
     m_list->header()->setResizeContentsPrecision(100);
-    m_list->header()->setSectionResizeMode(QHeaderView::ResizeToContents);
-    m_list->header()->setSectionResizeMode(FindingsModel::MessageColumn, QHeaderView::Stretch);
     m_list->setItemDelegateForColumn(FindingsModel::LensColumn, makeFaintDelegate(this));
     m_list->setItemDelegateForColumn(FindingsModel::SourceColumn, makeFaintDelegate(this));
     wrapColumn(*m_list, FindingsModel::MessageColumn);
 
-    QLabel* counts = makeNote();
-    counts->setObjectName("findingCounts");
-    auto* title = new QHBoxLayout;
-    title->setContentsMargins(8, 0, 0, 0);
-    title->setSpacing(18);
-    title->addWidget(makeHeading("Findings"));
-    title->addWidget(counts, 1);
-    auto* layout = new QVBoxLayout(this);
-    layout->setContentsMargins(6, 10, 4, 0);
-    layout->addLayout(title);
-    layout->addWidget(m_list);
+    QLabel* counts = named(makeNote(), "findingCounts");
+    auto* title = makeRow(nullptr, {makeHeading("Findings"), grown(counts)}, QMargins(8, 0, 0, 0), 18);
+    makeColumn(this, {title, m_list}, QMargins(6, 10, 4, 0));
 
     connect(&document, &OpenDocument::analysisChanged, this, [this, counts] {
         m_model->setResults(m_document.model(), m_document.analysis(), m_document.ranks());

@@ -6,8 +6,8 @@ class QTreeView;
 
 namespace fxlens {
 
-class FindingsModel;
 class Edits;
+class FindingsModel;
 class OpenDocument;
 class View;
 
@@ -17,7 +17,7 @@ class FindingsPanel : public QWidget
     Q_OBJECT
 
 public:
-    explicit FindingsPanel(OpenDocument& document, Edits& edits, View& view);
+    FindingsPanel(OpenDocument& document, Edits& edits, View& view);
 
     /// Makes a note of the finding that was chosen last, or else of the first.
     void noteCurrent();

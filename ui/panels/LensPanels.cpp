@@ -1,6 +1,7 @@
 #include "ui/panels/LensPanels.h"
 
-#include "ui/panels/StructurePanel.h"
+#include "ui/panels/Panels.h"
+#include "ui/panels/Parts.h"
 #include "ui/panels/diff/ComparisonPanel.h"
 #include "ui/session/OpenDocument.h"
 #include "ui/session/View.h"
@@ -23,8 +24,7 @@ std::span<const LensUi> allLensUis()
 
 QWidget* makeLensPanels(const LensHost& host)
 {
-    auto* stack = new QStackedWidget;
-    stack->setObjectName("lensPanels");
+    auto* stack = named(new QStackedWidget, "lensPanels");
     const auto addPage = [stack](QWidget* page) -> QWidget* {
         page->layout()->setContentsMargins(14, 14, 10, 8);
         auto* scroller = new QScrollArea;

@@ -40,6 +40,13 @@ struct LensUi {
     std::vector<std::string_view> samples = {};
 };
 
+/// For a panel that needs all three.
+template <typename Panel>
+QWidget* makeWithAll(const LensHost& host)
+{
+    return new Panel(host.document, host.edits, host.view);
+}
+
 /// In the order of their panes and menu entries.
 [[nodiscard]] std::span<const LensUi> allLensUis();
 

@@ -1,16 +1,11 @@
-#include "ui/panels/NotesList.h"
-
 #include "core/layout/view/Anchors.h"
 #include "core/settings/AnnotationEdits.h"
+#include "ui/panels/Panels.h"
 #include "ui/panels/Parts.h"
 #include "ui/scene/QtText.h"
 #include "ui/session/Edits.h"
 #include "ui/session/OpenDocument.h"
 #include "ui/session/View.h"
-
-#include <QLabel>
-#include <QTreeWidget>
-#include <QVBoxLayout>
 
 namespace fxlens {
 namespace {
@@ -40,10 +35,7 @@ QWidget* makeNotesList(OpenDocument& document, Edits& edits, View& view)
 {
     auto* section = new QWidget;
     QTreeWidget* list = makeList("Notes", 2);
-    auto* layout = new QVBoxLayout(section);
-    layout->setContentsMargins(0, 0, 0, 8);
-    layout->addWidget(makeHeading("Notes"));
-    layout->addWidget(list);
+    makeColumn(section, {makeHeading("Notes"), list}, QMargins(0, 0, 0, 8));
     section->hide();
 
     const auto followSelection = [list, &view] {

@@ -1,11 +1,10 @@
 #include "ui/panels/Parts.h"
 
+#include <QFileDialog>
 #include <QHeaderView>
-#include <QLabel>
 #include <QPainter>
 #include <QShortcut>
 #include <QStyledItemDelegate>
-#include <QTreeWidget>
 
 namespace fxlens {
 namespace {
@@ -39,11 +38,58 @@ protected:
     }
 };
 
+QBoxLayout* filled(QBoxLayout* box, std::initializer_list<LayoutPart> parts, std::optional<QMargins> margins,
+                   int spacing)
+{
+    if (margins)
+        box->setContentsMargins(*margins);
+    box->setSpacing(spacing);
+    for (const LayoutPart& part : parts)
+        part.add(*box);
+    return box;
+}
+
 } // namespace
 
 const Theme& themeOf(const QWidget& widget)
 {
     return Theme::of(widget.palette().color(QPalette::WindowText).lightness() > 127);
+}
+
+LayoutPart fixedRoom(int pixels)
+{
+    LayoutPart part;
+    part.add = [pixels](QBoxLayout& box) { box.addSpacing(pixels); };
+    return part;
+}
+
+LayoutPart spareRoom(int stretch)
+{
+    LayoutPart part;
+    part.add = [stretch](QBoxLayout& box) { box.addStretch(stretch); };
+    return part;
+}
+
+QBoxLayout* makeRow(QWidget* owner, std::initializer_list<LayoutPart> parts, std::optional<QMargins> margins,
+                    int spacing)
+{
+    return filled(new QHBoxLayout(owner), parts, margins, spacing);
+}
+
+QBoxLayout* makeColumn(QWidget* owner, std::initializer_list<LayoutPart> parts, std::optional<QMargins> margins,
+                       int spacing)
+{
+    return filled(new QVBoxLayout(owner), parts, margins, spacing);
+}
+
+QString askWhereToSave(QWidget* parent, const QString& title, const QString& kind, const QString& suffix,
+                       const QString& folder, const QString& proposal)
+{
+    QFileDialog dialog(parent, title, folder, kind + " (*." + suffix + ')');
+    dialog.setAcceptMode(QFileDialog::AcceptSave);
+    dialog.setDefaultSuffix(suffix);
+    dialog.selectFile(proposal);
+    return dialog.exec() == QDialog::Accepted ? dialog.selectedFiles().front() : QString();
 }
 
 QLabel* makeHeading(const QString& text)
@@ -65,19 +111,37 @@ QLabel* makeNote(const QString& text)
     return label;
 }
 
+void showText(QLabel& label, const QString& text)
+{
+    label.setText(text);
+    label.setVisible(!text.isEmpty());
+}
+
+void floatAbove(QWidget& widget, QWidget* parent, const QString& title, QSize size)
+{
+    widget.setParent(parent, Qt::Dialog);
+    widget.setWindowTitle(title);
+    widget.resize(size);
+    new QShortcut(Qt::Key_Escape, &widget, &widget, &QWidget::close);
+}
+
+void setUpList(QTreeView& list, const QString& name, int stretched)
+{
+    named(&list, name.toLower(), name);
+    list.setHeaderHidden(true);
+    list.setRootIsDecorated(false);
+    list.setUniformRowHeights(true);
+    list.setMinimumHeight(30);
+    list.header()->setStretchLastSection(false);
+    list.header()->setSectionResizeMode(QHeaderView::ResizeToContents);
+    list.header()->setSectionResizeMode(stretched, QHeaderView::Stretch);
+}
+
 QTreeWidget* makeList(const QString& name, int columns)
 {
     auto* list = new QTreeWidget;
-    list->setObjectName(name.toLower());
-    list->setAccessibleName(name);
     list->setColumnCount(columns);
-    list->setHeaderHidden(true);
-    list->setRootIsDecorated(false);
-    list->setUniformRowHeights(true);
-    list->setMinimumHeight(30);
-    list->header()->setStretchLastSection(false);
-    list->header()->setSectionResizeMode(QHeaderView::ResizeToContents);
-    list->header()->setSectionResizeMode(0, QHeaderView::Stretch);
+    setUpList(*list, name, 0);
     for (int column = 1; column < columns; ++column)
         list->setItemDelegateForColumn(column, makeFaintDelegate(list));
     return list;

@@ -1,14 +1,8 @@
-#include "ui/panels/StructurePanel.h"
-
-#include "ui/panels/NotesList.h"
+#include "ui/panels/Panels.h"
 #include "ui/panels/Parts.h"
 #include "ui/scene/QtText.h"
 #include "ui/session/OpenDocument.h"
 #include "ui/session/View.h"
-
-#include <QLabel>
-#include <QTreeWidget>
-#include <QVBoxLayout>
 
 namespace fxlens {
 namespace {
@@ -17,15 +11,12 @@ namespace {
 class StructurePanel : public QWidget
 {
 public:
-    explicit StructurePanel(OpenDocument& document, Edits& edits, View& view)
+    StructurePanel(OpenDocument& document, Edits& edits, View& view)
         : m_document(document)
         , m_view(view)
         , m_list(makeList("Operators", 2))
     {
-        auto* layout = new QVBoxLayout(this);
-        layout->addWidget(makeNotesList(document, edits, view));
-        layout->addWidget(makeHeading("Operators"));
-        layout->addWidget(m_list);
+        makeColumn(this, {makeNotesList(document, edits, view), makeHeading("Operators"), m_list});
         connect(&document, &OpenDocument::modelChanged, this, &StructurePanel::refresh);
         onRowChosen(m_list, [this](int row) { goToNext(m_names[static_cast<std::size_t>(row)]); });
     }

@@ -14,7 +14,7 @@ class Search : public QObject
     Q_OBJECT
 
 public:
-    explicit Search(OpenDocument& document, View& view);
+    Search(OpenDocument& document, View& view);
 
     void setQuery(const QString& query);
     /// Selects and reveals the next or the previous hit, once the search is done.

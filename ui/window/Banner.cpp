@@ -1,13 +1,11 @@
 #include "ui/window/Banner.h"
 
+#include "ui/panels/Parts.h"
 #include "ui/session/OpenDocument.h"
 #include "ui/session/View.h"
 
 #include <QEvent>
-#include <QHBoxLayout>
-#include <QLabel>
 #include <QProgressBar>
-#include <QPushButton>
 #include <QStyle>
 
 namespace fxlens {
@@ -16,24 +14,17 @@ Banner::Banner(OpenDocument& document, View& view, QWidget* parent)
     : QFrame(parent)
     , m_document(document)
     , m_view(view)
-    , m_label(new QLabel)
+    , m_label(named(new QLabel, "bannerText"))
     , m_progress(new QProgressBar)
-    , m_button(new QPushButton)
+    , m_button(named(new QPushButton, "bannerButton"))
 {
     setObjectName("banner");
-    m_label->setObjectName("bannerText");
     m_label->setTextFormat(Qt::PlainText);
     m_label->setWordWrap(true);
     m_label->setTextInteractionFlags(Qt::TextSelectableByMouse);
     m_progress->setTextVisible(false);
     m_progress->setFixedWidth(140);
-    m_button->setObjectName("bannerButton");
-    auto* layout = new QHBoxLayout(this);
-    layout->setContentsMargins(14, 8, 10, 8);
-    layout->setSpacing(14);
-    layout->addWidget(m_label, 1);
-    layout->addWidget(m_progress);
-    layout->addWidget(m_button);
+    makeRow(this, {grown(m_label), m_progress, m_button}, QMargins(14, 8, 10, 8), 14);
     setAttribute(Qt::WA_NoMousePropagation);
     floatOver(*parent);
 

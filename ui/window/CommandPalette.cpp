@@ -1,16 +1,12 @@
-#include "ui/window/CommandPalette.h"
-
 #include "ui/panels/Parts.h"
+#include "ui/window/Menus.h"
 
 #include <QKeyEvent>
-#include <QLabel>
 #include <QLineEdit>
 #include <QMainWindow>
 #include <QMenuBar>
 #include <QPointer>
 #include <QRegularExpression>
-#include <QTreeWidget>
-#include <QVBoxLayout>
 
 namespace fxlens {
 namespace {
@@ -42,7 +38,7 @@ class CommandPalette : public QFrame
 public:
     explicit CommandPalette(QMainWindow& window)
         : QFrame(&window, Qt::Popup)
-        , m_field(new QLineEdit)
+        , m_field(named(new QLineEdit, "command", "Command"))
         , m_list(makeList("Commands", 2))
         , m_nothing(makeNote("No command matches. Some need a graph, a selection or their lens."))
     {
@@ -52,14 +48,9 @@ public:
         for (const Command& command : m_commands)
             addRow(m_list, {command.path, command.action->shortcut().toString(QKeySequence::NativeText)});
 
-        m_field->setObjectName("command");
-        m_field->setAccessibleName("Command");
         m_field->setPlaceholderText("Type a command");
         m_list->setFocusPolicy(Qt::NoFocus);
-        auto* layout = new QVBoxLayout(this);
-        layout->addWidget(m_field);
-        layout->addWidget(m_nothing);
-        layout->addWidget(m_list, 1);
+        makeColumn(this, {m_field, m_nothing, grown(m_list)});
         const QSize size = QSize(560, 400).boundedTo(window.size());
         setGeometry({window.mapToGlobal(QPoint((window.width() - size.width()) / 2, 70)), size});
 

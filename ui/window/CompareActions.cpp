@@ -1,11 +1,10 @@
-#include "ui/window/CompareActions.h"
-
 #include "core/comparison/Counterpart.h"
 #include "ui/panels/diff/ComparisonPanel.h"
 #include "ui/scene/QtText.h"
 #include "ui/session/Comparison.h"
 #include "ui/session/MenuText.h"
 #include "ui/session/OpenDocument.h"
+#include "ui/window/Menus.h"
 
 #include <QFileDialog>
 #include <QInputDialog>
@@ -73,35 +72,26 @@ void chooseRank(OpenDocument& document, QWidget* window)
 void addCompareActions(QMenu& menu, OpenDocument& document, View& view)
 {
     QWidget* window = menu.parentWidget()->window();
-    const auto add = [&](QMenu& to, const QString& text, const QKeySequence& keys, const std::function<void()>& act,
-                         const std::function<bool(const GraphModel&)>& applies) {
+    const auto add = [&](QMenu& to, const QString& text, const QKeySequence& keys, auto applies, auto act) {
         QAction* action = to.addAction(text, keys, &to, act);
         action->setObjectName(objectNameFor(text));
         action->setEnabled(false);
         QObject::connect(&document, &OpenDocument::modelChanged, action,
                          [action, applies, &document] { action->setEnabled(applies(*document.ownGraph().model)); });
     };
-    add(
-        menu, "&Compare with…", Qt::CTRL | Qt::Key_D, [&document, window] { chooseFile(document, window); },
-        [](const GraphModel&) { return true; });
-
+    const auto always = [](const GraphModel&) { return true; };
+    const auto hasGraphs = [](const GraphModel& own) { return own.document->graphs.size() > 1; };
+    const auto hasRanks = [](const GraphModel& own) { return !otherRanks(own).empty(); };
+    const auto comparing = [&](const GraphModel&) { return document.comparison() != nullptr; };
+    add(menu, "&Compare with…", Qt::CTRL | Qt::Key_D, always, [&, window] { chooseFile(document, window); });
     QMenu& more = *menu.addMenu("Co&mparison");
-    add(
-        more, "Compare with Another &Graph…", {}, [&document, window] { chooseGraph(document, window); },
-        [](const GraphModel& own) { return own.document->graphs.size() > 1; });
-    add(
-        more, "Compare with Another &Rank…", {}, [&document, window] { chooseRank(document, window); },
-        [](const GraphModel& own) { return !otherRanks(own).empty(); });
+    add(more, "Compare with Another &Graph…", {}, hasGraphs, [&, window] { chooseGraph(document, window); });
+    add(more, "Compare with Another &Rank…", {}, hasRanks, [&, window] { chooseRank(document, window); });
     more.addSeparator();
-    const auto comparing = [&document](const GraphModel&) { return document.comparison() != nullptr; };
-    add(
-        more, "&Next Difference", Qt::Key_F7, [&document, &view] { goToDifference(document, view, true); }, comparing);
-    add(
-        more, "&Previous Difference", Qt::SHIFT | Qt::Key_F7,
-        [&document, &view] { goToDifference(document, view, false); }, comparing);
-    add(
-        more, "&Leave Comparison", Qt::CTRL | Qt::SHIFT | Qt::Key_D, [&document] { document.leaveComparison(); },
-        comparing);
+    add(more, "&Next Difference", Qt::Key_F7, comparing, [&] { goToDifference(document, view, true); });
+    add(more, "&Previous Difference", Qt::SHIFT | Qt::Key_F7, comparing,
+        [&] { goToDifference(document, view, false); });
+    add(more, "&Leave Comparison", Qt::CTRL | Qt::SHIFT | Qt::Key_D, comparing, [&] { document.leaveComparison(); });
 }
 
 } // namespace fxlens

@@ -2,10 +2,12 @@
 
 #include "core/lenses/cycles/ranks/RankText.h"
 #include "core/lenses/cycles/ranks/Ranks.h"
+#include "ui/panels/Parts.h"
 #include "ui/scene/QtText.h"
 #include "ui/session/OpenDocument.h"
 
 #include <QAbstractItemView>
+#include <QComboBox>
 #include <QInputDialog>
 #include <QStandardItemModel>
 #include <QStylePainter>
@@ -77,126 +79,141 @@ std::vector<std::size_t> orderByHeading(const std::vector<std::vector<std::strin
     return order;
 }
 
+class GraphPicker : public QComboBox
+{
+public:
+    explicit GraphPicker(OpenDocument& document)
+        : m_document(document)
+    {
+        setObjectName("graphPicker");
+        setAccessibleName("Graph");
+        setFixedWidth(250);
+        setMaxVisibleItems(28);
+        setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
+        setItemDelegate(new QStyledItemDelegate(this)); // the default one ignores the style sheet
+        view()->setMinimumWidth(380);
+        view()->setTextElideMode(Qt::ElideMiddle);
+        connect(&document, &OpenDocument::modelChanged, this, [this] {
+            fill(*m_document.model()->document);
+            setCurrentIndex(findData(qulonglong{m_document.model()->index}));
+        });
+        connect(this, &QComboBox::activated, this, [this] {
+            if (currentData().isValid())
+                m_document.showGraph(currentData().toULongLong());
+            else if (m_document.ranks())
+                askForRank();
+        });
+    }
+
+protected:
+    /// Closed, it shows the graph's whole title, since the headings above its row are out of sight.
+    void paintEvent(QPaintEvent*) override
+    {
+        QStylePainter painter(this);
+        QStyleOptionComboBox option;
+        initStyleOption(&option);
+        if (const auto& model = m_document.model())
+            option.currentText = fontMetrics().elidedText(' ' + withSize(graphTitle(model->graph.info), model->graph),
+                                                          Qt::ElideRight, width() - 32);
+        painter.drawComplexControl(QStyle::CC_ComboBox, option);
+        painter.drawControl(QStyle::CE_ComboBoxLabel, option);
+    }
+
+private:
+    void fill(const Document& document)
+    {
+        const auto& graphs = document.graphs;
+        const std::map<std::int64_t, std::string> listed = listedRanks(m_document);
+        std::vector<std::vector<std::string>> headings;
+        std::vector<qsizetype> nesting;
+        const bool severalFiles = graphs.front().info.file != graphs.back().info.file;
+        const bool severalRuns = document.runCount() > 1;
+        const std::size_t shownRun = m_document.model()->graph.info.runsAgo;
+        for (const Graph& graph : graphs) {
+            const auto parent = graph.info.parent;
+            headings.push_back(parent ? headings[*parent] : headingsOf(graph.info, severalFiles, severalRuns, listed));
+            nesting.push_back(parent ? std::min<qsizetype>(nesting[*parent] + 1, 8) : 0);
+        }
+
+        QList<QStandardItem*> items;
+        const auto add = [&](qsizetype depth, const QString& text) {
+            return items.emplaceBack(new QStandardItem(QString(4 * depth, ' ') + text));
+        };
+        std::vector<std::string> above;
+        std::vector<std::size_t> order = orderByHeading(headings);
+        std::stable_sort(order.begin(), order.end(),
+                         [&](std::size_t a, std::size_t b) { return graphs[a].info.runsAgo < graphs[b].info.runsAgo; });
+        std::optional<std::size_t> lastRun;
+        for (const std::size_t index : order) {
+            const GraphInfo& info = graphs[index].info;
+            if (info.runsAgo != shownRun) { // one row leads to each other run
+                if (std::exchange(lastRun, info.runsAgo) != info.runsAgo)
+                    add(0, toQt(headings[index].front()))
+                        ->setData(qulonglong{document.mainGraph(info.runsAgo)}, Qt::UserRole);
+                continue;
+            }
+            if ((info.isInlined && index != m_document.model()->index) ||
+                (!listed.empty() && info.rank && !listed.contains(*info.rank)))
+                continue;
+            const std::vector<std::string>& path = headings[index];
+            for (auto heading = std::mismatch(path.begin(), path.end(), above.begin(), above.end()).first;
+                 heading != path.end(); ++heading)
+                add(heading - path.begin(), displayed(*heading))->setEnabled(false);
+            above = path;
+            add(std::ssize(path) + nesting[index],
+                withSize(
+                    graphTitle(
+                        {.name = info.name, .parent = info.parent, .stage = info.stage, .abandoned = info.abandoned}),
+                    graphs[index]))
+                ->setData(qulonglong{index}, Qt::UserRole);
+        }
+        if (!listed.empty())
+            add(0, "Go to rank…");
+        auto* list = new QStandardItemModel(this);
+        list->appendColumn(items);
+        setModel(list);
+    }
+
+    /// Goes to that rank's graph of the stage that is on show, or else to its first.
+    void askForRank()
+    {
+        setCurrentIndex(findData(qulonglong{m_document.model()->index}));
+        const std::vector<ranks::Rank>& all = m_document.ranks()->schedule.ranks;
+        const auto asInt = [](std::int64_t rank) {
+            return static_cast<int>(std::clamp<std::int64_t>(rank, 0, INT_MAX));
+        };
+        auto* dialog = named(new QInputDialog(this), "rankDialog");
+        dialog->setAttribute(Qt::WA_DeleteOnClose);
+        dialog->setWindowTitle("Go to Rank");
+        dialog->setLabelText("Rank:");
+        dialog->setIntRange(asInt(all.front().runs.rank), asInt(all.back().runs.rank));
+        dialog->setIntValue(asInt(m_document.model()->graph.info.rank.value_or(0)));
+        connect(dialog, &QInputDialog::intValueSelected, this, [this](int rank) {
+            const std::vector<Graph>& graphs = m_document.model()->document->graphs;
+            const GraphInfo& shown = m_document.model()->graph.info;
+            const auto ofRank = [&](const Graph& graph) {
+                return graph.info.rank == rank && graph.info.standsIn(shown.runsAgo);
+            };
+            auto found = std::find_if(graphs.begin(), graphs.end(), [&](const Graph& graph) {
+                return ofRank(graph) && graph.info.name == shown.name && graph.info.compileId == shown.compileId;
+            });
+            found = found == graphs.end() ? std::find_if(graphs.begin(), graphs.end(), ofRank) : found;
+            if (found == graphs.end())
+                emit m_document.failed(QString("No open file has a graph of rank %1.").arg(rank));
+            else
+                m_document.showGraph(static_cast<std::size_t>(found - graphs.begin()));
+        });
+        dialog->open();
+    }
+
+    OpenDocument& m_document;
+};
+
 } // namespace
 
-GraphPicker::GraphPicker(OpenDocument& document)
-    : m_document(document)
+QWidget* makeGraphPicker(OpenDocument& document)
 {
-    setObjectName("graphPicker");
-    setAccessibleName("Graph");
-    setFixedWidth(250);
-    setMaxVisibleItems(28);
-    setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
-    setItemDelegate(new QStyledItemDelegate(this)); // the default one ignores the style sheet
-    view()->setMinimumWidth(380);
-    view()->setTextElideMode(Qt::ElideMiddle);
-    connect(&document, &OpenDocument::modelChanged, this, [this] {
-        fill(*m_document.model()->document);
-        setCurrentIndex(findData(qulonglong{m_document.model()->index}));
-    });
-    connect(this, &QComboBox::activated, this, [this] {
-        if (currentData().isValid())
-            m_document.showGraph(currentData().toULongLong());
-        else if (m_document.ranks())
-            askForRank();
-    });
-}
-
-/// Goes to that rank's graph of the stage that is on show, or else to its first.
-void GraphPicker::askForRank()
-{
-    setCurrentIndex(findData(qulonglong{m_document.model()->index}));
-    const std::vector<ranks::Rank>& all = m_document.ranks()->schedule.ranks;
-    const auto asInt = [](std::int64_t rank) { return static_cast<int>(std::clamp<std::int64_t>(rank, 0, INT_MAX)); };
-    auto* dialog = new QInputDialog(this);
-    dialog->setObjectName("rankDialog");
-    dialog->setAttribute(Qt::WA_DeleteOnClose);
-    dialog->setWindowTitle("Go to Rank");
-    dialog->setLabelText("Rank:");
-    dialog->setIntRange(asInt(all.front().runs.rank), asInt(all.back().runs.rank));
-    dialog->setIntValue(asInt(m_document.model()->graph.info.rank.value_or(0)));
-    connect(dialog, &QInputDialog::intValueSelected, this, [this](int rank) {
-        const std::vector<Graph>& graphs = m_document.model()->document->graphs;
-        const GraphInfo& shown = m_document.model()->graph.info;
-        const auto ofRank = [&](const Graph& graph) {
-            return graph.info.rank == rank && graph.info.standsIn(shown.runsAgo);
-        };
-        auto found = std::find_if(graphs.begin(), graphs.end(), [&](const Graph& graph) {
-            return ofRank(graph) && graph.info.name == shown.name && graph.info.compileId == shown.compileId;
-        });
-        found = found == graphs.end() ? std::find_if(graphs.begin(), graphs.end(), ofRank) : found;
-        if (found == graphs.end())
-            emit m_document.failed(QString("No open file has a graph of rank %1.").arg(rank));
-        else
-            m_document.showGraph(static_cast<std::size_t>(found - graphs.begin()));
-    });
-    dialog->open();
-}
-
-void GraphPicker::fill(const Document& document)
-{
-    const auto& graphs = document.graphs;
-    const std::map<std::int64_t, std::string> listed = listedRanks(m_document);
-    std::vector<std::vector<std::string>> headings;
-    std::vector<qsizetype> nesting;
-    const bool severalFiles = graphs.front().info.file != graphs.back().info.file;
-    const bool severalRuns = document.runCount() > 1;
-    const std::size_t shownRun = m_document.model()->graph.info.runsAgo;
-    for (const Graph& graph : graphs) {
-        const auto parent = graph.info.parent;
-        headings.push_back(parent ? headings[*parent] : headingsOf(graph.info, severalFiles, severalRuns, listed));
-        nesting.push_back(parent ? std::min<qsizetype>(nesting[*parent] + 1, 8) : 0);
-    }
-
-    QList<QStandardItem*> items;
-    const auto add = [&](qsizetype depth, const QString& text) {
-        return items.emplaceBack(new QStandardItem(QString(4 * depth, ' ') + text));
-    };
-    std::vector<std::string> above;
-    std::vector<std::size_t> order = orderByHeading(headings);
-    std::stable_sort(order.begin(), order.end(),
-                     [&](std::size_t a, std::size_t b) { return graphs[a].info.runsAgo < graphs[b].info.runsAgo; });
-    std::optional<std::size_t> lastRun;
-    for (const std::size_t index : order) {
-        const GraphInfo& info = graphs[index].info;
-        if (info.runsAgo != shownRun) { // one row leads to each other run
-            if (std::exchange(lastRun, info.runsAgo) != info.runsAgo)
-                add(0, toQt(headings[index].front()))
-                    ->setData(qulonglong{document.mainGraph(info.runsAgo)}, Qt::UserRole);
-            continue;
-        }
-        if ((info.isInlined && index != m_document.model()->index) ||
-            (!listed.empty() && info.rank && !listed.contains(*info.rank)))
-            continue;
-        const std::vector<std::string>& path = headings[index];
-        for (auto heading = std::mismatch(path.begin(), path.end(), above.begin(), above.end()).first;
-             heading != path.end(); ++heading)
-            add(heading - path.begin(), displayed(*heading))->setEnabled(false);
-        above = path;
-        add(std::ssize(path) + nesting[index],
-            withSize(graphTitle(
-                         {.name = info.name, .parent = info.parent, .stage = info.stage, .abandoned = info.abandoned}),
-                     graphs[index]))
-            ->setData(qulonglong{index}, Qt::UserRole);
-    }
-    if (!listed.empty())
-        add(0, "Go to rank…");
-    auto* list = new QStandardItemModel(this);
-    list->appendColumn(items);
-    setModel(list);
-}
-
-/// Closed, it shows the graph's whole title, since the headings above its row are out of sight.
-void GraphPicker::paintEvent(QPaintEvent*)
-{
-    QStylePainter painter(this);
-    QStyleOptionComboBox option;
-    initStyleOption(&option);
-    if (const auto& model = m_document.model())
-        option.currentText = fontMetrics().elidedText(' ' + withSize(graphTitle(model->graph.info), model->graph),
-                                                      Qt::ElideRight, width() - 32);
-    painter.drawComplexControl(QStyle::CC_ComboBox, option);
-    painter.drawControl(QStyle::CE_ComboBoxLabel, option);
+    return new GraphPicker(document);
 }
 
 } // namespace fxlens

@@ -5,17 +5,15 @@
 #include "ui/canvas/CanvasInput.h"
 #include "ui/canvas/CanvasOverlays.h"
 #include "ui/canvas/NoteMenu.h"
-#include "ui/panels/DetailsPanel.h"
 #include "ui/panels/FindingsPanel.h"
 #include "ui/panels/LensPanels.h"
-#include "ui/panels/OutlinePanel.h"
+#include "ui/panels/Panels.h"
 #include "ui/panels/Parts.h"
 #include "ui/scene/QtText.h"
 #include "ui/session/Search.h"
 #include "ui/window/Banner.h"
 #include "ui/window/FileActions.h"
 #include "ui/window/Menus.h"
-#include "ui/window/NodeMenu.h"
 #include "ui/window/PictureActions.h"
 #include "ui/window/Style.h"
 #include "ui/window/TopBar.h"
@@ -24,14 +22,12 @@
 
 #include <QDir>
 #include <QDropEvent>
-#include <QLabel>
 #include <QMenu>
 #include <QMimeData>
 #include <QScreen>
 #include <QSettings>
 #include <QSplitter>
 #include <QStatusBar>
-#include <QVBoxLayout>
 
 namespace fxlens {
 namespace {
@@ -89,14 +85,10 @@ MainWindow::MainWindow(const WindowOptions& options)
     setWindowIcon(QIcon(":/icons/fxlens.svg"));
     setAcceptDrops(true);
 
-    m_pages->addWidget(new WelcomePage(m_document, *m_files));
+    m_pages->addWidget(makeWelcomePage(m_document, *m_files));
     m_pages->addWidget(makeWorkPage());
     auto* centre = new QWidget;
-    auto* layout = new QVBoxLayout(centre);
-    layout->setContentsMargins({});
-    layout->setSpacing(0);
-    layout->addWidget(m_topBar);
-    layout->addWidget(m_pages, 1);
+    makeColumn(centre, {m_topBar, grown(m_pages)}, QMargins(), 0);
     setCentralWidget(centre);
     m_topBar->hide();
     addBanner();
@@ -163,10 +155,10 @@ QWidget* MainWindow::makeWorkPage()
     }
     QSplitter* middle = makeSplitter("centre", Qt::Vertical, panes << new FindingsPanel(m_document, m_edits, m_view),
                                      heights << 130, 0);
-    QSplitter* right = makeSplitter("right", Qt::Vertical, {new DetailsPanel(m_document, m_view), makeLensPanels(host)},
+    QSplitter* right = makeSplitter("right", Qt::Vertical, {makeDetailsPanel(m_document, m_view), makeLensPanels(host)},
                                     {250, 540}, 1);
     right->setStretchFactor(0, 1);
-    auto* outline = new OutlinePanel(m_document, m_view);
+    auto* outline = makeOutlinePanel(m_document, m_view);
     outline->setContextMenuPolicy(Qt::CustomContextMenu);
     connect(outline, &QWidget::customContextMenuRequested, this,
             [this, outline](QPoint point) { emit m_canvas->menuRequested(outline->mapToGlobal(point)); });
@@ -191,9 +183,8 @@ void MainWindow::addBanner()
 
 void MainWindow::addStatusBar()
 {
-    QLabel* summary = makeNote();
+    QLabel* summary = named(makeNote(), "summary");
     QLabel* engine = makeNote();
-    summary->setObjectName("summary");
     summary->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
     summary->setWordWrap(false);
     engine->setWordWrap(false);

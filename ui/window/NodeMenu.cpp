@@ -1,10 +1,9 @@
-#include "ui/window/NodeMenu.h"
-
 #include "ui/canvas/Canvas.h"
 #include "ui/panels/LensPanels.h"
 #include "ui/scene/QtText.h"
 #include "ui/session/OpenDocument.h"
 #include "ui/session/View.h"
+#include "ui/window/Menus.h"
 
 #include <QClipboard>
 #include <QGuiApplication>

@@ -1,4 +1,4 @@
-#include "ui/window/PanelMenu.h"
+#include "ui/window/Menus.h"
 
 #include <QComboBox>
 #include <QMenu>

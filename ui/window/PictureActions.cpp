@@ -45,7 +45,7 @@ void PictureActions::showDialog()
     if (!checkScene())
         return;
     auto* dialog = m_canvas.window()->findChild<QDialog*>("exportDialog");
-    (dialog ? dialog : new ExportDialog(m_canvas, *this))->open();
+    (dialog ? dialog : makeExportDialog(m_canvas, *this))->open();
 }
 
 void PictureActions::exportTo(const QString& path)

@@ -8,48 +8,36 @@
 #include "ui/window/GraphPicker.h"
 #include "ui/window/LensChoice.h"
 
-#include <QHBoxLayout>
-#include <QLabel>
 #include <QLineEdit>
-#include <QPushButton>
 #include <QShortcut>
 #include <QTabBar>
 
 namespace fxlens {
 
 TopBar::TopBar(OpenDocument& document, View& view, Search& search)
-    : m_searchBox(new QLineEdit)
+    : m_searchBox(named(new QLineEdit, "search", "Search"))
 {
     setObjectName("topBar");
     setAttribute(Qt::WA_StyledBackground);
     connectSearch(search);
-    QLabel* hits = makeNote();
-    hits->setObjectName("searchStatus");
+    QLabel* hits = named(makeNote(), "searchStatus");
     hits->setWordWrap(false);
     hits->setAlignment(Qt::AlignRight | Qt::AlignVCenter);
     hits->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
     hits->setMinimumWidth(70);
     connect(&search, &Search::changed, this, [hits, &search] { hits->setText(search.status()); });
 
-    auto* exportButton = new QPushButton("Export…");
-    exportButton->setProperty("role", "primary");
+    auto* exportButton = withRole(new QPushButton("Export…"), "primary");
     connect(exportButton, &QPushButton::clicked, this, &TopBar::exportRequested);
 
-    auto* layout = new QHBoxLayout(this);
-    layout->setContentsMargins(12, 7, 12, 8);
-    layout->setSpacing(10);
-    layout->addWidget(new GraphPicker(document));
-    layout->addWidget(makeTabs(document, view));
-    layout->addWidget(hits, 1);
-    layout->addWidget(m_searchBox, 3);
-    layout->addWidget(exportButton);
+    makeRow(this,
+            {makeGraphPicker(document), makeTabs(document, view), grown(hits), grown(m_searchBox, 3), exportButton},
+            QMargins(12, 7, 12, 8), 10);
 }
 
 QWidget* TopBar::makeTabs(OpenDocument& document, View& view)
 {
-    auto* tabs = new QTabBar;
-    tabs->setObjectName("lenses");
-    tabs->setAccessibleName("Lens");
+    auto* tabs = named(new QTabBar, "lenses", "Lens");
     tabs->setDrawBase(false);
     tabs->setExpanding(false);
     tabs->setUsesScrollButtons(false);
@@ -65,8 +53,6 @@ QWidget* TopBar::makeTabs(OpenDocument& document, View& view)
 
 void TopBar::connectSearch(Search& search)
 {
-    m_searchBox->setObjectName("search");
-    m_searchBox->setAccessibleName("Search");
     m_searchBox->setPlaceholderText("Search   op:linear  dtype:float32  module:mlp");
     m_searchBox->setToolTip("Words, /regular expressions/, or op: module: dtype: shape: device: file:\n"
                             "Enter goes to the next hit, and Shift+Enter to the one before.");

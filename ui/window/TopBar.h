@@ -6,8 +6,8 @@ class QLineEdit;
 
 namespace fxlens {
 
-class Search;
 class OpenDocument;
+class Search;
 class View;
 
 /// The graph picker, the lens tabs, the search box and the export button.

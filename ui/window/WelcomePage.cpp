@@ -6,9 +6,6 @@
 #include "ui/window/Samples.h"
 
 #include <QFileInfo>
-#include <QLabel>
-#include <QPushButton>
-#include <QVBoxLayout>
 
 namespace fxlens {
 namespace {
@@ -17,8 +14,7 @@ constexpr int ColumnWidth = 660;
 
 QPushButton* addButton(QBoxLayout* layout, QString text, const char* role, const std::function<void()>& act)
 {
-    auto* button = new QPushButton(text.replace('&', "&&"));
-    button->setProperty("role", role);
+    auto* button = withRole(new QPushButton(text.replace('&', "&&")), role);
     button->setCursor(Qt::PointingHandCursor);
     QObject::connect(button, &QPushButton::clicked, button, act);
     layout->addWidget(button);
@@ -27,9 +23,8 @@ QPushButton* addButton(QBoxLayout* layout, QString text, const char* role, const
 
 void addRecipe(QBoxLayout* layout, const QString& heading, const QString& code)
 {
-    auto* label = new QLabel(code);
+    auto* label = withRole(new QLabel(code), "code");
     label->setTextFormat(Qt::PlainText);
-    label->setProperty("role", "code");
     label->setFont(monoFont(12));
     label->setTextInteractionFlags(Qt::TextSelectableByMouse);
     layout->addSpacing(10);
@@ -39,18 +34,14 @@ void addRecipe(QBoxLayout* layout, const QString& heading, const QString& code)
 
 QBoxLayout* makeLists(OpenDocument& document, FileActions& files)
 {
-    auto* samples = new QVBoxLayout;
-    samples->setSpacing(1);
-    samples->addWidget(makeHeading("Samples"));
-    samples->addSpacing(4);
+    auto* samples = makeColumn(nullptr, {makeHeading("Samples"), fixedRoom(4)}, {}, 1);
     for (const Sample& sample : allSamples())
         addButton(samples, sample.title, "link", [&document, sample] {
             openSample(document, sample);
         })->setObjectName(sample.file);
     samples->addStretch();
 
-    auto* recent = new QVBoxLayout;
-    recent->setSpacing(1);
+    auto* recent = makeColumn(nullptr, {}, {}, 1);
     const QStringList paths = files.recentFiles().mid(0, 4);
     if (!paths.isEmpty())
         recent->addWidget(makeHeading("Recent"));
@@ -61,26 +52,20 @@ QBoxLayout* makeLists(OpenDocument& document, FileActions& files)
         })->setToolTip(plainTooltip(path));
     recent->addStretch();
 
-    auto* lists = new QHBoxLayout;
-    lists->addLayout(samples, 1);
-    lists->addLayout(recent, 1);
-    return lists;
+    return makeRow(nullptr, {grown(samples), grown(recent)});
 }
 
 } // namespace
 
-WelcomePage::WelcomePage(OpenDocument& document, FileActions& files)
+QWidget* makeWelcomePage(OpenDocument& document, FileActions& files)
 {
-    setObjectName("welcome");
+    auto* page = named(new QWidget, "welcome");
     auto* column = new QWidget;
     column->setFixedWidth(ColumnWidth);
-    auto* layout = new QVBoxLayout(column);
-    auto* title = new QLabel("Open a PyTorch graph");
-    title->setProperty("role", "title");
-    layout->addWidget(title);
-    layout->addWidget(makeNote(
-        "Drop or paste a printed FX graph, a log, a trace folder, a .pt2 archive, TorchScript IR, ONNX or DOT."));
-    layout->addSpacing(6);
+    auto* title = withRole(new QLabel("Open a PyTorch graph"), "title");
+    QLabel* hint = makeNote(
+        "Drop or paste a printed FX graph, a log, a trace folder, a .pt2 archive, TorchScript IR, ONNX or DOT.");
+    auto* layout = makeColumn(column, {title, hint, fixedRoom(6)});
     auto* buttons = new QHBoxLayout;
     addButton(buttons, "Open…", "primary", [&files] { files.chooseFiles(); });
     addButton(buttons, "Paste", "", [&files] { files.paste(); });
@@ -93,10 +78,8 @@ WelcomePage::WelcomePage(OpenDocument& document, FileActions& files)
     layout->addSpacing(14);
     layout->addLayout(makeLists(document, files));
 
-    auto* page = new QVBoxLayout(this);
-    page->addStretch(2);
-    page->addWidget(column, 0, Qt::AlignHCenter);
-    page->addStretch(3);
+    makeColumn(page, {spareRoom(2), {column, 0, Qt::AlignHCenter}, spareRoom(3)});
+    return page;
 }
 
 } // namespace fxlens

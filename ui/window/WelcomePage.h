@@ -1,6 +1,6 @@
 #pragma once
 
-#include <QWidget>
+class QWidget;
 
 namespace fxlens {
 
@@ -8,10 +8,6 @@ class FileActions;
 class OpenDocument;
 
 /// What an empty window shows: how to get a graph out of PyTorch, the samples, and recent files.
-class WelcomePage : public QWidget
-{
-public:
-    WelcomePage(OpenDocument& document, FileActions& files);
-};
+[[nodiscard]] QWidget* makeWelcomePage(OpenDocument& document, FileActions& files);
 
 } // namespace fxlens

@@ -3,6 +3,7 @@
 #include "core/base/Error.h"
 #include "core/workspace/OutputFile.h"
 #include "ui/canvas/Canvas.h"
+#include "ui/panels/Parts.h"
 #include "ui/scene/QtText.h"
 #include "ui/session/Edits.h"
 #include "ui/session/OpenDocument.h"
@@ -11,7 +12,6 @@
 #include <QCoreApplication>
 #include <QFileDialog>
 #include <QMessageBox>
-#include <QPushButton>
 #include <filesystem>
 
 namespace fxlens {
@@ -174,11 +174,10 @@ bool WorkspaceActions::save()
 bool WorkspaceActions::saveAs()
 {
     const QFileInfo source(m_document.paths().empty() ? "graph" : toQt(m_document.paths().front()));
-    QFileDialog dialog(m_canvas.window(), "Save Workspace", source.absolutePath(), "fxlens workspace (*.fxlens)");
-    dialog.setAcceptMode(QFileDialog::AcceptSave);
-    dialog.setDefaultSuffix("fxlens");
-    dialog.selectFile(m_file.path.empty() ? source.baseName() + ".fxlens" : path());
-    return dialog.exec() == QDialog::Accepted && saveTo(dialog.selectedFiles().front());
+    const QString chosen =
+        askWhereToSave(m_canvas.window(), "Save Workspace", "fxlens workspace", "fxlens", source.absolutePath(),
+                       m_file.path.empty() ? source.baseName() + ".fxlens" : path());
+    return !chosen.isEmpty() && saveTo(chosen);
 }
 
 bool WorkspaceActions::saveTo(const QString& path)

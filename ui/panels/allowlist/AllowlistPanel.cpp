@@ -9,10 +9,7 @@
 #include "ui/session/OpenDocument.h"
 #include "ui/session/View.h"
 
-#include <QLabel>
 #include <QLineEdit>
-#include <QPushButton>
-#include <QVBoxLayout>
 
 namespace fxlens {
 namespace {
@@ -21,16 +18,11 @@ namespace {
 class AllowlistPanel : public LensPanel
 {
 public:
-    explicit AllowlistPanel(OpenDocument& document, Edits& edits, View& view)
+    AllowlistPanel(OpenDocument& document, Edits& edits, View& view)
         : LensPanel(document)
         , m_edits(edits)
         , m_view(view)
     {
-        m_headline->setObjectName("allowlistHeadline");
-        m_headline->setProperty("role", "headline");
-        m_rule->setObjectName("rule");
-        m_filter->setObjectName("callableFilter");
-        m_filter->setAccessibleName("Callable, namespace, glob or module");
         m_filter->setPlaceholderText("A callable, a glob or a module");
         m_filter->setClearButtonEnabled(true);
         m_editList->setTextElideMode(Qt::ElideMiddle);
@@ -43,23 +35,11 @@ public:
         addButton(*buttons, "Disable", AllowlistAction::Disable,
                   "torch.compiler.disable: the typed module, or the selected group's, runs eagerly");
         addButton(*buttons, "Reset", AllowlistAction::Reset, "Back to what the rules say");
-        auto* script = new QPushButton("Python Script…");
-        script->setObjectName("showScript");
-        script->setProperty("role", "link");
+        auto* script = named(makeScriptLink(document), "showScript");
 
-        auto* layout = new QVBoxLayout(this);
-        auto* title = new QHBoxLayout;
-        title->addWidget(makeHeading("Allowlist"), 1);
-        title->addWidget(script);
-        layout->addLayout(title);
-        layout->addWidget(m_headline);
-        layout->addWidget(m_doubts);
-        layout->addWidget(m_filter);
-        layout->addLayout(buttons);
-        layout->addWidget(m_tree, 1);
-        layout->addWidget(m_rule);
-        layout->addWidget(m_editsHeading);
-        layout->addWidget(m_editList);
+        auto* title = makeRow(nullptr, {grown(makeHeading("Allowlist")), script});
+        makeColumn(this,
+                   {title, m_headline, m_doubts, m_filter, buttons, grown(m_tree), m_rule, m_editsHeading, m_editList});
 
         connect(m_filter, &QLineEdit::textChanged, this, [this](const QString& text) {
             m_tree->setFilter(text);
@@ -76,7 +56,6 @@ public:
                 m_view.reveal(node);
         });
         onRowChosen(m_editList, [this](int row) { chooseEdit(static_cast<std::size_t>(row)); });
-        connect(script, &QPushButton::clicked, this, [this] { showScriptPreview(m_document, *this); });
     }
 
 protected:
@@ -127,10 +106,9 @@ private:
 
     void addButton(QBoxLayout& layout, const QString& text, AllowlistAction action, const QString& help)
     {
-        auto* button = new QPushButton(text);
+        auto* button = withRole(new QPushButton(text), "compact");
         button->setObjectName(text.toLower());
         button->setToolTip(help);
-        button->setProperty("role", "compact");
         layout.addWidget(button);
         m_buttons.emplace_back(button, action);
         connect(button, &QPushButton::clicked, this, [this, action] {
@@ -208,12 +186,12 @@ private:
 
     Edits& m_edits;
     View& m_view;
-    QLabel* m_headline = makeNote();
+    QLabel* m_headline = withRole(named(makeNote(), "allowlistHeadline"), "headline");
     QLabel* m_doubts = makeNote();
-    QLineEdit* m_filter = new QLineEdit;
+    QLineEdit* m_filter = named(new QLineEdit, "callableFilter", "Callable, namespace, glob or module");
     std::vector<std::pair<QPushButton*, AllowlistAction>> m_buttons;
     CallableTree* m_tree = new CallableTree;
-    QLabel* m_rule = makeNote();
+    QLabel* m_rule = named(makeNote(), "rule");
     QLabel* m_editsHeading = makeHeading("Edits");
     QTreeWidget* m_editList = makeList("Edits", 3);
 };
@@ -222,11 +200,7 @@ private:
 
 LensUi allowlistUi()
 {
-    return {.id = "allowlist",
-            .makePanel = [](const LensHost& host) -> QWidget* {
-                return new AllowlistPanel(host.document, host.edits, host.view);
-            },
-            .addMenuEntries = addAllowlistEntries};
+    return {.id = "allowlist", .makePanel = makeWithAll<AllowlistPanel>, .addMenuEntries = addAllowlistEntries};
 }
 
 } // namespace fxlens

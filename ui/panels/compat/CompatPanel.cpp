@@ -11,9 +11,7 @@
 
 #include <QComboBox>
 #include <QFormLayout>
-#include <QLabel>
 #include <QLineEdit>
-#include <QTreeWidget>
 
 namespace fxlens {
 namespace {
@@ -24,31 +22,19 @@ constexpr std::size_t MostOperatorRows = 500;
 class CompatPanel : public LensPanel
 {
 public:
-    explicit CompatPanel(OpenDocument& document, Edits& edits, View& view)
+    CompatPanel(OpenDocument& document, Edits& edits, View& view)
         : LensPanel(document)
         , m_edits(edits)
         , m_view(view)
     {
-        m_gates->setObjectName("gates");
-        m_summary->setObjectName("compatSummary");
-        m_problem->setObjectName("versionProblem");
-        m_problem->setProperty("role", "problem");
         auto* form = new QFormLayout;
         addField(*form, "torch", &TargetSettings::torch, knownTorchVersions(), "as the file");
         addField(*form, "Python", &TargetSettings::python, knownPythonVersions(), "not set");
         addField(*form, "At least torch", &TargetSettings::minTorch, {}, "no minimum");
         addField(*form, "At most torch", &TargetSettings::maxTorch, {}, "no maximum");
 
-        auto* layout = new QVBoxLayout(this);
-        layout->addWidget(makeHeading("Target"));
-        layout->addLayout(form);
-        layout->addWidget(m_problem);
-        layout->addWidget(m_gates);
-        layout->addSpacing(6);
-        layout->addWidget(makeHeading("Operators"));
-        layout->addWidget(m_summary);
-        layout->addWidget(m_operators, 100);
-        layout->addStretch(1);
+        makeColumn(this, {makeHeading("Target"), form, m_problem, m_gates, fixedRoom(6), makeHeading("Operators"),
+                          m_summary, grown(m_operators, 100), spareRoom(1)});
         m_operators->setMinimumHeight(90);
         m_operators->setTextElideMode(Qt::ElideLeft);
         onRowChosen(m_operators, [this](int row) { m_view.reveal(m_nodes[static_cast<std::size_t>(row)]); });
@@ -143,9 +129,9 @@ private:
     Edits& m_edits;
     View& m_view;
     std::vector<std::pair<QComboBox*, Member>> m_fields;
-    QLabel* m_problem = makeNote();
-    QLabel* m_gates = makeNote();
-    QLabel* m_summary = makeNote();
+    QLabel* m_problem = withRole(named(makeNote(), "versionProblem"), "problem");
+    QLabel* m_gates = named(makeNote(), "gates");
+    QLabel* m_summary = named(makeNote(), "compatSummary");
     QTreeWidget* m_operators = makeList("Missing", 2);
     std::vector<NodeId> m_nodes;
 };
@@ -154,9 +140,7 @@ private:
 
 LensUi compatUi()
 {
-    return {.id = "compat", .makePanel = [](const LensHost& host) -> QWidget* {
-                return new CompatPanel(host.document, host.edits, host.view);
-            }};
+    return {.id = "compat", .makePanel = makeWithAll<CompatPanel>};
 }
 
 } // namespace fxlens

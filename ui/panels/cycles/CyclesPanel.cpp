@@ -12,9 +12,6 @@
 
 #include <QComboBox>
 #include <QFormLayout>
-#include <QLabel>
-#include <QPushButton>
-#include <QTreeWidget>
 
 namespace fxlens {
 namespace {
@@ -25,43 +22,26 @@ constexpr std::size_t MostCycleRows = 2000;
 class CyclesPanel : public QWidget
 {
 public:
-    explicit CyclesPanel(OpenDocument& document, Edits& edits, View& view)
+    CyclesPanel(OpenDocument& document, Edits& edits, View& view)
         : m_document(document)
         , m_edits(edits)
         , m_view(view)
         , m_node(new NodeField(document, "Node"))
         , m_needed(new NodeField(document, "Runs after"))
     {
-        m_status->setObjectName("cycleStatus");
-        m_problem->setObjectName("dependencyProblem");
-        m_problem->setProperty("role", "problem");
         m_problem->hide();
         m_choice->setAccessibleName("Cycle");
         m_choice->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
-        auto* add = new QPushButton("Add");
-        add->setObjectName("addDependency");
-        add->setAccessibleName("Add dependency");
-        auto* lastRow = new QHBoxLayout;
-        lastRow->addWidget(m_needed);
-        lastRow->addWidget(add);
+        auto* add = named(new QPushButton("Add"), "addDependency", "Add dependency");
+        auto* lastRow = makeRow(nullptr, {m_needed, add});
         auto* form = new QFormLayout;
         form->addRow("Node", m_node);
         form->addRow("Runs after", lastRow);
         m_dependencies->setMaximumHeight(84);
 
-        auto* layout = new QVBoxLayout(this);
-        layout->addWidget(makeHeading("Cycles"));
-        layout->addWidget(m_status);
-        layout->addWidget(m_choice);
-        layout->addWidget(m_path, 100);
-        layout->addSpacing(6);
-        layout->addWidget(makeHeading("Try a dependency"));
-        layout->addLayout(form);
-        layout->addWidget(m_problem);
-        layout->addWidget(m_dependencies);
-        layout->addSpacing(6);
-        layout->addWidget(makeMergeSection(document, edits, view));
-        layout->addStretch(1);
+        makeColumn(this, {makeHeading("Cycles"), m_status, m_choice, grown(m_path, 100), fixedRoom(6),
+                          makeHeading("Try a dependency"), form, m_problem, m_dependencies, fixedRoom(6),
+                          makeMergeSection(document, edits, view), spareRoom(1)});
 
         connect(&document, &OpenDocument::analysisChanged, this, &CyclesPanel::refresh);
         connect(&view, &View::selectionChanged, this, &CyclesPanel::followSelection);
@@ -198,12 +178,12 @@ private:
     OpenDocument& m_document;
     Edits& m_edits;
     View& m_view;
-    QLabel* m_status = makeNote();
+    QLabel* m_status = named(makeNote(), "cycleStatus");
     QComboBox* m_choice = new QComboBox;
     QTreeWidget* m_path = makeList("Cycle", 2);
     NodeField* m_node;
     NodeField* m_needed;
-    QLabel* m_problem = makeNote();
+    QLabel* m_problem = withRole(named(makeNote(), "dependencyProblem"), "problem");
     QTreeWidget* m_dependencies = makeList("Dependencies", 2);
     std::vector<Dependency> m_shownDependencies;
 };
@@ -213,9 +193,7 @@ private:
 LensUi cyclesUi()
 {
     return {.id = "cycles",
-            .makePanel = [](const LensHost& host) -> QWidget* {
-                return new CyclesPanel(host.document, host.edits, host.view);
-            },
+            .makePanel = makeWithAll<CyclesPanel>,
             .makePane = [](const LensHost& host) { return makeLanesPane(host.document, host.view); },
             .paneHeight = 170,
             .addMenuEntries = addCyclesEntries,

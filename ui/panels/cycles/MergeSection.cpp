@@ -10,24 +10,12 @@
 #include "ui/session/OpenDocument.h"
 #include "ui/session/View.h"
 
-#include <QBoxLayout>
-#include <QLabel>
-#include <QPushButton>
 #include <QShortcut>
-#include <QTreeWidget>
 
 namespace fxlens {
 namespace {
 
 constexpr std::size_t MostMergeRows = 500;
-
-QPushButton* makeButton(const QString& text, const char* name, const QString& accessibleName)
-{
-    auto* button = new QPushButton(text);
-    button->setObjectName(name);
-    button->setAccessibleName(accessibleName);
-    return button;
-}
 
 /// Says how many of `count` rows were left out, and makes the list as tall as its first few.
 void closeList(QTreeWidget* list, std::size_t count)
@@ -44,37 +32,29 @@ void closeList(QTreeWidget* list, std::size_t count)
 class MergeSection : public LensPanel
 {
 public:
-    explicit MergeSection(OpenDocument& document, Edits& edits, View& view)
+    MergeSection(OpenDocument& document, Edits& edits, View& view)
         : LensPanel(document)
         , m_edits(edits)
         , m_view(view)
         , m_field(new NodeField(document, "Node to try"))
     {
-        m_answer->setObjectName("mergeAnswer");
-        m_problem->setObjectName("mergeProblem");
-        m_problem->setProperty("role", "problem");
         m_problem->hide();
         m_field->setObjectName("mergeNode");
-        auto* add = makeButton("Add", "addToMerge", "Add the named node to the set");
-        auto* fieldRow = new QHBoxLayout;
-        fieldRow->addWidget(m_field);
-        fieldRow->addWidget(add);
-        auto* buttons = new QHBoxLayout;
-        buttons->addWidget(m_addSelection);
-        buttons->addWidget(m_clear);
-        buttons->addStretch();
+        auto* add = named(new QPushButton("Add"), "addToMerge", "Add the named node to the set");
+        auto* fieldRow = makeRow(nullptr, {m_field, add});
+        auto* buttons = makeRow(nullptr, {m_addSelection, m_clear, spareRoom()});
 
-        auto* layout = new QVBoxLayout(this);
-        layout->setContentsMargins({});
-        layout->addWidget(makeHeading("Try as one kernel"));
-        layout->addWidget(m_answer);
-        layout->addLayout(fieldRow);
-        layout->addWidget(m_problem);
-        layout->addLayout(buttons);
-        layout->addWidget(m_members);
-        layout->addWidget(m_pathTitle);
-        layout->addWidget(m_path);
-        layout->addWidget(m_addBetween, 0, Qt::AlignLeft);
+        makeColumn(this,
+                   {makeHeading("Try as one kernel"),
+                    m_answer,
+                    fieldRow,
+                    m_problem,
+                    buttons,
+                    m_members,
+                    m_pathTitle,
+                    m_path,
+                    {m_addBetween, 0, Qt::AlignLeft}},
+                   QMargins());
 
         connect(add, &QPushButton::clicked, this, &MergeSection::addNamed);
         connect(m_field, &QLineEdit::returnPressed, this, &MergeSection::addNamed);
@@ -183,15 +163,15 @@ private:
     Edits& m_edits;
     View& m_view;
     NodeField* m_field;
-    QLabel* m_problem = makeNote();
+    QLabel* m_problem = withRole(named(makeNote(), "mergeProblem"), "problem");
     QPushButton* m_addSelection =
-        makeButton("Add Selection", "addSelectionToMerge", "Add the selected nodes to the set");
-    QPushButton* m_clear = makeButton("Clear", "clearMerge", "Clear the set");
+        named(new QPushButton("Add Selection"), "addSelectionToMerge", "Add the selected nodes to the set");
+    QPushButton* m_clear = named(new QPushButton("Clear"), "clearMerge", "Clear the set");
     QTreeWidget* m_members = makeList("Nodes tried", 2);
-    QLabel* m_answer = makeNote();
+    QLabel* m_answer = named(makeNote(), "mergeAnswer");
     QLabel* m_pathTitle = makeNote("The shortest path out of the set and back:");
     QTreeWidget* m_path = makeList("Path out and back", 2);
-    QPushButton* m_addBetween = makeButton({}, "addBetweenToMerge", "Add the nodes between to the set");
+    QPushButton* m_addBetween = named(new QPushButton, "addBetweenToMerge", "Add the nodes between to the set");
     std::vector<std::string> m_names; ///< Those that are listed.
 };
 

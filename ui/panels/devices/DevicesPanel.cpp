@@ -5,10 +5,6 @@
 #include "ui/session/OpenDocument.h"
 #include "ui/session/View.h"
 
-#include <QLabel>
-#include <QTreeWidget>
-#include <QVBoxLayout>
-
 namespace fxlens {
 namespace {
 
@@ -18,18 +14,12 @@ constexpr std::size_t MostDeviceRows = 2000;
 class DevicesPanel : public QWidget
 {
 public:
-    explicit DevicesPanel(OpenDocument& document, View& view)
+    DevicesPanel(OpenDocument& document, View& view)
         : m_document(document)
         , m_view(view)
     {
-        m_summary->setObjectName("deviceSummary");
-        auto* layout = new QVBoxLayout(this);
-        layout->addWidget(makeHeading("Devices"));
-        layout->addWidget(m_summary);
-        layout->addSpacing(6);
-        layout->addWidget(m_eventsHeading);
-        layout->addWidget(m_events, 100);
-        layout->addStretch(1);
+        makeColumn(this, {makeHeading("Devices"), m_summary, fixedRoom(6), m_eventsHeading, grown(m_events, 100),
+                          spareRoom(1)});
         connect(&document, &OpenDocument::analysisChanged, this, &DevicesPanel::refresh);
         onRowChosen(m_events, [this](int row) { m_view.reveal(m_nodes[static_cast<std::size_t>(row)]); });
     }
@@ -83,7 +73,7 @@ private:
 
     OpenDocument& m_document;
     View& m_view;
-    QLabel* m_summary = makeNote();
+    QLabel* m_summary = named(makeNote(), "deviceSummary");
     QLabel* m_eventsHeading = makeHeading("Transfers and syncs");
     QTreeWidget* m_events = makeList("Transfers", 3);
     std::vector<NodeId> m_nodes;

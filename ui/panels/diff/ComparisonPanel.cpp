@@ -7,11 +7,7 @@
 #include "ui/session/View.h"
 
 #include <QAbstractTableModel>
-#include <QBoxLayout>
 #include <QHeaderView>
-#include <QLabel>
-#include <QPushButton>
-#include <QTreeView>
 
 namespace fxlens {
 namespace {
@@ -67,42 +63,29 @@ private:
 class ComparisonPanel : public QWidget
 {
 public:
-    explicit ComparisonPanel(OpenDocument& document, View& view)
+    ComparisonPanel(OpenDocument& document, View& view)
         : m_document(document)
         , m_view(view)
     {
-        m_names->setObjectName("comparedGraphs");
-        m_summary->setObjectName("differenceSummary");
-        m_detail->setObjectName("differenceDetail");
         for (QLabel* label : {m_names, m_summary, m_detail}) // a long name must not widen the panel
             label->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
         m_totals->setHorizontalSpacing(12);
-        setUpList();
+        setUpSteps();
 
-        auto* title = new QHBoxLayout;
-        title->addWidget(makeHeading("Comparison"), 1);
+        auto* title = makeRow(nullptr, {grown(makeHeading("Comparison"))});
         addButton(*title, "Swap", "Swap A and B", [&document] {
             ComparisonRequest request = document.comparison()->request;
             request.swapped = !request.swapped;
             document.compare(request);
         });
         addButton(*title, "Leave", "Leave the comparison", [&document] { document.leaveComparison(); });
-        auto* stepping = new QHBoxLayout;
-        stepping->addWidget(makeHeading("Differences"), 1);
+        auto* stepping = makeRow(nullptr, {grown(makeHeading("Differences"))});
         m_steppers = {addButton(*stepping, "Previous", "Previous difference (Shift+F7)",
                                 [&document, &view] { goToDifference(document, view, false); }),
                       addButton(*stepping, "Next", "Next difference (F7)",
                                 [&document, &view] { goToDifference(document, view, true); })};
 
-        auto* layout = new QVBoxLayout(this);
-        layout->addLayout(title);
-        layout->addWidget(m_names);
-        layout->addLayout(m_totals);
-        layout->addSpacing(6);
-        layout->addLayout(stepping);
-        layout->addWidget(m_summary);
-        layout->addWidget(m_detail);
-        layout->addWidget(m_list, 1);
+        makeColumn(this, {title, m_names, m_totals, fixedRoom(6), stepping, m_summary, m_detail, grown(m_list)});
         connect(&document, &OpenDocument::comparisonChanged, this, &ComparisonPanel::refresh);
         connect(&view, &View::selectionChanged, this, &ComparisonPanel::followSelection);
     }
@@ -111,32 +94,22 @@ private:
     QPushButton* addButton(QBoxLayout& layout, const QString& text, const QString& purpose,
                            const std::function<void()>& act)
     {
-        auto* button = new QPushButton(text);
-        button->setObjectName(text.toLower() + "Button");
-        button->setAccessibleName(purpose);
+        auto* button = withRole(named(new QPushButton(text), text.toLower() + "Button", purpose), "compact");
         button->setToolTip(purpose);
-        button->setProperty("role", "compact");
         connect(button, &QPushButton::clicked, this, act);
         layout.addWidget(button);
         return button;
     }
 
-    void setUpList()
+    void setUpSteps()
     {
-        m_list->setObjectName("differences");
-        m_list->setAccessibleName("Differences");
         m_list->setModel(m_steps);
+        setUpList(*m_list, "Differences", 0);
         m_list->setFont(shaped(m_list->font()));
-        m_list->setHeaderHidden(true);
-        m_list->setRootIsDecorated(false);
-        m_list->setUniformRowHeights(true);
         m_list->setMinimumHeight(70);
         m_list->setSizePolicy(QSizePolicy::Preferred, QSizePolicy::Ignored);
         m_list->setTextElideMode(Qt::ElideMiddle);
-        m_list->header()->setStretchLastSection(false);
         m_list->header()->setResizeContentsPrecision(100);
-        m_list->header()->setSectionResizeMode(QHeaderView::ResizeToContents);
-        m_list->header()->setSectionResizeMode(0, QHeaderView::Stretch);
         m_list->setItemDelegateForColumn(1, makeFaintDelegate(this));
         onRowChosen(m_list, [this](int row) {
             const Step& step = m_document.comparison()->merged.steps[static_cast<std::size_t>(row)];
@@ -203,12 +176,12 @@ private:
 
     OpenDocument& m_document;
     View& m_view;
-    QLabel* m_names = makeNote();
+    QLabel* m_names = named(makeNote(), "comparedGraphs");
     QGridLayout* m_totals = new QGridLayout;
-    QLabel* m_summary = makeNote();
+    QLabel* m_summary = named(makeNote(), "differenceSummary");
     QTreeView* m_list = new QTreeView;
     StepsModel* m_steps = new StepsModel(this);
-    QLabel* m_detail = makeNote();
+    QLabel* m_detail = named(makeNote(), "differenceDetail");
     std::array<QPushButton*, 2> m_steppers{};
 };
 

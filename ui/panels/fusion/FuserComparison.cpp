@@ -1,19 +1,16 @@
-#include "ui/panels/fusion/FuserComparison.h"
-
+#include "core/lenses/fusion/FusionLens.h"
+#include "core/lenses/fusion/Switches.h"
+#include "ui/panels/LensPanel.h"
 #include "ui/panels/Parts.h"
-#include "ui/panels/fusion/FuserControls.h"
+#include "ui/panels/fusion/FuserSections.h"
 #include "ui/scene/QtText.h"
 #include "ui/session/Edits.h"
+#include "ui/session/Job.h"
 #include "ui/session/OpenDocument.h"
-#include "ui/session/View.h"
 
 #include <QHeaderView>
-#include <QLabel>
 #include <QPainter>
-#include <QPushButton>
 #include <QStyledItemDelegate>
-#include <QTreeWidget>
-#include <QVBoxLayout>
 
 namespace fxlens {
 namespace {
@@ -57,104 +54,118 @@ Settings partThatMatters(const Settings& settings)
     return part;
 }
 
+class FuserComparison : public LensPanel
+{
+public:
+    FuserComparison(OpenDocument& document, Edits& edits)
+        : LensPanel(document)
+        , m_edits(edits)
+    {
+        m_toggle->setCheckable(true);
+        m_table->setHeaderLabels({"Preset", "Launches", "Traffic"});
+        m_table->setHeaderHidden(false);
+        m_table->header()->setSectionResizeMode(QHeaderView::Stretch);
+        m_table->header()->setSectionResizeMode(0, QHeaderView::ResizeToContents);
+        m_table->setVerticalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
+        for (int column = 0; column < m_table->columnCount(); ++column)
+            m_table->setItemDelegateForColumn(column, new BarDelegate(m_table));
+        m_table->hide();
+        m_note->hide();
+
+        makeColumn(this, {m_toggle, m_table, m_note}, QMargins());
+        connect(m_toggle, &QPushButton::toggled, this, [this](bool on) {
+            m_toggle->setText(on ? "Hide the Comparison" : "Compare All Presets");
+            refresh();
+        });
+        connect(&document, &OpenDocument::modelChanged, this, [this] {
+            m_job.cancel();
+            m_settings.reset();
+            showRows({});
+        });
+        connect(&m_job, &Job::failed, m_note, &QLabel::setText);
+        onRowChosen(m_table, [this](int row) {
+            if (row > 0)
+                choosePreset(m_edits, m_rows[static_cast<std::size_t>(row)].preset);
+        });
+    }
+
+protected:
+    void refresh() override
+    {
+        const bool asked = m_toggle->isChecked();
+        m_table->setVisible(asked && !m_rows.empty());
+        m_note->setVisible(asked);
+        markPreset();
+        const Settings settings = partThatMatters(m_edits.settings());
+        if (!asked || std::exchange(m_settings, settings) == settings)
+            return;
+        m_note->setText("Comparing…");
+        m_job.start([this, model = m_document.model(), settings](const std::stop_token& stop) {
+            GraphCache cache(model->graph);
+            const auto engine = compute::makeEngine(compute::EngineChoice::Cpu);
+            return [this, rows = compareFusers({*model->document, model->index, settings, *engine, cache, stop})] {
+                showRows(rows);
+            };
+        });
+    }
+
+private:
+    void showRows(std::vector<FuserRow> rows)
+    {
+        m_rows = std::move(rows);
+        fusion::Totals most{.launches = 1, .bytes = 1};
+        for (const FuserRow& row : m_rows)
+            most = {.launches = std::max(most.launches, row.totals.launches),
+                    .bytes = std::max(most.bytes, row.totals.bytes)};
+        m_table->clear();
+        for (const FuserRow& row : m_rows) {
+            auto* item =
+                new QTreeWidgetItem(m_table, {row.preset.empty() ? "No fusion" : toQt(row.preset),
+                                              toQt(withCommas(row.totals.launches)), toQt(row.totals.trafficText())});
+            item->setData(1, ShareRole, static_cast<double>(row.totals.launches) / static_cast<double>(most.launches));
+            if (row.totals.bytes > 0)
+                item->setData(2, ShareRole, row.totals.bytes / most.bytes);
+            for (const int column : {1, 2})
+                item->setTextAlignment(column, Qt::AlignLeft | Qt::AlignTop);
+            if (!row.problem.empty()) {
+                item->setText(0, item->text(0) + " *");
+                item->setToolTip(0, plainTooltip(toQt(row.problem)));
+            }
+        }
+        const bool anyIdle = std::ranges::any_of(m_rows, [](const FuserRow& row) { return !row.problem.empty(); });
+        m_note->setText(
+            toQt(assumptionOf(m_rows) + " All are predictions. nvFuser's is unmeasured, and optimistic.").trimmed() +
+            (anyIdle ? " * It has a warning here: choose it to see why." : ""));
+        m_table->setFixedHeight(m_table->header()->sizeHint().height() + RowHeight * static_cast<int>(m_rows.size()) +
+                                2);
+        m_table->setVisible(m_toggle->isChecked() && !m_rows.empty());
+        markPreset();
+    }
+
+    void markPreset()
+    {
+        if (m_rows.empty())
+            return;
+        const auto row =
+            std::ranges::find(m_rows, m_document.analysis()->result<FusionResult>().preset, &FuserRow::preset);
+        m_table->setCurrentItem(m_table->topLevelItem(static_cast<int>(row - m_rows.begin())));
+    }
+
+    Edits& m_edits;
+    QPushButton* m_toggle = named(new QPushButton("Compare All Presets"), "compareFusers");
+    QTreeWidget* m_table = makeList("Presets", 3);
+    QLabel* m_note = makeNote();
+    Job m_job;
+    std::vector<FuserRow> m_rows;
+    /// What the rows, or the job under way, are for.
+    std::optional<Settings> m_settings;
+};
+
 } // namespace
 
-FuserComparison::FuserComparison(OpenDocument& document, Edits& edits)
-    : LensPanel(document)
-    , m_edits(edits)
-    , m_toggle(new QPushButton("Compare All Presets"))
-    , m_table(makeList("Presets", 3))
-    , m_note(makeNote())
+QWidget* makeFuserComparison(OpenDocument& document, Edits& edits)
 {
-    m_toggle->setObjectName("compareFusers");
-    m_toggle->setCheckable(true);
-    m_table->setHeaderLabels({"Preset", "Launches", "Traffic"});
-    m_table->setHeaderHidden(false);
-    m_table->header()->setSectionResizeMode(QHeaderView::Stretch);
-    m_table->header()->setSectionResizeMode(0, QHeaderView::ResizeToContents);
-    m_table->setVerticalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
-    for (int column = 0; column < m_table->columnCount(); ++column)
-        m_table->setItemDelegateForColumn(column, new BarDelegate(m_table));
-    m_table->hide();
-    m_note->hide();
-
-    auto* layout = new QVBoxLayout(this);
-    layout->setContentsMargins({});
-    layout->addWidget(m_toggle);
-    layout->addWidget(m_table);
-    layout->addWidget(m_note);
-    connect(m_toggle, &QPushButton::toggled, this, [this](bool on) {
-        m_toggle->setText(on ? "Hide the Comparison" : "Compare All Presets");
-        refresh();
-    });
-    connect(&document, &OpenDocument::modelChanged, this, [this] {
-        m_job.cancel();
-        m_settings.reset();
-        showRows({});
-    });
-    connect(&m_job, &Job::failed, m_note, &QLabel::setText);
-    onRowChosen(m_table, [this](int row) {
-        if (row > 0)
-            choosePreset(m_edits, m_rows[static_cast<std::size_t>(row)].preset);
-    });
-}
-
-void FuserComparison::refresh()
-{
-    const bool asked = m_toggle->isChecked();
-    m_table->setVisible(asked && !m_rows.empty());
-    m_note->setVisible(asked);
-    markPreset();
-    const Settings settings = partThatMatters(m_edits.settings());
-    if (!asked || std::exchange(m_settings, settings) == settings)
-        return;
-    m_note->setText("Comparing…");
-    m_job.start([this, model = m_document.model(), settings](const std::stop_token& stop) {
-        GraphCache cache(model->graph);
-        const auto engine = compute::makeEngine(compute::EngineChoice::Cpu);
-        return [this, rows = compareFusers({*model->document, model->index, settings, *engine, cache, stop})] {
-            showRows(rows);
-        };
-    });
-}
-
-void FuserComparison::showRows(std::vector<FuserRow> rows)
-{
-    m_rows = std::move(rows);
-    fusion::Totals most{.launches = 1, .bytes = 1};
-    for (const FuserRow& row : m_rows)
-        most = {.launches = std::max(most.launches, row.totals.launches),
-                .bytes = std::max(most.bytes, row.totals.bytes)};
-    m_table->clear();
-    for (const FuserRow& row : m_rows) {
-        auto* item =
-            new QTreeWidgetItem(m_table, {row.preset.empty() ? "No fusion" : toQt(row.preset),
-                                          toQt(withCommas(row.totals.launches)), toQt(row.totals.trafficText())});
-        item->setData(1, ShareRole, static_cast<double>(row.totals.launches) / static_cast<double>(most.launches));
-        if (row.totals.bytes > 0)
-            item->setData(2, ShareRole, row.totals.bytes / most.bytes);
-        for (const int column : {1, 2})
-            item->setTextAlignment(column, Qt::AlignLeft | Qt::AlignTop);
-        if (!row.problem.empty()) {
-            item->setText(0, item->text(0) + " *");
-            item->setToolTip(0, plainTooltip(toQt(row.problem)));
-        }
-    }
-    const bool anyIdle = std::ranges::any_of(m_rows, [](const FuserRow& row) { return !row.problem.empty(); });
-    m_note->setText(
-        toQt(assumptionOf(m_rows) + " All are predictions. nvFuser's is unmeasured, and optimistic.").trimmed() +
-        (anyIdle ? " * It has a warning here: choose it to see why." : ""));
-    m_table->setFixedHeight(m_table->header()->sizeHint().height() + RowHeight * static_cast<int>(m_rows.size()) + 2);
-    m_table->setVisible(m_toggle->isChecked() && !m_rows.empty());
-    markPreset();
-}
-
-void FuserComparison::markPreset()
-{
-    if (m_rows.empty())
-        return;
-    const auto row = std::ranges::find(m_rows, m_document.analysis()->result<FusionResult>().preset, &FuserRow::preset);
-    m_table->setCurrentItem(m_table->topLevelItem(static_cast<int>(row - m_rows.begin())));
+    return new FuserComparison(document, edits);
 }
 
 } // namespace fxlens

@@ -1,16 +1,10 @@
 #include "ui/panels/LensPanels.h"
 #include "ui/panels/Parts.h"
 #include "ui/panels/ScriptPreview.h"
-#include "ui/panels/fusion/FuserComparison.h"
-#include "ui/panels/fusion/FuserControls.h"
+#include "ui/panels/fusion/FuserSections.h"
 #include "ui/scene/QtText.h"
 #include "ui/session/OpenDocument.h"
 #include "ui/session/View.h"
-
-#include <QLabel>
-#include <QPushButton>
-#include <QTreeWidget>
-#include <QVBoxLayout>
 
 namespace fxlens {
 namespace {
@@ -52,39 +46,20 @@ QString totalsOf(const FusionResult& result)
 class FusionPanel : public LensPanel
 {
 public:
-    explicit FusionPanel(OpenDocument& document, Edits& edits, View& view)
+    FusionPanel(OpenDocument& document, Edits& edits, View& view)
         : LensPanel(document)
         , m_view(view)
-        , m_predicting{new FuserPicker(document, edits), new FuserComparison(document, edits),
-                       new FuserSwitches(document, edits)}
+        , m_predicting{makeFuserPicker(document, edits), makeFuserComparison(document, edits),
+                       makeFuserSwitches(document, edits)}
     {
-        m_headline->setObjectName("fusionHeadline");
-        m_headline->setProperty("role", "headline");
-        m_totals->setObjectName("fusionTotals");
-        m_problems->setObjectName("fusionProblems");
-        m_problems->setProperty("role", "problem");
-        m_selected->setObjectName("fusionOfSelection");
-        m_selected->setProperty("role", "code");
         m_reasons->setVerticalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
-        auto* script = new QPushButton("Python Script…");
-        script->setObjectName("showFusionScript");
-        script->setProperty("role", "link");
+        auto* script = named(makeScriptLink(document), "showFusionScript");
 
-        auto* layout = new QVBoxLayout(this);
-        auto* title = new QHBoxLayout;
-        title->addWidget(makeHeading("Fusion"), 1);
-        title->addWidget(script);
-        layout->addLayout(title);
-        for (QLabel* label : {m_headline, m_selected, m_totals, m_problems})
-            layout->addWidget(label);
+        auto* title = makeRow(nullptr, {grown(makeHeading("Fusion")), script});
         const auto [picker, comparison, switches] = m_predicting;
-        for (QWidget* part : std::initializer_list<QWidget*>{picker, comparison, m_reasonsHeading, m_reasons, switches})
-            layout->addWidget(part);
-        layout->addWidget(m_notesHeading);
-        layout->addWidget(m_notes);
-        layout->addStretch(1);
+        makeColumn(this, {title, m_headline, m_selected, m_totals, m_problems, picker, comparison, m_reasonsHeading,
+                          m_reasons, switches, m_notesHeading, m_notes, spareRoom(1)});
 
-        connect(script, &QPushButton::clicked, this, [this] { showScriptPreview(m_document, *this); });
         connect(&view, &View::selectionChanged, this, [this] {
             if (isCurrent())
                 describeSelection();
@@ -113,12 +88,6 @@ protected:
 
 private:
     [[nodiscard]] const FusionResult& result() const { return m_document.analysis()->result<FusionResult>(); }
-
-    static void showText(QLabel& label, const QString& text)
-    {
-        label.setText(text);
-        label.setVisible(!text.isEmpty());
-    }
 
     void listReasons()
     {
@@ -163,10 +132,10 @@ private:
     }
 
     View& m_view;
-    QLabel* m_headline = makeNote();
-    QLabel* m_totals = makeNote();
-    QLabel* m_problems = makeNote();
-    QLabel* m_selected = makeNote();
+    QLabel* m_headline = withRole(named(makeNote(), "fusionHeadline"), "headline");
+    QLabel* m_totals = named(makeNote(), "fusionTotals");
+    QLabel* m_problems = withRole(named(makeNote(), "fusionProblems"), "problem");
+    QLabel* m_selected = withRole(named(makeNote(), "fusionOfSelection"), "code");
     std::array<QWidget*, 3> m_predicting; ///< These have no place beside real groups.
     QLabel* m_reasonsHeading = makeHeading("Not fused");
     QTreeWidget* m_reasons = makeList("Reasons", 2);
@@ -179,11 +148,7 @@ private:
 
 LensUi fusionUi()
 {
-    return {.id = "fusion",
-            .makePanel = [](const LensHost& host) -> QWidget* {
-                return new FusionPanel(host.document, host.edits, host.view);
-            },
-            .samples = {"gated-block.txt"}};
+    return {.id = "fusion", .makePanel = makeWithAll<FusionPanel>, .samples = {"gated-block.txt"}};
 }
 
 } // namespace fxlens

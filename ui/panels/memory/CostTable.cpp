@@ -8,13 +8,7 @@
 #include "ui/session/View.h"
 
 #include <QComboBox>
-#include <QFileDialog>
 #include <QHeaderView>
-#include <QLabel>
-#include <QPushButton>
-#include <QShortcut>
-#include <QTreeWidget>
-#include <QVBoxLayout>
 
 namespace fxlens {
 namespace {
@@ -60,11 +54,8 @@ CostTable::CostTable(OpenDocument& document, View& view, QWidget* parent)
     , m_table(makeList("Costs", 7))
     , m_note(makeNote())
 {
-    setParent(parent, Qt::Dialog);
     setObjectName("costTable");
-    setWindowTitle("Costs");
-    resize(900, 520);
-    new QShortcut(Qt::Key_Escape, this, this, &QWidget::close);
+    floatAbove(*this, parent, "Costs", {900, 520});
     m_grouping->setAccessibleName("Rows");
     m_grouping->addItems({"By module", "By operator"});
     m_table->setHeaderLabels({"Name", "Nodes", "Allocated", "At the peak", "FLOPs", "Moved", "Time, at least"});
@@ -76,13 +67,8 @@ CostTable::CostTable(OpenDocument& document, View& view, QWidget* parent)
     m_table->header()->setSortIndicator(3, Qt::DescendingOrder);
     auto* save = new QPushButton("Export CSV…");
 
-    auto* top = new QHBoxLayout;
-    top->addWidget(m_grouping);
-    top->addWidget(m_note, 1);
-    top->addWidget(save);
-    auto* layout = new QVBoxLayout(this);
-    layout->addLayout(top);
-    layout->addWidget(m_table);
+    auto* top = makeRow(nullptr, {m_grouping, grown(m_note), save});
+    makeColumn(this, {top, m_table});
 
     connect(m_grouping, &QComboBox::currentIndexChanged, this, &CostTable::refresh);
     connect(m_table->header(), &QHeaderView::sortIndicatorChanged, this, &CostTable::showRows);
@@ -128,12 +114,9 @@ void CostTable::exportCsv(const QString& path) const
 
 void CostTable::chooseCsvFile()
 {
-    QFileDialog dialog(this, "Export CSV", "costs.csv", "CSV (*.csv)");
-    dialog.setAcceptMode(QFileDialog::AcceptSave);
-    dialog.setDefaultSuffix("csv");
-    if (dialog.exec() != QDialog::Accepted)
+    const QString path = askWhereToSave(this, "Export CSV", "CSV", "csv", {}, "costs.csv");
+    if (path.isEmpty())
         return;
-    const QString path = dialog.selectedFiles().front();
     try {
         exportCsv(path);
         m_note->setText("Exported " + path);

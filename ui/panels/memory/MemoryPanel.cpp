@@ -1,19 +1,14 @@
 #include "ui/panels/LensPanels.h"
 #include "ui/panels/Parts.h"
 #include "ui/panels/memory/CostTable.h"
-#include "ui/panels/memory/GpuPicker.h"
+#include "ui/panels/memory/MemoryControls.h"
 #include "ui/panels/memory/MemoryTimeline.h"
-#include "ui/panels/memory/SymbolControls.h"
 #include "ui/scene/QtText.h"
 #include "ui/session/OpenDocument.h"
 #include "ui/session/View.h"
 
 #include <QHeaderView>
-#include <QLabel>
-#include <QPushButton>
 #include <QScopedValueRollback>
-#include <QTreeWidget>
-#include <QVBoxLayout>
 
 namespace fxlens {
 namespace {
@@ -53,14 +48,11 @@ QString headlineOf(const MemoryResult& result)
 class MemoryPanel : public LensPanel
 {
 public:
-    explicit MemoryPanel(OpenDocument& document, Edits& edits, View& view)
+    MemoryPanel(OpenDocument& document, Edits& edits, View& view)
         : LensPanel(document)
         , m_view(view)
-        , m_symbols(new SymbolControls(document, edits))
+        , m_symbols(makeSymbolControls(document, edits))
     {
-        m_headline->setObjectName("memoryHeadline");
-        m_headline->setProperty("role", "headline");
-        m_leftOut->setObjectName("leftOut");
         m_alive->setMinimumHeight(170);
         // Fitting these columns to their text would take longer than the lens itself at each step of a slider.
         for (const auto& [column, width] : {std::pair{1, 104}, {2, 70}}) {
@@ -68,27 +60,13 @@ public:
             m_alive->setColumnWidth(column, width);
         }
         m_alive->setTextElideMode(Qt::ElideLeft);
-        auto* table = new QPushButton("Costs by Module and Operator…");
-        table->setObjectName("showCosts");
-        table->setProperty("role", "link");
+        auto* table = withRole(named(new QPushButton("Costs by Module and Operator…"), "showCosts"), "link");
         auto* costs = new CostTable(document, view, this);
 
-        auto* layout = new QVBoxLayout(this);
-        auto* title = new QHBoxLayout;
-        title->addWidget(makeHeading("Memory"), 1);
-        title->addWidget(table);
-        layout->addLayout(title);
-        layout->addWidget(m_headline);
-        layout->addWidget(m_totals);
-        layout->addWidget(new GpuPicker(document, edits));
-        layout->addWidget(m_symbols);
-        layout->addSpacing(6);
-        layout->addWidget(m_aliveHeading);
-        layout->addWidget(m_nodeCost);
-        layout->addWidget(m_alive, 1);
-        layout->addSpacing(6);
-        layout->addWidget(makeHeading("Left out"));
-        layout->addWidget(m_leftOut);
+        auto* title = makeRow(nullptr, {grown(makeHeading("Memory")), table});
+        makeColumn(this,
+                   {title, m_headline, m_totals, makeGpuPicker(document, edits), m_symbols, fixedRoom(6),
+                    m_aliveHeading, m_nodeCost, grown(m_alive), fixedRoom(6), makeHeading("Left out"), m_leftOut});
 
         connect(table, &QPushButton::clicked, costs, &QWidget::show);
         connect(&view, &View::selectionChanged, this, [this] {
@@ -174,13 +152,13 @@ private:
     }
 
     View& m_view;
-    QLabel* m_headline = makeNote();
+    QLabel* m_headline = withRole(named(makeNote(), "memoryHeadline"), "headline");
     QLabel* m_totals = makeNote();
-    SymbolControls* m_symbols;
+    QWidget* m_symbols;
     QLabel* m_aliveHeading = makeHeading({});
     QLabel* m_nodeCost = makeNote();
     QTreeWidget* m_alive = makeList("Alive", 3);
-    QLabel* m_leftOut = makeNote();
+    QLabel* m_leftOut = named(makeNote(), "leftOut");
     std::vector<NodeId> m_shown;
     bool m_choosing = false;
 };
@@ -190,9 +168,7 @@ private:
 LensUi memoryUi()
 {
     return {.id = "memory",
-            .makePanel = [](const LensHost& host) -> QWidget* {
-                return new MemoryPanel(host.document, host.edits, host.view);
-            },
+            .makePanel = makeWithAll<MemoryPanel>,
             .makePane = [](const LensHost& host) -> QWidget* { return new MemoryTimeline(host.document, host.view); },
             .paneHeight = 150};
 }

@@ -11,7 +11,7 @@ namespace fxlens {
 class MemoryTimeline : public LensPanel
 {
 public:
-    explicit MemoryTimeline(OpenDocument& document, View& view);
+    MemoryTimeline(OpenDocument& document, View& view);
 
     /// Where the chart shows a node, in the widget's coordinates.
     [[nodiscard]] double xOf(NodeId node) const;

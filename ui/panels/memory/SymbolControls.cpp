@@ -1,15 +1,16 @@
-#include "ui/panels/memory/SymbolControls.h"
-
+#include "core/lenses/memory/Sweep.h"
+#include "ui/panels/LensPanel.h"
 #include "ui/panels/Parts.h"
+#include "ui/panels/memory/MemoryControls.h"
 #include "ui/panels/memory/SweepPlot.h"
 #include "ui/scene/QtText.h"
 #include "ui/session/Edits.h"
+#include "ui/session/Job.h"
 #include "ui/session/MenuText.h"
 #include "ui/session/OpenDocument.h"
 
 #include <QComboBox>
 #include <QGridLayout>
-#include <QLabel>
 #include <QSlider>
 #include <QSpinBox>
 #include <cmath>
@@ -53,133 +54,148 @@ QString describeLargest(const std::string& symbol, const MemoryResult& result, c
                                          : concat("The largest ", symbol, " that fits is ", value, "."));
 }
 
-} // namespace
-
-SymbolControls::SymbolControls(OpenDocument& document, Edits& edits)
-    : LensPanel(document)
-    , m_edits(edits)
-    , m_grid(new QGridLayout)
-    , m_swept(new QComboBox)
-    , m_plot(new SweepPlot)
-    , m_largest(makeNote())
+class SymbolControls : public LensPanel
 {
-    m_swept->setAccessibleName("Symbol to plot");
-    m_largest->setObjectName("largestFit");
-    auto* plotTitle = new QHBoxLayout;
-    plotTitle->addWidget(makeHeading("Peak, log–log, against"));
-    plotTitle->addWidget(m_swept, 1);
-    auto* layout = new QVBoxLayout(this);
-    layout->setContentsMargins(0, 6, 0, 0);
-    layout->addWidget(makeHeading("Symbolic sizes"));
-    layout->addLayout(m_grid);
-    layout->addLayout(plotTitle);
-    layout->addWidget(m_plot);
-    layout->addWidget(m_largest);
-    connect(m_swept, &QComboBox::activated, this, [this] {
-        m_sweptWith.reset();
+public:
+    SymbolControls(OpenDocument& document, Edits& edits)
+        : LensPanel(document)
+        , m_edits(edits)
+    {
+        m_swept->setAccessibleName("Symbol to plot");
+        auto* plotTitle = makeRow(nullptr, {makeHeading("Peak, log–log, against"), grown(m_swept)});
+        makeColumn(this, {makeHeading("Symbolic sizes"), m_grid, plotTitle, m_plot, m_largest}, QMargins(0, 6, 0, 0));
+        connect(m_swept, &QComboBox::activated, this, [this] {
+            m_sweptWith.reset();
+            sweep();
+        });
+    }
+
+protected:
+    void refresh() override
+    {
+        const auto& result = m_document.analysis()->result<MemoryResult>();
+        const auto symbols = std::span(result.symbols).first(std::min(result.symbols.size(), MostSymbols));
+        const auto sameControl = [](const Row& row, const Symbol& symbol) {
+            return row.symbol.name == symbol.name && row.symbol.minimum == symbol.minimum &&
+                   row.symbol.maximum == symbol.maximum;
+        };
+        if (!std::equal(m_rows.begin(), m_rows.end(), symbols.begin(), symbols.end(), sameControl)) {
+            for (const Row& row : std::exchange(m_rows, {}))
+                qDeleteAll(QWidgetList{row.label, row.slider, row.number});
+            m_swept->clear();
+            for (const Symbol& symbol : symbols)
+                addRowFor(symbol);
+        }
+        const auto& values = m_edits.settings().memory.symbols;
+        for (const Row& row : m_rows) {
+            const QSignalBlocker quietSlider(row.slider);
+            const QSignalBlocker quietNumber(row.number);
+            const auto value = values.find(row.symbol.name);
+            row.number->setValue(value == values.end() ? row.number->minimum() : asInt(value->second));
+            if (value == values.end() || valueAt(row.slider->value(), row.symbol) != value->second)
+                row.slider->setValue(positionOf(value == values.end() ? 0 : value->second));
+        }
         sweep();
-    });
-}
+    }
 
-void SymbolControls::addRowFor(const Symbol& symbol)
-{
-    const Row row{symbol, makeNote(displayed(symbol.name, 16)), new QSlider(Qt::Horizontal), new QSpinBox};
-    row.slider->setObjectName(toQt(symbol.name));
-    row.slider->setAccessibleName(displayed(symbol.name));
-    row.slider->setRange(positionOf(symbol.minimum),
-                         positionOf(symbol.maximum.value_or(std::max(SliderEnd, symbol.minimum))));
-    row.slider->setPageStep(StepsPerDoubling);
-    row.number->setObjectName(toQt(symbol.name));
-    row.number->setAccessibleName(displayed("Value of " + symbol.name));
-    row.number->setRange(asInt(symbol.minimum) - 1, asInt(symbol.maximum.value_or(INT_MAX)));
-    row.number->setSpecialValueText("not set");
-    row.number->setKeyboardTracking(false);
-    row.number->setFixedWidth(92);
-    const int line = static_cast<int>(m_rows.size());
-    m_grid->addWidget(row.label, line, 0);
-    m_grid->addWidget(row.slider, line, 1);
-    m_grid->addWidget(row.number, line, 2);
-    m_swept->addItem(displayed(symbol.name));
-    m_rows.push_back(row);
-
-    connect(row.slider, &QSlider::valueChanged, this,
-            [this, row](int position) { setValue(row.symbol.name, valueAt(position, row.symbol), true); });
-    connect(row.number, &QSpinBox::valueChanged, this,
-            [this, row](int value) { setValue(row.symbol.name, value < row.symbol.minimum ? -1 : value, false); });
-}
-
-/// A negative value removes the setting.
-void SymbolControls::setValue(const std::string& name, std::int64_t value, bool dragging)
-{
-    Settings settings = m_edits.settings();
-    if (value < 0)
-        settings.memory.symbols.erase(name);
-    else
-        settings.memory.symbols[name] = value;
-    m_edits.edit("Set " + menuText(name, 20), std::move(settings), dragging ? Edits::Merge::Yes : Edits::Merge::No);
-}
-
-void SymbolControls::refresh()
-{
-    const auto& result = m_document.analysis()->result<MemoryResult>();
-    const auto symbols = std::span(result.symbols).first(std::min(result.symbols.size(), MostSymbols));
-    const auto sameControl = [](const Row& row, const Symbol& symbol) {
-        return row.symbol.name == symbol.name && row.symbol.minimum == symbol.minimum &&
-               row.symbol.maximum == symbol.maximum;
+private:
+    struct Row {
+        Symbol symbol;
+        QLabel* label;
+        QSlider* slider;
+        QSpinBox* number;
     };
-    if (!std::equal(m_rows.begin(), m_rows.end(), symbols.begin(), symbols.end(), sameControl)) {
-        for (const Row& row : std::exchange(m_rows, {}))
-            qDeleteAll(QWidgetList{row.label, row.slider, row.number});
-        m_swept->clear();
-        for (const Symbol& symbol : symbols)
-            addRowFor(symbol);
-    }
-    const auto& values = m_edits.settings().memory.symbols;
-    for (const Row& row : m_rows) {
-        const QSignalBlocker quietSlider(row.slider);
-        const QSignalBlocker quietNumber(row.number);
-        const auto value = values.find(row.symbol.name);
-        row.number->setValue(value == values.end() ? row.number->minimum() : asInt(value->second));
-        if (value == values.end() || valueAt(row.slider->value(), row.symbol) != value->second)
-            row.slider->setValue(positionOf(value == values.end() ? 0 : value->second));
-    }
-    sweep();
-}
 
-void SymbolControls::sweep()
-{
-    if (m_swept->currentIndex() < 0)
-        return;
-    const std::shared_ptr<const Analysis>& analysis = m_document.analysis();
-    const auto& result = analysis->result<MemoryResult>();
-    const Symbol& symbol = result.symbols[static_cast<std::size_t>(m_swept->currentIndex())];
-    m_plot->setCurrent(symbol.value);
-    MemorySettings others = analysis->settings.memory;
-    others.symbols.erase(symbol.name);
-    const bool sameModel = std::exchange(m_sweptModel, result.model.get()) == result.model.get();
-    if (std::exchange(m_sweptWith, others) == others && sameModel)
-        return;
+    void addRowFor(const Symbol& symbol)
+    {
+        const Row row{symbol, makeNote(displayed(symbol.name, 16)), new QSlider(Qt::Horizontal), new QSpinBox};
+        row.slider->setObjectName(toQt(symbol.name));
+        row.slider->setAccessibleName(displayed(symbol.name));
+        row.slider->setRange(positionOf(symbol.minimum),
+                             positionOf(symbol.maximum.value_or(std::max(SliderEnd, symbol.minimum))));
+        row.slider->setPageStep(StepsPerDoubling);
+        row.number->setObjectName(toQt(symbol.name));
+        row.number->setAccessibleName(displayed("Value of " + symbol.name));
+        row.number->setRange(asInt(symbol.minimum) - 1, asInt(symbol.maximum.value_or(INT_MAX)));
+        row.number->setSpecialValueText("not set");
+        row.number->setKeyboardTracking(false);
+        row.number->setFixedWidth(92);
+        const int line = static_cast<int>(m_rows.size());
+        m_grid->addWidget(row.label, line, 0);
+        m_grid->addWidget(row.slider, line, 1);
+        m_grid->addWidget(row.number, line, 2);
+        m_swept->addItem(displayed(symbol.name));
+        m_rows.push_back(row);
 
-    std::vector<std::int64_t> values;
-    const QSlider& slider = *m_rows[static_cast<std::size_t>(m_swept->currentIndex())].slider;
-    for (int position = slider.minimum(); position < slider.maximum() + StepsPerDoubling / 2;
-         position += StepsPerDoubling / 2)
-        values.push_back(valueAt(position, symbol));
-    m_job.start([this, analysis, values, name = symbol.name,
-                 engine = m_document.computeEngine()](const std::stop_token&) {
-        const auto& swept = analysis->result<MemoryResult>();
-        const auto ownEngine = compute::makeEngine(engine); // so that a slider never waits for a sweep
-        const std::optional<LargestFit> largest = largestFit(swept, name, *ownEngine);
-        std::vector<std::int64_t> reaching = values; // on past the slider's end, until the curve meets the capacity
-        while (largest && !largest->endOfRange && reaching.back() <= largest->point.value)
-            reaching.push_back(2 * reaching.back() + 1);
-        return
-            [this, points = sweepSymbol(swept, name, reaching, *ownEngine),
-             capacity = swept.gpu ? swept.gpu->capacity : std::nullopt, text = describeLargest(name, swept, largest)] {
+        connect(row.slider, &QSlider::valueChanged, this,
+                [this, row](int position) { setValue(row.symbol.name, valueAt(position, row.symbol), true); });
+        connect(row.number, &QSpinBox::valueChanged, this,
+                [this, row](int value) { setValue(row.symbol.name, value < row.symbol.minimum ? -1 : value, false); });
+    }
+
+    /// A negative value removes the setting.
+    void setValue(const std::string& name, std::int64_t value, bool dragging)
+    {
+        Settings settings = m_edits.settings();
+        if (value < 0)
+            settings.memory.symbols.erase(name);
+        else
+            settings.memory.symbols[name] = value;
+        m_edits.edit("Set " + menuText(name, 20), std::move(settings), dragging ? Edits::Merge::Yes : Edits::Merge::No);
+    }
+
+    void sweep()
+    {
+        if (m_swept->currentIndex() < 0)
+            return;
+        const std::shared_ptr<const Analysis>& analysis = m_document.analysis();
+        const auto& result = analysis->result<MemoryResult>();
+        const Symbol& symbol = result.symbols[static_cast<std::size_t>(m_swept->currentIndex())];
+        m_plot->setCurrent(symbol.value);
+        MemorySettings others = analysis->settings.memory;
+        others.symbols.erase(symbol.name);
+        const bool sameModel = std::exchange(m_sweptModel, result.model.get()) == result.model.get();
+        if (std::exchange(m_sweptWith, others) == others && sameModel)
+            return;
+
+        std::vector<std::int64_t> values;
+        const QSlider& slider = *m_rows[static_cast<std::size_t>(m_swept->currentIndex())].slider;
+        for (int position = slider.minimum(); position < slider.maximum() + StepsPerDoubling / 2;
+             position += StepsPerDoubling / 2)
+            values.push_back(valueAt(position, symbol));
+        m_job.start([this, analysis, values, name = symbol.name,
+                     engine = m_document.computeEngine()](const std::stop_token&) {
+            const auto& swept = analysis->result<MemoryResult>();
+            const auto ownEngine = compute::makeEngine(engine); // so that a slider never waits for a sweep
+            const std::optional<LargestFit> largest = largestFit(swept, name, *ownEngine);
+            std::vector<std::int64_t> reaching = values; // on past the slider's end, until the curve meets the capacity
+            while (largest && !largest->endOfRange && reaching.back() <= largest->point.value)
+                reaching.push_back(2 * reaching.back() + 1);
+            return [this, points = sweepSymbol(swept, name, reaching, *ownEngine),
+                    capacity = swept.gpu ? swept.gpu->capacity : std::nullopt,
+                    text = describeLargest(name, swept, largest)] {
                 m_plot->setPoints(points, capacity);
                 m_largest->setText(text);
             };
-    });
+        });
+    }
+
+    Edits& m_edits;
+    std::vector<Row> m_rows;
+    QGridLayout* m_grid = new QGridLayout;
+    QComboBox* m_swept = new QComboBox;
+    SweepPlot* m_plot = new SweepPlot;
+    QLabel* m_largest = named(makeNote(), "largestFit");
+    std::optional<MemorySettings> m_sweptWith; ///< Without the swept symbol, whose own value changes no curve.
+    const void* m_sweptModel = nullptr;
+    Job m_job;
+};
+
+} // namespace
+
+QWidget* makeSymbolControls(OpenDocument& document, Edits& edits)
+{
+    return new SymbolControls(document, edits);
 }
 
 } // namespace fxlens

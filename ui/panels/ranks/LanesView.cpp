@@ -7,9 +7,7 @@
 #include "ui/session/OpenDocument.h"
 #include "ui/session/View.h"
 
-#include <QBoxLayout>
 #include <QHelpEvent>
-#include <QLabel>
 #include <QScrollBar>
 #include <QToolTip>
 
@@ -184,25 +182,14 @@ bool LanesView::viewportEvent(QEvent* event)
 
 QWidget* makeLanesPane(OpenDocument& document, View& view)
 {
-    auto* pane = new QWidget;
-    pane->setObjectName("lanesPane");
-    QLabel* summary = makeNote();
-    summary->setObjectName("rankSummary");
+    auto* pane = named(new QWidget, "lanesPane");
+    QLabel* summary = named(makeNote(), "rankSummary");
     summary->setWordWrap(false);
     summary->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
-    auto* title = new QHBoxLayout;
-    title->setContentsMargins(14, 0, 4, 0);
-    title->setSpacing(18);
-    title->addWidget(makeHeading("Ranks"));
-    title->addWidget(summary, 1);
-    auto* layout = new QVBoxLayout(pane);
-    layout->setContentsMargins(0, 10, 0, 0);
-    layout->setSpacing(2);
-    layout->addLayout(title);
-    layout->addWidget(new LanesView(document, view), 1);
+    auto* title = makeRow(nullptr, {makeHeading("Ranks"), grown(summary)}, QMargins(14, 0, 4, 0), 18);
     QLabel* key = makeNote("Filled: at fault. Dashed: never reached. An arrow points to what is waited for.");
     key->setContentsMargins(14, 0, 4, 4);
-    layout->addWidget(key);
+    makeColumn(pane, {title, grown(new LanesView(document, view)), key}, QMargins(0, 10, 0, 0), 2);
 
     const auto refresh = [&document, &view, pane, summary, key] {
         pane->setVisible(document.ranks() && (!view.lens() || view.lens()->spansGraphs));

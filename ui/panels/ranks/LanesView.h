@@ -14,7 +14,7 @@ class View;
 class LanesView : public QAbstractScrollArea
 {
 public:
-    explicit LanesView(OpenDocument& document, View& view);
+    LanesView(OpenDocument& document, View& view);
 
     [[nodiscard]] const Lanes& lanes() const { return m_lanes; }
     /// In the viewport's coordinates.

@@ -8,9 +8,7 @@
 
 #include <QGridLayout>
 #include <QInputDialog>
-#include <QLabel>
 #include <QMenu>
-#include <QPushButton>
 #include <QSpinBox>
 
 namespace fxlens {
@@ -36,16 +34,11 @@ MeshEditor::MeshEditor(OpenDocument& document, Edits& edits, View& view, std::fu
     , m_report(std::move(report))
     , m_grid(new QGridLayout)
 {
-    auto* button = new QPushButton("Mesh");
-    button->setObjectName("meshMenu");
-    button->setAccessibleName("Add, rename or remove a mesh dimension");
+    auto* button = named(new QPushButton("Mesh"), "meshMenu", "Add, rename or remove a mesh dimension");
     auto* menu = new QMenu(button);
     button->setMenu(menu);
     connect(menu, &QMenu::aboutToShow, this, [this, menu] { fillMenu(*menu); });
-    auto* layout = new QHBoxLayout(this);
-    layout->setContentsMargins({});
-    layout->addWidget(button, 0, Qt::AlignTop);
-    layout->addLayout(m_grid, 1);
+    makeRow(this, {{button, 0, Qt::AlignTop}, grown(m_grid)}, QMargins());
 
     for (std::size_t index = 0; index < dtensor::Mesh::MaxDimensions; ++index) {
         auto* field = m_sizes.emplace_back(new SizeField);

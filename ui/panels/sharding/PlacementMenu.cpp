@@ -1,7 +1,6 @@
-#include "ui/panels/sharding/PlacementMenu.h"
-
 #include "core/lenses/sharding/ShardingLens.h"
 #include "ui/panels/sharding/PlanEdits.h"
+#include "ui/panels/sharding/ShardingSections.h"
 #include "ui/scene/QtText.h"
 #include "ui/session/MenuText.h"
 #include "ui/session/OpenDocument.h"

@@ -7,11 +7,8 @@
 #include <QComboBox>
 #include <QHeaderView>
 #include <QLineEdit>
-#include <QPushButton>
 #include <QStyledItemDelegate>
 #include <QTimer>
-#include <QTreeView>
-#include <QVBoxLayout>
 
 namespace fxlens {
 
@@ -219,7 +216,7 @@ private:
 
 RuleTable::RuleTable(const QString& name, const QString& addText, std::function<bool(const Rows&)> commit)
     : m_model(new Model(*this, std::move(commit)))
-    , m_view(new QTreeView)
+    , m_view(withRole(new QTreeView, "table"))
 {
     m_view->setObjectName(name.toLower());
     m_view->setAccessibleName(name);
@@ -235,7 +232,6 @@ RuleTable::RuleTable(const QString& name, const QString& addText, std::function<
     m_view->setEditTriggers(QAbstractItemView::DoubleClicked | QAbstractItemView::SelectedClicked |
                             QAbstractItemView::EditKeyPressed | QAbstractItemView::AnyKeyPressed);
     m_view->setContextMenuPolicy(Qt::ActionsContextMenu);
-    m_view->setProperty("role", "table");
     m_view->header()->setStretchLastSection(false);
     m_view->header()->setSectionsMovable(false);
     m_view->header()->setFont(sansFont(12));
@@ -258,20 +254,15 @@ RuleTable::RuleTable(const QString& name, const QString& addText, std::function<
     }
     addAction("Remove", QKeySequence::Delete, [this](const QModelIndex& cell) { m_model->remove(cell.row()); });
 
-    auto* add = new QPushButton(addText);
+    auto* add = withRole(new QPushButton(addText), "link");
     add->setObjectName("add" + QString(name).remove(' '));
-    add->setProperty("role", "link");
     connect(add, &QPushButton::clicked, this, [this] {
         m_model->addDraft();
         editCell(m_model->rowCount() - 1, 0);
     });
     connect(m_view->itemDelegate(), &QAbstractItemDelegate::closeEditor, m_model, &Model::dropEmptyDraft,
             Qt::QueuedConnection);
-    auto* layout = new QVBoxLayout(this);
-    layout->setContentsMargins({});
-    layout->setSpacing(2);
-    layout->addWidget(m_view);
-    layout->addWidget(add, 0, Qt::AlignLeft);
+    makeColumn(this, {m_view, {add, 0, Qt::AlignLeft}}, QMargins(), 2);
     fitHeight();
 }
 

@@ -1,20 +1,14 @@
 #include "ui/panels/LensPanels.h"
 #include "ui/panels/Parts.h"
-#include "ui/panels/memory/GpuPicker.h"
+#include "ui/panels/memory/MemoryControls.h"
 #include "ui/panels/sharding/FiguresChart.h"
-#include "ui/panels/sharding/HoldingsSection.h"
 #include "ui/panels/sharding/MeshEditor.h"
-#include "ui/panels/sharding/PlacementMenu.h"
 #include "ui/panels/sharding/PlanEdits.h"
-#include "ui/panels/sharding/PlanMenus.h"
 #include "ui/panels/sharding/RuleTable.h"
+#include "ui/panels/sharding/ShardingSections.h"
 #include "ui/scene/QtText.h"
 #include "ui/session/Edits.h"
 #include "ui/session/OpenDocument.h"
-
-#include <QLabel>
-#include <QPushButton>
-#include <QVBoxLayout>
 
 namespace fxlens {
 namespace {
@@ -59,7 +53,7 @@ QString adviceFor(const ShardingResult& result, const ShardingPlan& plan)
 class ShardingPanel : public LensPanel
 {
 public:
-    explicit ShardingPanel(OpenDocument& document, Edits& edits, View& view)
+    ShardingPanel(OpenDocument& document, Edits& edits, View& view)
         : LensPanel(document)
         , m_edits(edits)
         , m_view(view)
@@ -68,38 +62,18 @@ public:
               new RuleTable("Patterns", "+ Add a pattern", [this](const auto& rows) { return setPatterns(rows); }))
         , m_rules(new RuleTable("Operator rules", "+ Add a rule for an operator",
                                 [this](const auto& rows) { return setRules(rows); }))
-        , m_holdings(new HoldingsSection(document, view))
-        , m_gpu(new GpuPicker(document, edits, GpuPicker::HeatMap::No))
+        , m_holdings(makeHoldingsSection(document, view))
+        , m_gpu(makeGpuPicker(document, edits, HeatMap::No))
     {
-        m_headline->setObjectName("shardingHeadline");
-        m_headline->setProperty("role", "headline");
-        m_verdict->setObjectName("shardingVerdict");
-        m_problem->setObjectName("planProblem");
-        m_problem->setProperty("role", "problem");
         m_problem->hide();
         m_rules->setToolTip("Like an einsum: mk,kn->mn. A letter that the result lacks is summed over, and one with ! "
                             "after it is never sharded.");
-        for (const auto& [button, name] : {std::pair{m_pin, "pinPlan"}, {m_swap, "swapPlans"}}) {
-            button->setObjectName(name);
-            button->setProperty("role", "link");
-        }
 
-        auto* layout = new QVBoxLayout(this);
-        auto* title = new QHBoxLayout;
-        title->addWidget(makeHeading("Sharding"), 1);
-        title->addWidget(new PlanMenus(document, edits, view, reporter()));
-        layout->addLayout(title);
-        for (QWidget* part : std::initializer_list<QWidget*>{m_headline, m_verdict, m_mesh, m_gpu, m_problem, m_advice,
-                                                             m_patterns, m_holdings})
-            layout->addWidget(part);
-        auto* costs = new QHBoxLayout;
-        costs->addWidget(m_chartHeading, 1);
-        costs->addWidget(m_swap);
-        costs->addWidget(m_pin);
-        layout->addLayout(costs);
-        layout->addWidget(m_chart);
-        layout->addWidget(m_rules);
-        layout->addStretch();
+        auto* title =
+            makeRow(nullptr, {grown(makeHeading("Sharding")), makePlanMenus(document, edits, view, reporter())});
+        auto* costs = makeRow(nullptr, {grown(m_chartHeading), m_swap, m_pin});
+        makeColumn(this, {title, m_headline, m_verdict, m_mesh, m_gpu, m_problem, m_advice, m_patterns, m_holdings,
+                          costs, m_chart, m_rules, spareRoom()});
 
         connect(m_pin, &QPushButton::clicked, this, [this] {
             Settings settings = m_edits.settings();
@@ -123,11 +97,9 @@ protected:
         const ShardingPlan& plan = m_document.analysis()->settings.sharding.plan;
         const std::vector<MeshDimension>& mesh = result.run.mesh;
         m_headline->setText(headlineOf(result));
-        m_verdict->setText(verdictOf(result));
-        m_verdict->setVisible(!m_verdict->text().isEmpty());
+        showText(*m_verdict, verdictOf(result));
         m_mesh->setMesh(mesh);
-        m_advice->setText(adviceFor(result, plan));
-        m_advice->setVisible(!m_advice->text().isEmpty());
+        showText(*m_advice, adviceFor(result, plan));
 
         RuleTable::Contents patterns{
             .headings = {"Pattern"}, .blank = {""}, .choices = {"R", "S(0)", "S(1)", "S(2)", "S(-1)", "P(sum)"}};
@@ -165,8 +137,7 @@ private:
     /// True if there is no problem.
     bool report(const QString& problem)
     {
-        m_problem->setText(problem);
-        m_problem->setVisible(!problem.isEmpty());
+        showText(*m_problem, problem);
         return problem.isEmpty();
     }
 
@@ -195,18 +166,18 @@ private:
 
     Edits& m_edits;
     View& m_view;
-    QLabel* m_headline = makeNote();
-    QLabel* m_verdict = makeNote();
-    QLabel* m_problem = makeNote();
+    QLabel* m_headline = withRole(named(makeNote(), "shardingHeadline"), "headline");
+    QLabel* m_verdict = named(makeNote(), "shardingVerdict");
+    QLabel* m_problem = withRole(named(makeNote(), "planProblem"), "problem");
     QLabel* m_advice = makeNote();
     MeshEditor* m_mesh;
     RuleTable* m_patterns;
     RuleTable* m_rules;
-    HoldingsSection* m_holdings;
-    GpuPicker* m_gpu;
+    QWidget* m_holdings;
+    QWidget* m_gpu;
     QLabel* m_chartHeading = makeHeading("Per rank and step");
-    QPushButton* m_pin = new QPushButton;
-    QPushButton* m_swap = new QPushButton("Swap");
+    QPushButton* m_pin = withRole(named(new QPushButton, "pinPlan"), "link");
+    QPushButton* m_swap = withRole(named(new QPushButton("Swap"), "swapPlans"), "link");
     FiguresChart* m_chart = new FiguresChart;
 };
 
@@ -215,9 +186,7 @@ private:
 LensUi shardingUi()
 {
     return {.id = "sharding",
-            .makePanel = [](const LensHost& host) -> QWidget* {
-                return new ShardingPanel(host.document, host.edits, host.view);
-            },
+            .makePanel = makeWithAll<ShardingPanel>,
             .addMenuEntries = addPlacementMenus,
             .detailLabel = "Planned",
             .detailText =
