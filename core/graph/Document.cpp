@@ -8,15 +8,8 @@ namespace fxlens {
 
 std::string_view severityName(Severity severity)
 {
-    switch (severity) {
-    case Severity::Note:
-        return "note";
-    case Severity::Warning:
-        return "warning";
-    case Severity::Error:
-        break;
-    }
-    return "error";
+    constexpr std::string_view Names[] = {"note", "warning", "error"};
+    return Names[static_cast<std::size_t>(severity)];
 }
 
 void Document::append(Document other)

@@ -2,6 +2,7 @@
 
 #include "core/base/Text.h"
 
+#include <algorithm>
 #include <array>
 
 namespace fxlens {
@@ -19,11 +20,8 @@ std::string_view opName(Op op)
 
 std::optional<Op> opFromName(std::string_view name)
 {
-    for (std::size_t index = 0; index < OpNames.size(); ++index) {
-        if (OpNames[index] == name)
-            return static_cast<Op>(index);
-    }
-    return std::nullopt;
+    const auto* found = std::ranges::find(OpNames, name);
+    return found == OpNames.end() ? std::nullopt : std::optional(static_cast<Op>(found - OpNames.begin()));
 }
 
 std::string Frame::shortPlace() const

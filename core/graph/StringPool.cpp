@@ -1,6 +1,7 @@
 #include "core/graph/StringPool.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace fxlens {
 namespace {
@@ -53,17 +54,10 @@ std::string_view StringPool::store(std::string_view text)
 
 void StringPool::grow()
 {
-    std::vector<Slot> slots(m_slots.size() * 2);
-    const std::size_t mask = slots.size() - 1;
-    for (const Slot& slot : m_slots) {
-        if (!slot.id.valid())
-            continue;
-        std::size_t at = slot.hash & mask;
-        while (slots[at].id.valid())
-            at = (at + 1) & mask;
-        slots[at] = slot;
+    for (const Slot& slot : std::exchange(m_slots, std::vector<Slot>(m_slots.size() * 2))) {
+        if (slot.id.valid())
+            m_slots[slotFor(m_strings[slot.id], slot.hash)] = slot;
     }
-    m_slots = std::move(slots);
 }
 
 } // namespace fxlens

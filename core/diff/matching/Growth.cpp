@@ -241,7 +241,7 @@ private:
                 b = std::find_if(b, equal[B].end(), [&](NodeId node) { return pairing.isFree(B, node); });
                 if (b == equal[B].end() || !pairing.isFree(A, a))
                     continue;
-                if (const int score = evidenceFor({a, *b}); score > 2 * Doubtful) {
+                if (evidenceFor({a, *b}) > 2 * Doubtful) {
                     offer({a, *b}, -2 * Doubtful);
                     spread(Doubtful);
                 }

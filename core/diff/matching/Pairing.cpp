@@ -173,8 +173,11 @@ Cost Pairing::costOf(NodeId a) const
 Cost Pairing::cost() const
 {
     Cost cost{Cost::Edit * std::count(m_partners[B].begin(), m_partners[B].end(), NodeId())};
-    for (const NodeId node : m_partners[A].ids())
-        cost += costOf(node);
+    for (const NodeId node : m_partners[A].ids()) {
+        const Cost share = costOf(node);
+        cost.edits += share.edits;
+        cost.cues += share.cues;
+    }
     return cost;
 }
 

@@ -12,12 +12,6 @@ struct Cost {
     std::int64_t cues = 0;  ///< For modules, sources and places in the file that disagree.
 
     [[nodiscard]] std::int64_t total() const { return edits + cues; }
-    Cost& operator+=(Cost other)
-    {
-        edits += other.edits;
-        cues += other.cues;
-        return *this;
-    }
     auto operator<=>(const Cost&) const = default;
 };
 

@@ -7,13 +7,6 @@
 namespace fxlens::grouping {
 namespace {
 
-constexpr auto NotFound = std::string_view::npos;
-
-bool isNumber(std::string_view text)
-{
-    return !text.empty() && std::all_of(text.begin(), text.end(), isDigit);
-}
-
 /// Drops the `getattr_L__self___` with which Dynamo starts the name of an attribute, and says whether it was there.
 bool consumeDynamoRoot(std::string_view& name)
 {
@@ -23,7 +16,7 @@ bool consumeDynamoRoot(std::string_view& name)
     if (!consume(rest, "L__") && !consume(rest, "l__") && !consume(rest, "G__") && !consume(rest, "g__"))
         return false;
     const std::size_t rootEnd = rest.find("___");
-    if (rootEnd == NotFound)
+    if (rootEnd == npos)
         return false;
     name = rest.substr(rootEnd + 3);
     return true;
@@ -42,7 +35,7 @@ std::size_t attributeStart(std::string_view words)
     }
     // These go on with a number: `weight_ih_l0`.
     for (const std::string_view known : {"lifted_tensor_", "weight_ih", "weight_hh", "bias_ih", "bias_hh"}) {
-        if (const std::size_t at = words.rfind(known); at != NotFound && startsWord(at))
+        if (const std::size_t at = words.rfind(known); at != npos && startsWord(at))
             return at;
     }
     const std::size_t last = wordStart(words.size());
@@ -65,7 +58,7 @@ MangledName fromPath(std::string_view path)
 {
     const bool isMangled = consumeDynamoRoot(path);
     const std::size_t dot = path.rfind('.');
-    if (dot == NotFound)
+    if (dot == npos)
         return isMangled ? fromWords(path) : MangledName{{}, std::string(path), true};
     return {std::string(path.substr(0, dot)), std::string(path.substr(dot + 1)), !isMangled};
 }
@@ -78,7 +71,7 @@ std::optional<MangledName> fromDictionaries(std::string_view name)
     if (!contains(name, marker))
         marker = "_buffers_";
     const std::size_t at = name.rfind(marker);
-    if (at == NotFound || !name.ends_with('_') || at + marker.size() == name.size())
+    if (at == npos || !name.ends_with('_') || at + marker.size() == name.size())
         return std::nullopt;
 
     MangledName result{.isExact = true};
@@ -100,9 +93,9 @@ std::optional<MangledName> fromDictionaries(std::string_view name)
 /// True for `_3` and `layer1_0_conv1`. FX puts a number only at the end of an operator's name.
 bool holdsIndex(std::string_view name)
 {
-    for (std::size_t at = name.find('_'); at != NotFound;) {
+    for (std::size_t at = name.find('_'); at != npos;) {
         const std::size_t next = name.find('_', at + 1);
-        if ((at == 0 || next != NotFound) && isNumber(name.substr(at + 1, next - at - 1)))
+        if ((at == 0 || next != npos) && isNumber(name.substr(at + 1, next - at - 1)))
             return true;
         at = next;
     }
@@ -110,6 +103,11 @@ bool holdsIndex(std::string_view name)
 }
 
 } // namespace
+
+bool isNumber(std::string_view text)
+{
+    return !text.empty() && std::all_of(text.begin(), text.end(), isDigit);
+}
 
 bool isBare(const Graph& graph, NodeId node)
 {
@@ -119,7 +117,7 @@ bool isBare(const Graph& graph, NodeId node)
 std::string_view withoutCounter(std::string_view name)
 {
     const std::size_t last = name.find_last_not_of("0123456789");
-    return last != NotFound && last > 0 && last + 1 < name.size() && name[last] == '_' ? name.substr(0, last) : name;
+    return last != npos && last > 0 && last + 1 < name.size() && name[last] == '_' ? name.substr(0, last) : name;
 }
 
 bool isNameless(std::string_view name)

@@ -11,6 +11,8 @@ struct MangledName {
     bool isExact = false;
 };
 
+[[nodiscard]] bool isNumber(std::string_view text);
+
 /// True for a node of which the file gives only the name, as a plain DOT file does.
 [[nodiscard]] bool isBare(const Graph& graph, NodeId node);
 /// `add` for `add_8`: a node's name without the number that FX appends to keep it unique.

@@ -1,6 +1,7 @@
 #include "core/groups/names/NameSplitter.h"
 
 #include "core/base/Text.h"
+#include "core/groups/names/MangledName.h"
 
 #include <algorithm>
 
@@ -13,11 +14,6 @@ constexpr std::size_t MaxAttributeWords = 5;
 bool isOneOf(std::string_view word, std::initializer_list<std::string_view> words)
 {
     return std::find(words.begin(), words.end(), word) != words.end();
-}
-
-bool isIndex(std::string_view word)
-{
-    return std::all_of(word.begin(), word.end(), isDigit);
 }
 
 /// True if `word` does not name a module without `next`: `q_proj`, `self_attn`, `embed_tokens`.
@@ -122,16 +118,16 @@ bool NameSplitter::isDotBefore(std::span<const WordId> words, std::size_t at) co
     const Word& before = m_words[words[at - 1]];
     const Word& word = m_words[words[at]];
     const std::string_view after = at + 1 < words.size() ? m_words[words[at + 1]].text : "";
-    if (isIndex(before.text))
+    if (isNumber(before.text))
         return true;
-    if (isIndex(word.text)) // Containers count from 0, and `ln_1` and `ln_2` from 1.
+    if (isNumber(word.text)) // Containers count from 0, and `ln_1` and `ln_2` from 1.
         return before.hasChildZero || !before.hasChildOne || word.childCount > 0;
     // The norm of `self_attn` stands beside it, in BART and all that took its names.
     if (needsNext(before.text, word.text) || (before.text == "attn" && word.text == "layer" && after == "norm"))
         return false;
     if (before.childCount > 1 || before.endsName || isContainer(before.text) || (after.empty() && word.text == "dense"))
         return true;
-    return !after.empty() && !isIndex(after) && (after == "proj" || needsNext(word.text, after)) &&
+    return !after.empty() && !isNumber(after) && (after == "proj" || needsNext(word.text, after)) &&
            word.text != "layer";
 }
 

@@ -145,10 +145,7 @@ private:
         for (const Rhythm& rhythm : rhythms)
             widths.push_back(widthOf(rhythm, live));
         const double limit = *std::min_element(widths.begin(), widths.end()) + WidthTolerance;
-        std::size_t index = 0;
-        while (widths[index] > limit)
-            ++index;
-        return rhythms[index];
+        return rhythms[std::ranges::find_if(widths, [&](double width) { return width <= limit; }) - widths.begin()];
     }
 
     /// Folds the repeats of one period. Returns false if none is worth it.

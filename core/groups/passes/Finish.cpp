@@ -1,30 +1,22 @@
 #include "core/base/Text.h"
 #include "core/groups/passes/Passes.h"
 
+#include <unordered_map>
+
 namespace fxlens::grouping {
 namespace {
 
-/// Hands out paths, adding `@2`, `@3` and so on to those that are taken.
-class UniquePaths
+/// Hands out a path, adding `@2`, `@3` and so on to one that is taken. `uses` counts the claims to each.
+std::string claimPath(std::unordered_map<std::string, std::uint32_t>& uses, const std::string& wanted)
 {
-public:
-    std::string claim(const std::string& wanted)
-    {
-        const StringId id = m_taken.intern(wanted);
-        m_uses.resize(m_taken.size());
-        std::string path = wanted;
-        for (StringId claimed = id; m_uses[claimed]++ > 0;) {
-            path = concat(wanted, "@", std::to_string(claimed == id ? m_uses[id] : ++m_uses[id]));
-            claimed = m_taken.intern(path);
-            m_uses.resize(m_taken.size());
-        }
-        return path;
+    std::uint32_t& count = uses[wanted];
+    if (++count == 1)
+        return wanted;
+    for (;; ++count) {
+        if (std::string path = concat(wanted, "@", std::to_string(count)); ++uses[path] == 1)
+            return path;
     }
-
-private:
-    StringPool m_taken;
-    Column<StringId, std::uint32_t> m_uses;
-};
+}
 
 /// The group whose path that of `group` extends. Groups that we made up leave the paths of modules alone, except
 /// that `backward` tells a module's two halves apart.
@@ -47,7 +39,7 @@ void addGroups(Draft& draft, GroupTree& tree)
         ids[drafts[index]] = GroupId(index);
 
     tree.groups.resize(drafts.size());
-    UniquePaths paths;
+    std::unordered_map<std::string, std::uint32_t> pathUses;
     for (const GroupId id : tree.groups.ids()) {
         DraftGroup& source = draft.groups[drafts[id.index]];
         Group& group = tree.groups[id];
@@ -55,7 +47,7 @@ void addGroups(Draft& draft, GroupTree& tree)
         group.kind = source.kind;
         if (group.parent.valid()) {
             const std::string& base = tree.groups[pathBase(tree, group)].path;
-            group.path = paths.claim(concat(base, base.empty() ? "" : ".", group.name));
+            group.path = claimPath(pathUses, concat(base, base.empty() ? "" : ".", group.name));
         }
 
         GroupId runStart;

@@ -1,6 +1,7 @@
 #include "core/groups/passes/ModuleTree.h"
 
 #include "core/base/Text.h"
+#include "core/groups/names/MangledName.h"
 
 #include <algorithm>
 
@@ -11,10 +12,7 @@ namespace {
 std::size_t nameEnd(std::string_view path, std::size_t start)
 {
     const auto partEnd = [&](std::size_t from) { return std::min(path.find('.', from), path.size()); };
-    const auto isIndex = [&](std::size_t from) {
-        const std::string_view part = path.substr(from, partEnd(from) - from);
-        return !part.empty() && std::all_of(part.begin(), part.end(), isDigit);
-    };
+    const auto isIndex = [&](std::size_t from) { return isNumber(path.substr(from, partEnd(from) - from)); };
     // A name is never empty, even in `a..b`.
     const std::size_t end = partEnd(start + 1);
     return end < path.size() && !isIndex(start) && isIndex(end + 1) ? partEnd(end + 1) : end;
@@ -60,11 +58,6 @@ ModuleId ModuleTree::commonAncestor(ModuleId a, ModuleId b) const
         deeper = m_modules[deeper].parent;
     }
     return a;
-}
-
-bool ModuleTree::contains(ModuleId outer, ModuleId inner) const
-{
-    return ancestor(inner, m_modules[outer].depth) == outer;
 }
 
 } // namespace fxlens::grouping

@@ -31,7 +31,6 @@ public:
     /// The ancestor at this depth, or the module itself if it is no deeper.
     [[nodiscard]] ModuleId ancestor(ModuleId module, std::uint32_t depth) const;
     [[nodiscard]] ModuleId commonAncestor(ModuleId a, ModuleId b) const;
-    [[nodiscard]] bool contains(ModuleId outer, ModuleId inner) const;
 
 private:
     StringPool m_paths; // Its ids are those of the modules.

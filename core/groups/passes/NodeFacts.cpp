@@ -44,7 +44,8 @@ NodeFacts::NodeFacts(const Graph& graph)
 {
     findKinds();
     findRoles();
-    hashValues();
+    for (const Value& value : graph.values())
+        m_valueHashes.add(hashOf(value));
 }
 
 Hash NodeFacts::resultHash(NodeId node) const
@@ -159,18 +160,6 @@ bool NodeFacts::looksLikeData(NodeId placeholder) const
     const bool isLayer = name == "linear" || name == "mm" || name == "convolution" || contains(name, "_norm") ||
                          (name.starts_with("conv") && name.ends_with('d'));
     return isLayer && operands[0] == placeholder;
-}
-
-void NodeFacts::hashValues()
-{
-    for (const NodeId node : m_graph.nodes()) {
-        for (const ValueId value : m_graph.outputs(node)) {
-            if (value.index >= m_valueHashes.size())
-                m_valueHashes.resize(value.index + 1);
-            if (m_valueHashes[value] == 0)
-                m_valueHashes[value] = hashOf(m_graph.value(value));
-        }
-    }
 }
 
 } // namespace fxlens::grouping

@@ -35,7 +35,6 @@ private:
     void findKinds();
     void findRoles();
     void findRealInputs(const std::vector<NodeId>& placeholders);
-    void hashValues();
     [[nodiscard]] bool looksLikeData(NodeId placeholder) const;
 
     const Graph& m_graph;

@@ -16,9 +16,8 @@ std::vector<Fold> looseStretches(const Draft& draft, const std::vector<Entry>& e
     const auto isLoose = [&](Entry entry) {
         return !entry.isGroup() || draft.groups[entry.group].kind == GroupKind::Source;
     };
-    const auto isLayer = [&](Entry entry) { return !isLoose(entry); };
-    if (std::count_if(entries.begin(), entries.end(), isLayer) < 2 ||
-        static_cast<std::size_t>(std::count_if(entries.begin(), entries.end(), isLoose)) <= FewStretchBoxes)
+    const auto loose = static_cast<std::size_t>(std::ranges::count_if(entries, isLoose));
+    if (entries.size() - loose < 2 || loose <= FewStretchBoxes)
         return {};
 
     std::vector<Fold> folds;

@@ -40,8 +40,7 @@ Frame parseFile(std::string_view text)
 
 void readOpCode(std::string_view text, DrawerLabel& result)
 {
-    result.isParameter = consume(text, "get_parameter") || consume(text, "get_buffer") || consume(text, "buffer");
-    if (!result.isParameter) {
+    if (!consume(text, "get_parameter") && !consume(text, "get_buffer") && !consume(text, "buffer")) {
         result.op = opFromName(text.substr(0, text.find(' '))).value_or(Op::CallFunction);
         return;
     }

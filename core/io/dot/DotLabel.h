@@ -8,7 +8,6 @@ namespace fxlens {
 struct DrawerLabel {
     Op op = Op::CallFunction;
     std::string target; ///< Empty for a module or a parameter.
-    bool isParameter = false;
     std::string args;   ///< As `print(graph)` writes them; empty if the label has none.
     std::string kwargs; ///< Likewise.
     Value value;

@@ -193,18 +193,15 @@ void ExpressionParser::callArguments(CallArguments& call)
 }
 
 /// `device(type='cuda', index=0)` and `device('cuda', 0)`
-Argument ExpressionParser::device(const CallArguments& call)
+Argument ExpressionParser::device(const std::vector<Argument>& fields)
 {
     std::vector<std::string> parts;
-    const auto add = [&](Argument part) {
+    for (const Argument part : fields) {
         if (part.is(Kind::String))
             parts.emplace_back(m_builder.graph().string(part));
         else if (part.is(Kind::Integer))
             parts.push_back(std::to_string(part.integer()));
-    };
-    std::for_each(call.args.begin(), call.args.end(), add);
-    for (std::size_t at = 1; at < call.kwargs.size(); at += 2)
-        add(call.kwargs[at]);
+    }
     return m_builder.makeString(Kind::Device, join(parts, ":"));
 }
 
@@ -222,7 +219,7 @@ Argument ExpressionParser::constructed(const Token& first, std::string_view name
         fields.push_back(call.kwargs[at]);
     const bool onNode = m_builder.graph().find(first.text).valid() && first.text != name;
     if (!onNode && std::none_of(fields.begin(), fields.end(), [this](Argument field) { return holdsNode(field); }))
-        return name == "device" || name == "torch.device" ? device(call) : textSince(first);
+        return name == "device" || name == "torch.device" ? device(fields) : textSince(first);
 
     // What is left is a named tuple of nodes. Its class is a global with no dots, or one of PyTorch's.
     const std::string_view last = afterLast(name, '.');

@@ -47,7 +47,7 @@ private:
     Argument container(char closer);
     Argument number(const Token& first);
     Argument opaque(const Token& first, std::size_t depth);
-    Argument device(const CallArguments& call);
+    Argument device(const std::vector<Argument>& fields);
     Argument textSince(const Token& first);
 
     Tokenizer& m_tokens;

@@ -2,6 +2,7 @@
 
 #include "core/graph/Limits.h"
 #include "core/io/fx/ExpressionParser.h"
+#include "core/io/fx/Rows.h"
 
 #include <algorithm>
 
@@ -42,11 +43,6 @@ private:
         return rest.starts_with(closer) || rest.starts_with(separator) || rest.starts_with(",)");
     }
 
-    [[nodiscard]] static std::string_view nameAt(std::string_view text)
-    {
-        return {text.begin(), std::find_if_not(text.begin(), text.end(), isWordChar)};
-    }
-
     Argument named(std::string_view name)
     {
         const NodeId node = m_builder.graph().find(name);
@@ -56,7 +52,7 @@ private:
     std::optional<Argument> structured(std::size_t depth)
     {
         if (consume(m_text, "%")) {
-            const std::string_view name = nameAt(m_text);
+            const std::string_view name = firstWord(m_text);
             m_text.remove_prefix(name.size());
             return name.empty() ? std::nullopt : std::optional(named(name));
         }
@@ -83,7 +79,7 @@ private:
             items.push_back(argument(closer, depth + 1));
             // The bounds of a slice are printed without their `%`.
             if (const std::string_view bound = m_builder.graph().string(items.back());
-                kind == Kind::Slice && items.back().is(Kind::String) && !bound.empty() && nameAt(bound) == bound)
+                kind == Kind::Slice && items.back().is(Kind::String) && !bound.empty() && firstWord(bound) == bound)
                 items.back() = named(std::string(bound));
             if (!consume(m_text, ", ") && !consume(m_text, ",") && !m_text.starts_with(closer))
                 return std::nullopt;
@@ -109,7 +105,7 @@ private:
 
         std::vector<Argument> nodes; // the fields of a named tuple, `Point(x=%a, y=%b)`
         for (std::size_t at = text.find('%'); at != text.npos && text.ends_with(')'); at = text.find('%', at + 1)) {
-            if (const NodeId node = m_builder.graph().find(nameAt(text.substr(at + 1))); node.valid())
+            if (const NodeId node = m_builder.graph().find(firstWord(text.substr(at + 1))); node.valid())
                 nodes.push_back(Argument::ofNode(node));
         }
         if (!nodes.empty())

@@ -10,11 +10,6 @@
 namespace fxlens {
 namespace {
 
-std::string_view firstWord(std::string_view text)
-{
-    return {text.begin(), std::find_if_not(text.begin(), text.end(), isWordChar)};
-}
-
 std::string_view lastWord(std::string_view text)
 {
     return {std::find_if_not(text.rbegin(), text.rend(), isWordChar).base(), text.end()};
@@ -85,6 +80,11 @@ std::optional<RowStart> findCodeRow(std::string_view line)
 }
 
 } // namespace
+
+std::string_view firstWord(std::string_view text)
+{
+    return {text.begin(), std::find_if_not(text.begin(), text.end(), isWordChar)};
+}
 
 std::optional<RowStart> findRow(std::string_view line)
 {

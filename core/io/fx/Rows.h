@@ -19,6 +19,8 @@ struct RowStart {
     bool sure = true; ///< False for a plain call of an operator's overload, which people write too.
 };
 
+[[nodiscard]] std::string_view firstWord(std::string_view text);
+
 /// Where a row starts, behind whatever margin. Nullopt unless the line has a mark of FX's printing.
 [[nodiscard]] std::optional<RowStart> findRow(std::string_view line);
 

@@ -93,6 +93,13 @@ void setUnlessEmpty(Json& object, const char* key, T&& value)
         object[key] = std::forward<T>(value);
 }
 
+template <typename T>
+void setUnlessZero(Json& object, const char* key, T value)
+{
+    if (value != T())
+        object[key] = value;
+}
+
 Json extentsJson(const Extents& extents)
 {
     Json array = Json::array();
@@ -120,8 +127,7 @@ Json valueJson(const Value& value)
     setUnlessEmpty(object, "sym", value.sym);
     setUnlessEmpty(object, "layout", value.layout);
     setUnlessEmpty(object, "storage", value.storage);
-    if (value.offset != 0)
-        object["offset"] = value.offset;
+    setUnlessZero(object, "offset", value.offset);
     return object;
 }
 
@@ -138,19 +144,15 @@ Json frameJson(const Frame& frame)
 Json callJson(const CallFrame& call)
 {
     Json object = {{"id", call.id}, {"function", call.function}, {"step", call.step}};
-    if (call.line != 0)
-        object["line"] = call.line;
+    setUnlessZero(object, "line", call.line);
     setUnlessEmpty(object, "module", call.module);
     for (const CodeBlock& block : call.blocks) {
         object["blocks"].push_back(
             {{"id", block.id}, {"kind", block.kindName()}, {"line", block.line}, {"resumable", block.resumable}});
     }
-    if (call.skipped)
-        object["skipped"] = true;
-    if (call.irregular)
-        object["irregular"] = true;
-    if (call.takesObjects)
-        object["takes_objects"] = true;
+    setUnlessZero(object, "skipped", call.skipped);
+    setUnlessZero(object, "irregular", call.irregular);
+    setUnlessZero(object, "takes_objects", call.takesObjects);
     return object;
 }
 
@@ -197,16 +199,12 @@ Json infoJson(const Document& document, const GraphInfo& info, bool withProducer
         object["rank"] = *info.rank;
     setUnlessEmpty(object, "compile_id", info.compileId);
     setUnlessEmpty(object, "stage", info.stage);
-    if (info.attempt != 0)
-        object["attempt"] = info.attempt;
-    if (info.abandoned)
-        object["abandoned"] = true;
-    if (info.runsAgo > 0)
-        object["runs_ago"] = info.runsAgo;
+    setUnlessZero(object, "attempt", info.attempt);
+    setUnlessZero(object, "abandoned", info.abandoned);
+    setUnlessZero(object, "runs_ago", info.runsAgo);
     if (!info.directed)
         object["directed"] = false;
-    if (info.partial)
-        object["partial"] = true;
+    setUnlessZero(object, "partial", info.partial);
     for (const MeshDimension& dimension : info.mesh)
         object["mesh"]["dims"].push_back({{"name", dimension.name}, {"size", dimension.size}});
     setUnlessEmpty(object, "symbol_ranges", info.symbolRanges);
@@ -224,12 +222,10 @@ Json noticeJson(const Notice& notice)
 {
     Json object = {{"code", notice.code}, {"severity", severityName(notice.severity)}, {"message", notice.message}};
     setUnlessEmpty(object, "file", notice.file);
-    if (notice.line > 0)
-        object["line"] = notice.line;
+    setUnlessZero(object, "line", notice.line);
     if (notice.source)
         object["source"] = frameJson(*notice.source);
-    if (notice.runsAgo > 0)
-        object["runs_ago"] = notice.runsAgo;
+    setUnlessZero(object, "runs_ago", notice.runsAgo);
     return object;
 }
 

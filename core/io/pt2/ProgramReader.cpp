@@ -102,7 +102,8 @@ private:
         for (const JsonItem input : m_json["inputs"]) {
             const JsonItem spec = index < specs.size() ? specs[index] : JsonItem();
             ++index;
-            std::vector<ValueGraph::Result> results = resultsOf(input);
+            std::vector<ValueGraph::Result> results;
+            collectResults(input.first().key(), input.first(), results);
             if (results.empty()) { // a constant
                 const std::string_view name = spec["name"] ? spec["name"].string() : "constant";
                 const Argument value = argument(input);
@@ -177,13 +178,6 @@ private:
         while (m_metadata.contains(name) || m_builder.graph().find(name).valid())
             name = concat(base, "_", std::to_string(++m_suffixes[base]));
         return name;
-    }
-
-    std::vector<ValueGraph::Result> resultsOf(JsonItem argument)
-    {
-        std::vector<ValueGraph::Result> results;
-        collectResults(argument.first().key(), argument.first(), results);
-        return results;
     }
 
     void collectResults(std::string_view kind, JsonItem json, std::vector<ValueGraph::Result>& results)

@@ -6,6 +6,14 @@
 
 namespace fxlens {
 
+std::optional<Frame> parsePlace(std::string_view place)
+{
+    const auto line = toInteger(afterLast(place, ':'));
+    if (!line || *line < 0 || !contains(place, ":"))
+        return std::nullopt;
+    return Frame{.file = std::string(place.substr(0, place.rfind(':'))), .line = *line};
+}
+
 std::optional<Frame> parseFrameLine(std::string_view line)
 {
     constexpr std::string_view FileMark = "File \"";

@@ -4,6 +4,9 @@
 
 namespace fxlens {
 
+/// Reads `model.py:12`.
+[[nodiscard]] std::optional<Frame> parsePlace(std::string_view place);
+
 /// Reads `File "model.py", line 12, in forward`, wherever it stands in the line.
 [[nodiscard]] std::optional<Frame> parseFrameLine(std::string_view line);
 

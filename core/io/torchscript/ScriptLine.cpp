@@ -251,13 +251,4 @@ std::string moduleOfScope(std::string_view scope)
     return modulePathOf(names);
 }
 
-std::vector<Frame> stackOfPlace(std::string_view place)
-{
-    place = place.substr(0, place.rfind(':'));
-    const auto line = toInteger(afterLast(place, ':'));
-    if (!line || *line < 0 || !contains(place, ":"))
-        return {};
-    return {{.file = std::string(place.substr(0, place.rfind(':'))), .line = *line}};
-}
-
 } // namespace fxlens::script

@@ -34,7 +34,5 @@ std::vector<std::string_view> takeUses(std::string_view& text);
 /// Appends the node's attributes to its keyword arguments. A constant's `value` gets the type of its result.
 void addAttributes(const NodeLine& line, GraphBuilder& builder, std::vector<Argument>& kwargs);
 [[nodiscard]] std::string moduleOfScope(std::string_view scope);
-/// `file.py:12:8`. Empty if the comment names no place.
-[[nodiscard]] std::vector<Frame> stackOfPlace(std::string_view place);
 
 } // namespace fxlens::script

@@ -5,6 +5,7 @@
 #include "core/graph/Limits.h"
 #include "core/io/text/Brackets.h"
 #include "core/io/text/CutOff.h"
+#include "core/io/text/Traceback.h"
 #include "core/io/torchscript/ScriptDiff.h"
 #include "core/io/torchscript/ScriptLine.h"
 
@@ -248,7 +249,8 @@ private:
         const NodeId node = graph.addNode(name, Op::CallFunction, target, parts.results, line);
         builder.setArguments(node, args, kwargs);
         builder.setModule(node, script::moduleOfScope(parts.scope));
-        builder.setStack(node, builder.intern(script::stackOfPlace(parts.place)));
+        if (const auto frame = parsePlace(parts.place.substr(0, parts.place.rfind(':')))) // `file.py:12:8`
+            builder.setStack(node, builder.intern(std::vector{*frame}));
     }
 
     void blocks(ValueGraph& graph, std::string_view owner, std::vector<Argument>& kwargs,

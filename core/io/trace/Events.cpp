@@ -39,13 +39,9 @@ std::vector<std::string_view> linesOfEvent(const LineCursor& cursor)
 }
 
 /// `model.py:12`, up to any quote that follows.
-std::optional<Frame> parsePlace(std::string_view place)
+std::optional<Frame> placeBeforeQuote(std::string_view text)
 {
-    place = place.substr(0, place.find("', "));
-    const auto line = toInteger(afterLast(place, ':'));
-    if (!line || *line < 0 || !contains(place, ":"))
-        return std::nullopt;
-    return Frame{.file = std::string(place.substr(0, place.rfind(':'))), .line = *line};
+    return parsePlace(text.substr(0, text.find("', ")));
 }
 
 /// The innermost frame of the user's stack, which comes before Dynamo's own.
@@ -138,14 +134,15 @@ Notice readEvent(const LineCursor& cursor, const Compilation& compilation)
     if (consume(first, RecompileMark)) { // NAME in FILE:LINE
         Notice notice = recompileNotice(compilation, guardFailures(lines), cursor.number());
         const std::size_t in = first.find(" in ");
-        if ((notice.source = in == npos ? std::nullopt : parsePlace(first.substr(in + 4))))
+        if ((notice.source = in == npos ? std::nullopt : placeBeforeQuote(first.substr(in + 4))))
             notice.source->function = first.substr(0, in);
         return notice;
     }
     constexpr std::string_view PlaceMark = " in user code at ";
     const std::size_t place = first.find(PlaceMark);
     Notice notice = graphBreakNotice(compilation, breakReason(lines), cursor.number());
-    notice.source = userFrame(lines, place == npos ? std::nullopt : parsePlace(first.substr(place + PlaceMark.size())));
+    notice.source =
+        userFrame(lines, place == npos ? std::nullopt : placeBeforeQuote(first.substr(place + PlaceMark.size())));
     return notice;
 }
 
