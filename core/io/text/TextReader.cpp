@@ -6,7 +6,6 @@
 #include "core/io/fx/FxReader.h"
 #include "core/io/json/JsonReader.h"
 #include "core/io/json/JsonTwins.h"
-#include "core/io/onnx/OnnxText.h"
 #include "core/io/text/Unwrap.h"
 #include "core/io/torchscript/ScriptReader.h"
 #include "core/io/trace/TraceReader.h"
@@ -143,7 +142,13 @@ bool tellsOfCompiler(const std::vector<Notice>& notices)
         throw NoGraph("this TORCH_TRACE log holds no graph: it ends before torch.compile had traced one");
     if (trimmed(text).empty())
         throw NoGraph("it is empty");
-    refusePrintedOnnx(text);
+    // As protobuf, `onnx.printer`, `printable_graph` or PyTorch's exporter prints it.
+    for (const std::string_view mark : {"ir_version:", "ir_version=", "op_type: \"", "\"opType\":", "[FLOAT, ",
+                                        "[FLOAT16, ", "[INT64, ", ") => (float", "\"<FLOAT,"}) {
+        if (containsInLongText(text, mark))
+            throw NoGraph("it is an ONNX model printed as text, which fxlens does not read; open the .onnx file, or "
+                          "write one with onnx.save(model, \"model.onnx\")");
+    }
     if (trimmed(text).starts_with('{'))
         throw NoGraph(R"(this JSON is not a graph file, which has "format": "fxlens-graph")", 1);
     if (nearMiss)

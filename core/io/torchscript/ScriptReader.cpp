@@ -6,8 +6,9 @@
 #include "core/io/text/Brackets.h"
 #include "core/io/text/CutOff.h"
 #include "core/io/text/Traceback.h"
-#include "core/io/torchscript/ScriptDiff.h"
 #include "core/io/torchscript/ScriptLine.h"
+
+#include <array>
 
 namespace fxlens {
 namespace {
@@ -309,6 +310,45 @@ void setMarginOfRows(LineCursor& cursor, std::size_t column)
         cursor.setMargin(column);
 }
 
+/// If the graph whose header is at `column` of the cursor's line is a diff of two, as in the error of
+/// `torch.jit.trace`, takes it. The first stream has the common lines and those marked `-`, the second the common ones
+/// and those marked `+`.
+std::optional<std::array<LogStream, 2>> takeDiff(LineCursor& cursor, std::size_t column)
+{
+    const std::string_view before = cursor.text().substr(0, column);
+    const std::size_t last = before.find_last_not_of(" \t");
+    const bool headerMarked = last != std::string_view::npos && (before[last] == '-' || before[last] == '+');
+    LineCursor ahead = cursor;
+    ahead.setMargin(headerMarked ? last : column);
+
+    std::array<LogStream, 2> sides;
+    bool differ = false;
+    for (; !ahead.atEnd(); ahead.advance()) {
+        std::string_view text = trimmed(ahead.text());
+        if (text.starts_with('?')) // ndiff points at the characters that changed
+            continue;
+        const bool minus = !text.starts_with("->") && consume(text, "-");
+        const bool plus = !minus && consume(text, "+");
+        text = trimmed(text);
+        const bool first = (!plus && sides[0].lines.empty()) || (!minus && sides[1].lines.empty());
+        if (first ? !text.starts_with("graph(")
+                  : !isRow(text) && !text.starts_with("with ") && !script::isElision(text))
+            break;
+        differ = differ || minus || plus;
+        for (const std::size_t side : {0, 1}) {
+            if (side == 0 ? plus : minus)
+                continue;
+            sides[side].lines.push_back(
+                {text.data(), static_cast<std::uint32_t>(text.size()), static_cast<std::uint32_t>(ahead.number())});
+            sides[side].endsMidLine = ahead.mayBeCut();
+        }
+    }
+    if (!differ || sides[0].lines.empty() || sides[1].lines.empty())
+        return std::nullopt;
+    cursor.seek(ahead.position());
+    return sides;
+}
+
 Document readOne(LineCursor& cursor, std::string_view name, bool hasHeader = true)
 {
     Document document;
@@ -362,7 +402,7 @@ Document readScriptGraph(LineCursor& cursor)
                     "torch 1.1 and later",
                     cursor.number());
     const std::size_t column = cursor.text().find(Header);
-    const auto sides = script::takeDiff(cursor, column);
+    const auto sides = takeDiff(cursor, column);
     if (!sides) {
         setMarginOfRows(cursor, column);
         return readOne(cursor, "graph");
