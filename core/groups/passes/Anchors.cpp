@@ -1,4 +1,4 @@
-#include "core/groups/passes/Anchors.h"
+#include "core/groups/passes/Passes.h"
 
 #include "core/base/Text.h"
 

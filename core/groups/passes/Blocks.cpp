@@ -1,6 +1,6 @@
 #include "core/base/Error.h"
 #include "core/base/Text.h"
-#include "core/groups/passes/LiveValues.h"
+#include "core/groups/passes/Draft.h"
 #include "core/groups/passes/Passes.h"
 #include "core/groups/passes/Repeats.h"
 

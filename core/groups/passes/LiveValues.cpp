@@ -1,4 +1,4 @@
-#include "core/groups/passes/LiveValues.h"
+#include "core/groups/passes/Draft.h"
 
 #include <algorithm>
 

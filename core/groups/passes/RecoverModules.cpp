@@ -1,6 +1,5 @@
 #include "core/base/Error.h"
 #include "core/base/Text.h"
-#include "core/groups/passes/Anchors.h"
 #include "core/groups/passes/Passes.h"
 
 #include <algorithm>

@@ -1,4 +1,4 @@
-#include "core/io/dot/DotHeader.h"
+#include "core/io/dot/DotReader.h"
 
 #include "core/base/Text.h"
 

@@ -1,9 +1,8 @@
 #include "core/layout/engine/DotEngine.h"
 
 #include "core/layout/engine/graphviz/ChildProcess.h"
-#include "core/layout/engine/graphviz/DiagramAsDot.h"
-#include "core/layout/engine/graphviz/DrawingFromDot.h"
-#include "core/layout/engine/layered/BackArcs.h"
+#include "core/layout/engine/graphviz/DotText.h"
+#include "core/layout/engine/layered/Phases.h"
 
 namespace fxlens {
 namespace {

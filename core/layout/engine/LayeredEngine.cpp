@@ -32,8 +32,8 @@
 #include "core/layout/engine/LayeredEngine.h"
 
 #include "core/base/Error.h"
-#include "core/layout/engine/layered/Parts.h"
 #include "core/layout/engine/layered/Pen.h"
+#include "core/layout/engine/layered/Phases.h"
 #include "core/layout/engine/layered/Spacing.h"
 
 #include <algorithm>

@@ -5,7 +5,7 @@
 #include "core/layout/engine/DotEngine.h"
 #include "core/layout/engine/LayeredEngine.h"
 #include "core/layout/view/BoxText.h"
-#include "core/layout/view/Stubs.h"
+#include "core/layout/view/FoldedView.h"
 
 #include <cmath>
 

@@ -1,4 +1,4 @@
-#include "core/layout/view/Stubs.h"
+#include "core/layout/view/FoldedView.h"
 
 #include <algorithm>
 

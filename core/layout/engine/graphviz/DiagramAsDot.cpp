@@ -1,4 +1,4 @@
-#include "core/layout/engine/graphviz/DiagramAsDot.h"
+#include "core/layout/engine/graphviz/DotText.h"
 
 #include "core/base/DotWriter.h"
 #include "core/base/Text.h"

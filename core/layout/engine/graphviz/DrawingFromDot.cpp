@@ -1,4 +1,4 @@
-#include "core/layout/engine/graphviz/DrawingFromDot.h"
+#include "core/layout/engine/graphviz/DotText.h"
 
 #include "core/base/Error.h"
 

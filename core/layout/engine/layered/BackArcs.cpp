@@ -1,4 +1,4 @@
-#include "core/layout/engine/layered/BackArcs.h"
+#include "core/layout/engine/layered/Phases.h"
 
 #include <algorithm>
 

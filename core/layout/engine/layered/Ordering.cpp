@@ -1,9 +1,7 @@
-#include "core/layout/engine/layered/Ordering.h"
+#include "core/layout/engine/layered/Phases.h"
 
 #include "core/base/Error.h"
-#include "core/layout/engine/layered/Sifting.h"
 #include "core/layout/engine/layered/Tally.h"
-#include "core/layout/engine/layered/Twigs.h"
 
 #include <algorithm>
 #include <array>

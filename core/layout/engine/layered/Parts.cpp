@@ -1,11 +1,6 @@
-#include "core/layout/engine/layered/Parts.h"
+#include "core/layout/engine/layered/Phases.h"
 
 #include "core/base/Error.h"
-#include "core/layout/engine/layered/BackArcs.h"
-#include "core/layout/engine/layered/Ordering.h"
-#include "core/layout/engine/layered/Placement.h"
-#include "core/layout/engine/layered/Ranking.h"
-#include "core/layout/engine/layered/Routing.h"
 #include "core/layout/engine/layered/Spacing.h"
 
 #include <algorithm>

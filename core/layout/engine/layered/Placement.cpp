@@ -1,7 +1,6 @@
-#include "core/layout/engine/layered/Placement.h"
+#include "core/layout/engine/layered/Phases.h"
 
 #include "core/base/Error.h"
-#include "core/layout/engine/layered/Alignment.h"
 #include "core/layout/engine/layered/Spacing.h"
 
 #include <algorithm>

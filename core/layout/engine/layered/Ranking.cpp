@@ -1,4 +1,4 @@
-#include "core/layout/engine/layered/Ranking.h"
+#include "core/layout/engine/layered/Phases.h"
 
 #include "core/base/Error.h"
 

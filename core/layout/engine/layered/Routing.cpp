@@ -1,4 +1,4 @@
-#include "core/layout/engine/layered/Routing.h"
+#include "core/layout/engine/layered/Phases.h"
 
 #include "core/base/Error.h"
 #include "core/layout/engine/layered/Pen.h"

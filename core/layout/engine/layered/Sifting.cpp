@@ -1,4 +1,4 @@
-#include "core/layout/engine/layered/Sifting.h"
+#include "core/layout/engine/layered/Phases.h"
 
 #include "core/base/Error.h"
 

@@ -1,4 +1,4 @@
-#include "core/layout/engine/layered/Twigs.h"
+#include "core/layout/engine/layered/Phases.h"
 
 #include <algorithm>
 

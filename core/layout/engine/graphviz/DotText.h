@@ -10,4 +10,9 @@ namespace fxlens::dot {
 /// generated names only. Box 3 has the attribute `id=b3`, and link 5 `id=l5`.
 [[nodiscard]] std::string describe(const Diagram& diagram, const Column<LinkId, bool>& reversed);
 
+/// Reads what `dot -Tdot` made of `describe(diagram, reversed)`. Throws `Error` if a box is missing from it.
+/// A link for which `dot` found no route becomes a straight line.
+[[nodiscard]] Drawing readDrawing(std::string_view output, const Diagram& diagram,
+                                  const Column<LinkId, bool>& reversed);
+
 } // namespace fxlens::dot
