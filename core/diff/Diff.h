@@ -1,7 +1,9 @@
 #pragma once
 
 #include "core/diff/Aspect.h"
-#include "core/diff/Match.h"
+#include "core/graph/Graph.h"
+
+#include <stop_token>
 
 namespace fxlens {
 
@@ -43,5 +45,12 @@ struct Diff {
 /// nodes that were added or removed. A `getitem` or `get_attr` that the other format does without has no partner, and
 /// is neither added nor removed. Near-linear. Throws Cancelled when stopped.
 [[nodiscard]] Diff diffGraphs(const Graph& a, const Graph& b, const std::stop_token& stop = {});
+
+/// For each node of `a`, the node of `b` that stands for it, or an invalid id. No node of `b` occurs twice.
+///
+/// Nodes are matched by wiring, operator, arguments, results, module and source, and not by name. Of two matchings, the
+/// one that needs fewer edits to turn `a` into `b` is preferred, but the fewest are not guaranteed. Near-linear and
+/// deterministic, on cyclic graphs too. Throws Cancelled when stopped.
+[[nodiscard]] Column<NodeId, NodeId> matchNodes(const Graph& a, const Graph& b, const std::stop_token& stop = {});
 
 } // namespace fxlens

@@ -4,7 +4,7 @@
 // 2. Two first matchings are grown along the edges (Growth). One starts from the order of the files (Alignment), which
 //    tells equal layers apart. The other starts from nodes that are one of a kind, and survives any reordering.
 // 3. Each is improved by trying other partners around the edits (Refinement), and the cheaper one wins (Pairing).
-#include "core/diff/Match.h"
+#include "core/diff/Diff.h"
 
 #include "core/diff/matching/Passes.h"
 

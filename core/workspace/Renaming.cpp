@@ -2,8 +2,8 @@
 
 #include "core/base/Error.h"
 #include "core/base/Text.h"
+#include "core/diff/Diff.h"
 #include "core/diff/Fingerprint.h"
-#include "core/diff/Match.h"
 #include "core/settings/AnnotationEdits.h"
 #include "core/settings/FieldTable.h"
 #include "core/settings/StaleEdits.h"

@@ -11,6 +11,11 @@ void findPhases(Draft& draft);
 /// Sets each node's module from the file's paths. Returns false if the file has none.
 bool readModules(Draft& draft);
 
+/// The first step of recoverModules.
+/// For each place in the program's order, the module that a node is known to lie in, or an invalid id.
+/// Known are the nodes that call a module or use its parameters, and those around them that do the same layer's work.
+[[nodiscard]] std::vector<ModuleId> findAnchors(Draft& draft, Position end);
+
 /// Sets each node's module from the names of parameters and called modules, source lines and the flow of data.
 void recoverModules(Draft& draft);
 
@@ -42,9 +47,5 @@ void splitHugeGroups(Draft& draft);
 
 /// Numbers the groups, gives them unique paths and attaches the chips.
 [[nodiscard]] GroupTree finish(Draft& draft);
-
-/// For each place in the program's order, the module that a node is known to lie in, or an invalid id.
-/// Known are the nodes that call a module or use its parameters, and those around them that do the same layer's work.
-[[nodiscard]] std::vector<ModuleId> findAnchors(Draft& draft, Position end);
 
 } // namespace fxlens::grouping

@@ -62,7 +62,6 @@ private:
 
     /// How the latest numbered child of a module ended.
     struct Ending {
-        ModuleId module;
         Position begin = 0;
         Position end = 0;
     };
@@ -76,7 +75,7 @@ private:
             const Position end = tailEnd(module, gap);
             std::fill(m_labels.begin() + gap.begin, m_labels.begin() + end, module);
             if (numberOf(m_modules[module]))
-                m_lastChildren[m_modules[module].parent] = {module, gap.begin, end};
+                m_lastChildren[m_modules[module].parent] = {gap.begin, end};
             gap.begin = end;
         }
         std::fill(m_labels.begin() + gap.begin, m_labels.begin() + gap.end, gap.common);
@@ -144,7 +143,7 @@ private:
     {
         const Ending& sibling = m_lastChildren[m_modules[module].parent];
         const Position length = sibling.end - sibling.begin;
-        if (!sibling.module.valid() || length == 0 || length > reach - begin)
+        if (length == 0 || length > reach - begin)
             return std::nullopt;
         for (Position offset = 0; offset < length; ++offset) {
             if (kindAt(begin + offset) != kindAt(sibling.begin + offset))
