@@ -63,9 +63,8 @@ std::size_t counterpartOf(const Document& document, std::size_t index, const Doc
     const GraphInfo& wanted = document.graphs[index].info;
     const std::optional<std::int64_t> wantedRank = rank ? rank : wanted.rank;
     const std::size_t run = &other == &document ? wanted.runsAgo : 0;
-    const bool hasRank = std::any_of(other.graphs.begin(), other.graphs.end(), [&](const Graph& graph) {
-        return graph.info.rank == wantedRank && graph.info.standsIn(run);
-    });
+    const bool hasRank = std::ranges::any_of(
+        other.graphs, [&](const Graph& graph) { return graph.info.rank == wantedRank && graph.info.standsIn(run); });
     if (rank && !hasRank)
         throw Error(concat("no graph is on rank ", std::to_string(*rank), "; `fxlens info` lists the graphs"));
 

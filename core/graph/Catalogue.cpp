@@ -61,8 +61,7 @@ struct Tables {
 
 bool consumeAny(std::string_view& text, const std::vector<std::string>& prefixes)
 {
-    return std::any_of(prefixes.begin(), prefixes.end(),
-                       [&](const std::string& prefix) { return consume(text, prefix); });
+    return std::ranges::any_of(prefixes, [&](const std::string& prefix) { return consume(text, prefix); });
 }
 
 /// Tables print a function as its repr: `<built-in function add>`, `<function pad at 0x7f…>`.

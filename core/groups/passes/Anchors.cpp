@@ -110,9 +110,8 @@ private:
         const Frame* frame = sourceAt(at);
         if (!frame)
             return false;
-        const auto inputs = m_graph.inputs(m_draft.order[at]);
         return contains(frame->file, "torch/nn/modules/") ||
-               std::any_of(inputs.begin(), inputs.end(), [&](NodeId input) {
+               std::ranges::any_of(m_graph.inputs(m_draft.order[at]), [&](NodeId input) {
                    const std::string_view path = m_draft.facts.paths()[input];
                    return !path.empty() && contains(frame->code, concat("self.", afterLast(path, '.')));
                });
@@ -145,8 +144,7 @@ private:
 
     [[nodiscard]] bool usesOnly(Position at, ModuleId module) const
     {
-        const auto inputs = m_graph.inputs(m_draft.order[at]);
-        return std::all_of(inputs.begin(), inputs.end(), [&](NodeId input) {
+        return std::ranges::all_of(m_graph.inputs(m_draft.order[at]), [&](NodeId input) {
             const Position from = m_draft.positions[input];
             return from < at && m_anchors[from] == module;
         });
@@ -170,9 +168,8 @@ private:
     [[nodiscard]] bool isUsedAfter(Position at, Position last) const
     {
         const NodeId node = m_draft.order[at];
-        const auto users = m_graph.users(node);
         return !m_draft.facts.operation(node).has(Trait::Converts) &&
-               std::any_of(users.begin(), users.end(), [&](NodeId user) {
+               std::ranges::any_of(m_graph.users(node), [&](NodeId user) {
                    return m_draft.positions[user] > last && m_draft.positions[user] < m_anchors.size();
                });
     }

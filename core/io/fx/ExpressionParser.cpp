@@ -48,8 +48,7 @@ bool ExpressionParser::holdsNode(Argument argument) const
 {
     if (argument.is(Kind::Node))
         return true;
-    const auto items = m_builder.graph().items(argument);
-    return std::any_of(items.begin(), items.end(), [this](Argument item) { return holdsNode(item); });
+    return std::ranges::any_of(m_builder.graph().items(argument), [this](Argument item) { return holdsNode(item); });
 }
 
 Argument ExpressionParser::textSince(const Token& first)
@@ -218,7 +217,7 @@ Argument ExpressionParser::constructed(const Token& first, std::string_view name
     for (std::size_t at = 1; at < call.kwargs.size(); at += 2)
         fields.push_back(call.kwargs[at]);
     const bool onNode = m_builder.graph().find(first.text).valid() && first.text != name;
-    if (!onNode && std::none_of(fields.begin(), fields.end(), [this](Argument field) { return holdsNode(field); }))
+    if (!onNode && std::ranges::none_of(fields, [this](Argument field) { return holdsNode(field); }))
         return name == "device" || name == "torch.device" ? device(fields) : textSince(first);
 
     // What is left is a named tuple of nodes. Its class is a global with no dots, or one of PyTorch's.

@@ -247,9 +247,8 @@ std::string opened(const Json& object)
 void writeGraphFile(const Document& document, const std::function<void(std::string_view)>& write)
 {
     const auto& graphs = document.graphs;
-    const bool oneProducer = std::all_of(graphs.begin(), graphs.end(), [&](const Graph& graph) {
-        return graph.info.producer == graphs[0].info.producer;
-    });
+    const bool oneProducer =
+        std::ranges::all_of(graphs, [&](const Graph& graph) { return graph.info.producer == graphs[0].info.producer; });
     Json header = {{"format", "fxlens-graph"}, {"version", GraphFileVersion}};
     if (oneProducer && !graphs.empty())
         setUnlessEmpty(header, "producer", graphs[0].info.producer);

@@ -66,8 +66,8 @@ std::vector<Source> sourcesOf(const Document& document)
     std::set<std::pair<std::set<std::int64_t>, std::int64_t>> processes;
     for (Source& source : sources) {
         const GraphInfo& first = *source.graphs.front();
-        const bool hasDynamo = std::any_of(source.graphs.begin(), source.graphs.end(),
-                                           [](const GraphInfo* info) { return info->stage == "dynamo"; });
+        const bool hasDynamo =
+            std::ranges::any_of(source.graphs, [](const GraphInfo* info) { return info->stage == "dynamo"; });
         if (first.started && !hasDynamo) { // of a process that compiles for another
             source.graphs.clear();
         } else if (first.started && source.ranks.size() <= 1) {
@@ -105,8 +105,7 @@ std::vector<Run> runsOfRanks(const Run& traces)
     for (const Source* trace : traces)
         byRank[*trace->ranks.begin()].push_back(trace);
     std::vector<Run> runs(byRank.empty() ? 0 : byRank.begin()->second.size());
-    if (std::all_of(byRank.begin(), byRank.end(),
-                    [&](const auto& each) { return each.second.size() == runs.size(); })) {
+    if (std::ranges::all_of(byRank, [&](const auto& each) { return each.second.size() == runs.size(); })) {
         for (const auto& [rank, own] : byRank) {
             for (std::size_t run = 0; run < runs.size(); ++run)
                 runs[run].push_back(own[run]);
@@ -304,7 +303,7 @@ void markAbandonedAttempts(std::span<Graph> graphs)
             continue;
         // What was split or lowered is past its last restart. The same id comes again after torch.compiler.reset().
         const std::span<Graph> attempt = graphs.subspan(first, index - first);
-        const bool ended = std::any_of(attempt.begin(), attempt.end(), [](const Graph& graph) {
+        const bool ended = std::ranges::any_of(attempt, [](const Graph& graph) {
             return graph.info.stage == "backward" || graph.info.stage == "post-grad";
         });
         for (Graph& graph : attempt)

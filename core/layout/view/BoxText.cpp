@@ -113,8 +113,7 @@ BoxText bundleText(const GraphModel& model, const Bundle& bundle)
 /// A width in average characters. From U+3000 on, most are twice as wide.
 double columns(std::string_view text)
 {
-    const auto wide =
-        std::count_if(text.begin(), text.end(), [](char c) { return static_cast<unsigned char>(c) >= 0xE3; });
+    const auto wide = std::ranges::count_if(text, [](char c) { return static_cast<unsigned char>(c) >= 0xE3; });
     return static_cast<double>(characterCount(text)) + static_cast<double>(wide);
 }
 
