@@ -1,7 +1,9 @@
 #pragma once
 
+#include "core/base/Error.h"
 #include "core/workspace/OutputFile.h"
 
+#include <algorithm>
 #include <list>
 
 namespace fxlens {
@@ -14,16 +16,15 @@ public:
     template <typename Contents>
     void add(const Destination& destination, const Contents& contents)
     {
-        checkIsNew(destination.path);
+        if (std::ranges::count(m_files, realPathOf(destination.path), &OutputFile::target) > 0)
+            throw Error("two outputs have this name; choose another for one", 0, destination.path);
         m_files.emplace_back(destination, contents);
     }
 
     [[nodiscard]] bool empty() const { return m_files.empty(); }
-    void commit();
+    void commit() { std::ranges::for_each(m_files, &OutputFile::commit); }
 
 private:
-    void checkIsNew(const std::string& path) const;
-
     std::list<OutputFile> m_files;
 };
 

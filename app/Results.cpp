@@ -14,8 +14,7 @@ Json findingJson(std::string_view code, Severity severity, std::string_view mess
     Json finding = {
         {"code", code}, {"severity", severityName(severity)}, {"message", message}, {"nodes", std::move(nodes)}};
     if (source)
-        finding["source"] = {
-            {"file", source->file}, {"line", source->line > 0 ? Json(source->line) : Json()}, {"code", source->code}};
+        finding["source"] = sourceJson(source);
     return finding;
 }
 

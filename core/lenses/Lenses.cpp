@@ -19,11 +19,8 @@ std::span<const Lens> allLenses()
 
 const Lens* findLens(std::string_view id)
 {
-    for (const Lens& lens : allLenses()) {
-        if (lens.id == id)
-            return &lens;
-    }
-    return nullptr;
+    const auto found = std::ranges::find(allLenses(), id, &Lens::id);
+    return found == allLenses().end() ? nullptr : &*found;
 }
 
 } // namespace fxlens

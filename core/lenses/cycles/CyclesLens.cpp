@@ -171,16 +171,16 @@ Report runCyclesLens(const LensInput& input)
 
     const EdgeList edges = allEdges(input);
     result->components = findComponents(input, edges);
-    for (const CyclicComponent& component : result->components)
+    throwIfStopped(input.stop);
+    for (const CyclicComponent& component : result->components) {
         report.backEdges.push_back(component.cut());
+        report.findings.push_back({"cycle", Severity::Error, describe(graph, component), component.cycle});
+    }
     if (!result->components.empty()) {
         report.toShow = {report.backEdges[0].from, report.backEdges[0].to};
         report.summary = counted(result->components.size(), "cycle");
         report.marks = marksFor(graph, result->components);
     }
-    throwIfStopped(input.stop);
-    for (const CyclicComponent& component : result->components)
-        report.findings.push_back({"cycle", Severity::Error, describe(graph, component), component.cycle});
 
     if (std::vector<NodeId> nodes = mergedNodes(input.settings, input.document, input.graphIndex); !nodes.empty()) {
         const MergeTrial& trial = result->merge.emplace(tryMerge(graph, edges, std::move(nodes)));

@@ -3,6 +3,7 @@
 #include "core/base/Error.h"
 #include "core/graph/Nested.h"
 #include "core/lenses/fusion/Planner.h"
+#include "core/lenses/report/OrNull.h"
 #include "core/torch/ops/DeviceMap.h"
 
 #include <algorithm>
@@ -15,11 +16,6 @@ using namespace fusion;
 
 /// Every lens runs on every graph that is opened, so a larger one waits until the user sets something.
 constexpr std::size_t MostNodesUnasked = 100'000;
-
-Switches switchesOfPreset(const FusionSettings& settings, std::string_view preset)
-{
-    return Switches(withPreset(settings, preset));
-}
 
 /// For each node, a number that is equal in two plans if the node's fused kernels have the same nodes in both.
 Column<NodeId, std::uint64_t> companyOf(const Plan& plan)
@@ -102,18 +98,12 @@ void predict(const Planner& planner, FusionResult& result)
     result.unfused = planner.costs.unfusedTotals();
     if (settings.comparedPreset.empty())
         return;
-    Switches compared = switchesOfPreset(settings, settings.comparedPreset);
+    Switches compared(withPreset(settings, settings.comparedPreset));
     if (namesNoDevice(planner, switches)) { // both plans are for the device that the first assumes
         const bool onCpu = result.preset == InductorPreset || switches[JitSwitch::FuseOnCpu];
         compared.device = onCpu ? DeviceChoice::Cpu : DeviceChoice::Cuda;
     }
     result.differing = differingNodes(*result.plan, planner.predict(compared));
-}
-
-Json bytesJson(const Totals& totals)
-{
-    const auto bytes = totals.exactBytes();
-    return bytes ? Json(*bytes) : Json();
 }
 
 } // namespace
@@ -124,7 +114,7 @@ Json comparisonJson(std::span<const FuserRow> rows)
     for (const FuserRow& row : rows) {
         list.push_back({{"preset", row.preset.empty() ? Json() : Json(row.preset)},
                         {"kernel_count", row.totals.launches},
-                        {"kernel_bytes", bytesJson(row.totals)},
+                        {"kernel_bytes", orNull(row.totals.exactBytes())},
                         {"assumed_device", row.assumedDevice.empty() ? Json() : Json(row.assumedDevice)},
                         {"problem", row.problem.empty() ? Json() : Json(row.problem)}});
     }
@@ -176,7 +166,7 @@ std::vector<FuserRow> compareFusers(const LensInput& input)
     if (!planner.facts.hasKnownOperators || planner.realPlan())
         return {};
     FusionSettings settings = input.settings.fusion;
-    const Switches kept = switchesOfPreset(settings, "");
+    const Switches kept(withPreset(settings, ""));
     std::string_view assumed;
     if (namesNoDevice(planner, kept)) {
         assumed = kept[JitSwitch::FuseOnCpu] ? "cpu" : "cuda";
@@ -184,7 +174,7 @@ std::vector<FuserRow> compareFusers(const LensInput& input)
     }
     std::vector<FuserRow> rows{{.totals = planner.costs.unfusedTotals()}};
     for (const Preset& preset : presets()) {
-        const Plan plan = planner.predict(switchesOfPreset(settings, preset.name));
+        const Plan plan = planner.predict(Switches(withPreset(settings, preset.name)));
         const auto problem = std::ranges::find(plan.remarks, Severity::Warning, &Remark::severity);
         rows.push_back({preset.name, plan.totals(), problem == plan.remarks.end() ? "" : problem->message, assumed});
     }
@@ -233,9 +223,9 @@ void FusionResult::writeJson(const Graph& graph, Json& object) const
     object["predicted"] = plan ? Json(!plan->isReal) : Json();
     object["groups"] = std::move(groups);
     object["kernel_count"] = plan ? Json(totals.launches) : Json();
-    object["kernel_bytes"] = plan ? bytesJson(totals) : Json();
+    object["kernel_bytes"] = plan ? orNull(totals.exactBytes()) : Json();
     object["unfused_kernel_count"] = unfused ? Json(unfused->launches) : Json();
-    object["unfused_kernel_bytes"] = unfused ? bytesJson(*unfused) : Json();
+    object["unfused_kernel_bytes"] = unfused ? orNull(unfused->exactBytes()) : Json();
     object["reasons"] = std::move(reasons);
     object["differing"] = namesJson(graph, differing);
     object["fusion_notes"] = std::move(notes);

@@ -87,23 +87,19 @@ void findPeaks(const Model& model, compute::Engine& engine, MemoryResult& result
 }
 
 /// A total of figures that may be unknown. It is unknown itself if they are, and all others are zero.
-class Total
-{
-public:
+struct Total {
+    double known = 0;
+    std::size_t unknownCount = 0;
+
     void add(std::optional<double> figure)
     {
-        m_sum += figure.value_or(0);
-        m_unknownCount += !figure;
+        known += figure.value_or(0);
+        unknownCount += !figure;
     }
     [[nodiscard]] std::optional<double> sum() const
     {
-        return m_unknownCount > 0 && m_sum == 0 ? std::nullopt : std::optional(m_sum);
+        return unknownCount > 0 && known == 0 ? std::nullopt : std::optional(known);
     }
-    [[nodiscard]] std::size_t unknownCount() const { return m_unknownCount; }
-
-private:
-    double m_sum = 0;
-    std::size_t m_unknownCount = 0;
 };
 
 void findCosts(const Model& model, const TermValues& terms, MemoryResult& result)
@@ -131,7 +127,7 @@ void findCosts(const Model& model, const TermValues& terms, MemoryResult& result
         result.unknownSizes += !cost.allocated || work.hidesTensors;
     }
     result.flops = flops.sum();
-    result.unknownFlops = flops.unknownCount();
+    result.unknownFlops = flops.unknownCount;
     result.bytesMoved = moved.sum();
 }
 

@@ -9,9 +9,11 @@
 namespace fxlens::memory {
 namespace {
 
-std::string bytesText(std::int64_t bytes)
+std::optional<double> amountOf(const NodeCost& cost, Measure measure)
 {
-    return formatBytes(static_cast<double>(bytes));
+    if (measure == Measure::Memory)
+        return cost.allocated;
+    return measure == Measure::Flops ? cost.flops : cost.bytesMoved;
 }
 
 Tally tallyOf(const MemoryResult& result, Measure measure)
@@ -21,11 +23,7 @@ Tally tallyOf(const MemoryResult& result, Measure measure)
                         : measure == Measure::Flops ? ""
                                                     : "moved"};
     for (const NodeId node : result.costs.ids()) {
-        const NodeCost& cost = result.costs[node];
-        const double amount = measure == Measure::Memory  ? static_cast<double>(cost.allocated.value_or(0))
-                              : measure == Measure::Flops ? cost.flops.value_or(0)
-                                                          : cost.bytesMoved.value_or(0);
-        if (amount > 0)
+        if (const double amount = amountOf(result.costs[node], measure).value_or(0); amount > 0)
             tally.amounts.emplace_back(node, amount);
     }
     return tally;
@@ -57,9 +55,7 @@ void addHeatMap(const MemoryResult& result, Measure measure, Marks& marks)
 
     const auto unknown = static_cast<std::uint8_t>(marks.legend.size());
     for (const NodeId node : result.costs.ids()) {
-        const NodeCost& cost = result.costs[node];
-        if (measure == Measure::Memory ? cost.allocated.has_value()
-                                       : (flops ? cost.flops : cost.bytesMoved).has_value())
+        if (amountOf(result.costs[node], measure))
             continue;
         marks.categories[node] = unknown;
         if (marks.legend.size() == unknown)
@@ -88,13 +84,13 @@ Marks marksFor(const MemoryResult& result, Measure measure)
     else
         addHeatMap(result, measure, marks);
     if (result.peakBytes)
-        marks.badges.push_back({result.peakNode, "peak " + bytesText(*result.peakBytes), Hue::Red});
+        marks.badges.push_back({result.peakNode, "peak " + formatBytes(*result.peakBytes), Hue::Red});
     return marks;
 }
 
 Finding doesNotFit(const MemoryResult& result)
 {
-    const std::string room = concat(bytesText(*result.gpu->capacity), " of ", result.gpu->name, ".");
+    const std::string room = concat(formatBytes(*result.gpu->capacity), " of ", result.gpu->name, ".");
     if (result.gpuBytes <= result.gpu->capacity)
         return {"does-not-fit", Severity::Warning, "A tensor is too large to count, and far past the " + room};
     NodeId node = result.peakNode;
@@ -107,17 +103,9 @@ Finding doesNotFit(const MemoryResult& result)
     }
     return {"does-not-fit",
             Severity::Warning,
-            concat("The peak", place, " is ", result.complete ? "" : "at least ", bytesText(*result.gpuBytes),
-                   ", which is ", bytesText(*result.gpuBytes - *result.gpu->capacity), " more than the ", room),
+            concat("The peak", place, " is ", result.complete ? "" : "at least ", formatBytes(*result.gpuBytes),
+                   ", which is ", formatBytes(*result.gpuBytes - *result.gpu->capacity), " more than the ", room),
             {node}};
-}
-
-/// With a plan, it is the sharding lens that judges the fit.
-Finding besidePlan(Finding finding)
-{
-    finding.severity = Severity::Note;
-    finding.message = "Without the sharding plan: " + finding.message;
-    return finding;
 }
 
 } // namespace
@@ -172,10 +160,14 @@ Report reportOn(const std::shared_ptr<const MemoryResult>& result, const Setting
     if (!result->model)
         return report;
     if (result->peakBytes)
-        report.summary = concat("peak ", result->complete ? "" : "≥ ", bytesText(*result->peakBytes));
-    if (result->fit == Fit::DoesNotFit)
-        report.findings.push_back(all.sharding.plan.mesh.empty() ? doesNotFit(*result)
-                                                                 : besidePlan(doesNotFit(*result)));
+        report.summary = concat("peak ", result->complete ? "" : "≥ ", formatBytes(*result->peakBytes));
+    if (result->fit == Fit::DoesNotFit) {
+        Finding& finding = report.findings.emplace_back(doesNotFit(*result));
+        if (!all.sharding.plan.mesh.empty()) { // then it is the sharding lens that judges the fit
+            finding.severity = Severity::Note;
+            finding.message = "Without the sharding plan: " + finding.message;
+        }
+    }
     for (const Symbol& symbol : result->symbols) {
         if (symbol.value && (*symbol.value < symbol.minimum || *symbol.value > symbol.maximum.value_or(INT64_MAX))) {
             report.findings.push_back({"symbol-out-of-range", Severity::Note,

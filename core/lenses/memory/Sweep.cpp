@@ -10,47 +10,6 @@ namespace {
 
 using namespace memory;
 
-/// Collects variants of a run, and hands them to the engine together unless their tables grow too large.
-class Batch
-{
-public:
-    static constexpr std::size_t AllDevices = SIZE_MAX;
-
-    Batch(const Model& model, compute::Engine& engine)
-        : m_model(model)
-        , m_engine(engine)
-    {
-    }
-
-    /// The peak of one device is that of a variant in which the others hold nothing.
-    void add(std::span<const std::int64_t> slotBytes, std::size_t device)
-    {
-        constexpr std::size_t MaxEntries = 1 << 23;
-        for (std::size_t slot = 0; slot < slotBytes.size(); ++slot) {
-            const bool counts = slotBytes[slot] > 0 && (device == AllDevices || m_model.slots[slot].device == device);
-            m_tables.push_back(counts ? slotBytes[slot] : 0);
-        }
-        if (++m_pending * (slotBytes.size() + m_model.tensors->groupCount) >= MaxEntries)
-            run();
-    }
-
-    /// The peaks of all variants so far, in their order.
-    const std::vector<std::int64_t>& run()
-    {
-        const auto bytes = m_engine.peaks(m_model.tensors, m_tables, std::exchange(m_pending, 0)).bytes;
-        m_peaks.insert(m_peaks.end(), bytes.begin(), bytes.end());
-        m_tables.clear();
-        return m_peaks;
-    }
-
-private:
-    const Model& m_model;
-    compute::Engine& m_engine;
-    std::vector<std::int64_t> m_tables;
-    compute::Index m_pending = 0;
-    std::vector<std::int64_t> m_peaks;
-};
-
 /// Up to 64 values that rise from `low` to `high`, both included.
 std::vector<std::int64_t> spread(std::int64_t low, std::int64_t high)
 {
@@ -76,19 +35,39 @@ std::vector<SweepPoint> sweepSymbol(const MemoryResult& result, std::string_view
         symbolValues[numbers.at(other.name)] = other.value;
 
     const bool byDevice = model.usesAccelerator && model.devices.size() > 1;
-    Batch batch(model, engine);
+    // Variants of the run go to the engine together, unless their tables grow too large.
+    constexpr std::size_t MaxEntries = 1 << 23;
+    std::vector<std::int64_t> tables;
+    compute::Index pending = 0;
+    std::vector<std::int64_t> peaks;
+    const auto flush = [&] {
+        const auto bytes = engine.peaks(model.tensors, tables, std::exchange(pending, 0)).bytes;
+        peaks.insert(peaks.end(), bytes.begin(), bytes.end());
+        tables.clear();
+    };
+    // The peak of one device is that of a variant in which the others hold nothing.
+    const auto add = [&](std::span<const std::int64_t> slotBytes, std::optional<std::size_t> device) {
+        for (std::size_t slot = 0; slot < slotBytes.size(); ++slot) {
+            const bool counts = slotBytes[slot] > 0 && (!device || model.slots[slot].device == *device);
+            tables.push_back(counts ? slotBytes[slot] : 0);
+        }
+        if (++pending * (slotBytes.size() + model.tensors->groupCount) >= MaxEntries)
+            flush();
+    };
+
     std::vector<Demand> demands;
     for (const std::int64_t value : values) {
         symbolValues[numbers.find(symbol)->second] = value;
         const std::vector<std::int64_t> slotBytes = model.slotBytes(model.sizes.evaluate(symbolValues));
         demands.emplace_back(model, slotBytes);
-        batch.add(slotBytes, Batch::AllDevices);
+        add(slotBytes, std::nullopt);
         for (std::size_t device = 0; byDevice && device < model.devices.size(); ++device)
-            batch.add(slotBytes, device);
+            add(slotBytes, device);
     }
+    flush();
 
     std::vector<SweepPoint> points;
-    auto peak = batch.run().begin();
+    auto peak = peaks.begin();
     for (Demand& demand : demands) {
         demand.total = *peak++;
         for (const Model::Device& device : model.devices)

@@ -41,6 +41,13 @@ const Frame* sourceOf(const Graph& graph, const Finding& finding)
     return nullptr;
 }
 
+Json sourceJson(const Frame* source)
+{
+    if (!source)
+        return nullptr;
+    return {{"file", source->file}, {"line", source->line > 0 ? Json(source->line) : Json()}, {"code", source->code}};
+}
+
 Json namesJson(const Graph& graph, std::span<const NodeId> nodes)
 {
     Json names = Json::array();

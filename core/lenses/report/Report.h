@@ -100,6 +100,8 @@ struct Report {
 [[nodiscard]] std::string formatFlops(double flops);
 /// The source line of the first of a finding's nodes that has one, or null.
 [[nodiscard]] const Frame* sourceOf(const Graph& graph, const Finding& finding);
+/// A source line as `--json` has it. Null for none.
+[[nodiscard]] Json sourceJson(const Frame* source);
 /// The names of nodes, as a JSON list.
 [[nodiscard]] Json namesJson(const Graph& graph, std::span<const NodeId> nodes);
 

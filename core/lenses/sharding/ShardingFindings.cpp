@@ -14,11 +14,6 @@ namespace {
 /// A parameter of this size is worth sharding.
 constexpr std::int64_t LargeParameter = std::int64_t{64} << 20;
 
-std::string bytesText(std::int64_t bytes)
-{
-    return formatBytes(static_cast<double>(bytes));
-}
-
 class Judge
 {
 public:
@@ -201,7 +196,7 @@ private:
     {
         add("gather-then-shard", m_advice, concat(m_graph.target(gatherer), " ", m_graph.target(cutter)), gatherer,
             [&] {
-                return concat(nameOf(gatherer), " gathers ", bytes < 0 ? "a shard" : bytesText(bytes),
+                return concat(nameOf(gatherer), " gathers ", bytes < 0 ? "a shard" : formatBytes(bytes),
                               " from each rank of ", dimensionName(m_run.mesh, dim), ", and ",
                               cutter == gatherer ? "then" : nameOf(cutter),
                               " cuts the result straight back into shards.");
@@ -273,7 +268,8 @@ private:
             return concat(
                 nameOf(node), " is ", join(specOf(node).texts, " "), ", but ", join(usual.texts, " "), " in ",
                 counted(count, "other layer"),
-                more == 0 ? "" : concat(": ", bytesText(std::abs(more)), more > 0 ? " more" : " less", " on each rank"),
+                more == 0 ? ""
+                          : concat(": ", formatBytes(std::abs(more)), more > 0 ? " more" : " less", " on each rank"),
                 ".");
         });
     }
@@ -294,7 +290,7 @@ private:
                 input.node, [&] {
                     return concat(nameOf(input.node), " is replicated: each of the ",
                                   withCommas(static_cast<std::uint64_t>(m_mesh.rankCount())), " ranks holds all ",
-                                  bytesText(*bytes), " of it.");
+                                  formatBytes(*bytes), " of it.");
                 });
         }
     }

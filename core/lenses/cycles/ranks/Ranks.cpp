@@ -18,13 +18,6 @@ Json numbersJson(const Schedule& schedule, std::span<const Index> ranks)
     return numbers;
 }
 
-Json sourceJson(const Frame* source)
-{
-    if (!source)
-        return nullptr;
-    return {{"file", source->file}, {"line", source->line > 0 ? Json(source->line) : Json()}, {"code", source->code}};
-}
-
 Json placeJson(const Document& document, Place place)
 {
     return {{"graph", place.graph},
