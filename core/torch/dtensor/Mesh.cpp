@@ -1,5 +1,8 @@
 #include "core/torch/dtensor/Mesh.h"
 
+#include <functional>
+#include <numeric>
+
 namespace fxlens::dtensor {
 
 bool Mesh::isValid() const
@@ -15,10 +18,7 @@ bool Mesh::isValid() const
 
 std::int64_t Mesh::rankCount() const
 {
-    std::int64_t ranks = 1;
-    for (const std::int64_t size : sizes)
-        ranks *= size;
-    return ranks;
+    return std::accumulate(sizes.begin(), sizes.end(), std::int64_t{1}, std::multiplies());
 }
 
 Shape Mesh::coordinate(std::int64_t rank) const

@@ -107,7 +107,7 @@ private:
                 return giveUp(start, at, key, cost, worst);
 
             const auto [first, last] =
-                cost == BreakCost::Split ? std::pair(at, at + 1) : comprehensionAround(at, start);
+                cost == BreakCost::Split ? std::pair(at, at + 1) : blockAround(at, step(at).blocks.size() - 1, start);
             compile(start, first, key);
             runEagerly(first, last, worst);
             start = last;
@@ -169,11 +169,6 @@ private:
         while (last < m_steps.size() && isInside(last, block, depth))
             ++last;
         return {first, last};
-    }
-
-    [[nodiscard]] std::pair<std::size_t, std::size_t> comprehensionAround(std::size_t at, std::size_t start) const
-    {
-        return blockAround(at, step(at).blocks.size() - 1, start);
     }
 
     void giveUp(std::size_t start, std::size_t at, const PieceKey& key, BreakCost cost, Toll toll)

@@ -68,10 +68,8 @@ struct Tables {
             for (const auto& name : (generated.contains(key) ? generated : written.at("marks")).at(key))
                 marks[name.get<std::string>()] |= 1U << mark;
         }
-        for (const auto& entry : written.at("scripted_as").items())
-            scriptedAs[entry.key()] = entry.value().get<std::string>();
-        for (const auto& keyword : written.at("ignored_keywords"))
-            ignoredKeywords.insert(keyword.get<std::string>());
+        written.at("scripted_as").get_to(scriptedAs);
+        written.at("ignored_keywords").get_to(ignoredKeywords);
     }
 
     [[nodiscard]] std::string nameOf(std::string_view target, const Operator& op) const

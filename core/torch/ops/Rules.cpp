@@ -18,11 +18,12 @@ template <typename Kind>
 class Section
 {
 public:
-    /// `keys` are in the order of `Kind`.
-    Section(const nlohmann::json& lists, std::initializer_list<const char*> keys)
+    /// `words` are the keys, between spaces and in the order of `Kind`.
+    Section(const nlohmann::json& lists, std::string_view words)
     {
+        const std::vector<std::string_view> keys = split(words, ' ');
         for (std::size_t kind = 0; kind < keys.size(); ++kind) {
-            for (const auto& name : lists.value(keys.begin()[kind], nlohmann::json::array()))
+            for (const auto& name : lists.value(std::string(keys[kind]), nlohmann::json::array()))
                 m_kinds[name.template get<std::string>()] = static_cast<Kind>(kind);
         }
     }
@@ -40,40 +41,23 @@ private:
 struct Table {
     nlohmann::json json = nlohmann::json::parse(TableText);
     Section<Sharing> sharing{json.at("sharing"),
-                             {"never", "always", "each_operand", "if_viewable", "if_contiguous", "if_unconverted",
-                              "if_not_training", "if_same_count", "if_basic_index", "if_real", "holds_unreduced",
-                              "copies_storage", "unknown"}};
-    Section<StrideRule> strides{json.at("strides"),
-                                {"contiguous", "permute", "transpose", "transpose_last", "reverse", "move", "expand",
-                                 "slice", "select", "keeps_order", "keeps_channels_last"}};
-    Section<FlopRule> flops{json.at("flops"),
-                            {"none",
-                             "unknown",
-                             "product",
-                             "added_product",
-                             "vector",
-                             "added_vector",
-                             "added_outer",
-                             "matmul",
-                             "einsum",
-                             "tensordot",
-                             "convolution",
-                             "plain_convolution",
-                             "transposed_convolution",
-                             "convolution_backward",
-                             "attention",
-                             "attention_backward",
-                             "flex_attention_backward",
-                             "kernel_attention",
-                             "kernel_attention_backward",
-                             "recurrent"}};
-    Section<TrafficRule> traffic{json.at("traffic"), {"all", "none", "skips_first", "gathers", "scatters"}};
-    Section<Companions> companions{json.at("companions"),
-                                   {"none", "indices", "mask", "twin", "scalar", "layer_statistics", "group_statistics",
-                                    "batch_statistics", "attention"}};
-    Section<Sparsity> sparsity{json.at("sparsity"), {"none", "gives", "takes", "takes_second", "keeps"}};
+                             "never always each_operand if_viewable if_contiguous if_unconverted if_not_training "
+                             "if_same_count if_basic_index if_real holds_unreduced copies_storage unknown"};
+    Section<StrideRule> strides{
+        json.at("strides"),
+        "contiguous permute transpose transpose_last reverse move expand slice select keeps_order keeps_channels_last"};
+    Section<FlopRule> flops{
+        json.at("flops"),
+        "none unknown product added_product vector added_vector added_outer matmul einsum tensordot convolution "
+        "plain_convolution transposed_convolution convolution_backward attention attention_backward "
+        "flex_attention_backward kernel_attention kernel_attention_backward recurrent"};
+    Section<TrafficRule> traffic{json.at("traffic"), "all none skips_first gathers scatters"};
+    Section<Companions> companions{
+        json.at("companions"),
+        "none indices mask twin scalar layer_statistics group_statistics batch_statistics attention"};
+    Section<Sparsity> sparsity{json.at("sparsity"), "none gives takes takes_second keeps"};
     std::set<std::string, std::less<>> productWords = json.at("product_words");
-    Section<bool> noTensor{json, {"", "no_tensor"}};
+    Section<bool> noTensor{json, " no_tensor"};
     TrainingNames names{json.at("names").at("incoming_gradient"), json.at("names").at("forward_input"),
                         json.at("names").at("backward_operator")};
 };

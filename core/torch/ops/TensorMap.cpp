@@ -9,6 +9,7 @@
 #include "core/torch/ops/Sparse.h"
 
 #include <algorithm>
+#include <numeric>
 #include <tuple>
 
 namespace fxlens::memory {
@@ -428,10 +429,7 @@ private:
 
     [[nodiscard]] static double countOf(const Numbers& sizes)
     {
-        double count = 1;
-        for (const std::int64_t size : sizes)
-            count *= static_cast<double>(size);
-        return count;
+        return std::accumulate(sizes.begin(), sizes.end(), 1.0, std::multiplies<double>());
     }
 
     [[nodiscard]] bool hasFormat(const Layout& layout) const

@@ -25,49 +25,6 @@ bool isContiguous(const dtensor::Shape& shape, const dtensor::Shape& strides)
     return true;
 }
 
-class Evaluator
-{
-public:
-    Evaluator(const GraphInfo& info, const Symbols& symbols, std::vector<std::string>& missing)
-        : m_info(info)
-        , m_symbols(symbols)
-        , m_missing(missing)
-    {
-    }
-
-    std::optional<std::int64_t> operator()(const Extent& extent)
-    {
-        if (const auto* number = std::get_if<std::int64_t>(&extent))
-            return *number;
-        const auto* text = std::get_if<std::string>(&extent);
-        SymbolTable table;
-        const auto expression = text ? ShapeExpression::parse(*text, table) : std::nullopt;
-        std::vector<std::optional<std::int64_t>> values(table.size());
-        for (const auto& [name, number] : table) {
-            values[number] = symbolValue(name, m_symbols, m_info);
-            if (!values[number])
-                m_missing.push_back(name);
-        }
-        return expression ? expression->evaluate(values) : std::nullopt;
-    }
-
-    std::optional<dtensor::Shape> all(const std::optional<Extents>& extents)
-    {
-        if (!extents)
-            return std::nullopt;
-        dtensor::Shape numbers;
-        for (const Extent& extent : *extents)
-            numbers.push_back((*this)(extent).value_or(-1));
-        return std::ranges::all_of(numbers, [](std::int64_t number) { return number >= 0; }) ? std::optional(numbers)
-                                                                                             : std::nullopt;
-    }
-
-private:
-    const GraphInfo& m_info;
-    const Symbols& m_symbols;
-    std::vector<std::string>& m_missing;
-};
-
 } // namespace
 
 std::optional<std::int64_t> Sized::bytes() const
@@ -94,10 +51,33 @@ std::optional<std::int64_t> symbolValue(const std::string& name, const Symbols& 
 Shapes::Shapes(const Graph& graph, const Symbols& symbols)
 {
     constexpr double MostElements = 0x1p52;
-    Evaluator evaluate(graph.info, symbols, m_missing);
+    const auto evaluate = [&](const Extent& extent) -> std::optional<std::int64_t> {
+        if (const auto* number = std::get_if<std::int64_t>(&extent))
+            return *number;
+        const auto* text = std::get_if<std::string>(&extent);
+        SymbolTable table;
+        const auto expression = text ? ShapeExpression::parse(*text, table) : std::nullopt;
+        std::vector<std::optional<std::int64_t>> values(table.size());
+        for (const auto& [name, number] : table) {
+            values[number] = symbolValue(name, symbols, graph.info);
+            if (!values[number])
+                m_missing.push_back(name);
+        }
+        return expression ? expression->evaluate(values) : std::nullopt;
+    };
+    const auto evaluateAll = [&](const std::optional<Extents>& extents) -> std::optional<dtensor::Shape> {
+        if (!extents)
+            return std::nullopt;
+        dtensor::Shape numbers;
+        for (const Extent& extent : *extents)
+            numbers.push_back(evaluate(extent).value_or(-1));
+        return std::ranges::all_of(numbers, [](std::int64_t number) { return number >= 0; }) ? std::optional(numbers)
+                                                                                             : std::nullopt;
+    };
+
     for (const Value& value : graph.values()) {
         const Dtype* dtype = findDtype(value.dtype);
-        Sized sized{evaluate.all(value.shape), dtype ? dtype->bytes : 0};
+        Sized sized{evaluateAll(value.shape), dtype ? dtype->bytes : 0};
         const auto times = [](double count, std::int64_t size) {
             return count * static_cast<double>(std::max<std::int64_t>(size, 1));
         };
@@ -105,7 +85,7 @@ Shapes::Shapes(const Graph& graph, const Symbols& symbols)
             sized.shape.reset();
         if (!value.sym.empty())
             sized.integer = evaluate(extentFrom(value.sym));
-        const auto strides = sized.shape ? evaluate.all(value.stride) : std::nullopt;
+        const auto strides = sized.shape ? evaluateAll(value.stride) : std::nullopt;
         sized.contiguous = !strides || strides->size() != sized.shape->size() || isContiguous(*sized.shape, *strides);
         m_values.add(std::move(sized));
     }

@@ -86,11 +86,6 @@ Tensors withMask(Dispatch& call)
     return inputs;
 }
 
-void compositeRule(Dispatch& call)
-{
-    call.returns(attend(call, withMask(call), "s"));
-}
-
 /// DTensor has no rule for the CPU's kernel. A graph that was recorded with it would use a GPU's on a real mesh.
 void cpuRule(Dispatch& call)
 {
@@ -110,7 +105,8 @@ void backwardRule(Dispatch& call)
 
 void addAttentionRules(Registry& registry)
 {
-    registry.add("scaled_dot_product_attention", compositeRule);
+    registry.add("scaled_dot_product_attention",
+                 [](Dispatch& call) { call.returns(attend(call, withMask(call), "s")); });
     registry.add("_scaled_dot_product_flash_attention_for_cpu", cpuRule);
     registry.add("_scaled_dot_product_flash_attention", flashRule);
     registry.add("_scaled_dot_product_efficient_attention", efficientRule);

@@ -32,21 +32,6 @@ void cloneRule(Dispatch& call)
     call.returns(Strategies(call, {self}).addShardsExcept().addPartials().allowSmall().inPlace(call.inPlace).choose());
 }
 
-void contiguousRule(Dispatch& call)
-{
-    call.returns(contiguous(call, call.tensor()));
-}
-
-void identityRule(Dispatch& call)
-{
-    call.returns(call.tensor());
-}
-
-void toCopyRule(Dispatch& call)
-{
-    call.returns(toCopy(call, call.tensor(), call.dtype()));
-}
-
 /// `x.to(dtype)`, `x.to(other)`, `x.float()` and the like.
 void castRule(Dispatch& call)
 {
@@ -93,8 +78,6 @@ void fillRule(Dispatch& call)
         likeRule(call);
 }
 
-void noResultRule(Dispatch&) {}
-
 } // namespace
 
 Tensor clone(Trace& trace, const Tensor& self)
@@ -115,9 +98,9 @@ Tensor cast(Trace& trace, const Tensor& self, const Dtype* dtype)
 void addCopyRules(Registry& registry)
 {
     registry.add("clone detach alias view_of view.dtype empty_like lift_fresh_copy", cloneRule);
-    registry.add("contiguous", contiguousRule);
-    registry.add("lift_fresh requires_grad", identityRule);
-    registry.add("_to_copy", toCopyRule);
+    registry.add("contiguous", [](Dispatch& call) { call.returns(contiguous(call, call.tensor())); });
+    registry.add("lift_fresh requires_grad", [](Dispatch& call) { call.returns(call.tensor()); });
+    registry.add("_to_copy", [](Dispatch& call) { call.returns(toCopy(call, call.tensor(), call.dtype())); });
     registry.add("to type type_as convert_element_type device_put cpu cuda float double half bfloat16 long int bool",
                  castRule);
     registry.add("ones_like zeros_like full_like rand_like randn_like randint_like", likeRule);
@@ -125,7 +108,7 @@ void addCopyRules(Registry& registry)
     registry.add("fill zero", fillRule);
     registry.add("size dim numel stride sym_size sym_numel sym_stride sym_storage_offset is_contiguous item "
                  "_local_scalar_dense _assert_tensor_metadata _assert_scalar",
-                 noResultRule);
+                 [](Dispatch&) {});
 }
 
 } // namespace fxlens::dtensor

@@ -67,11 +67,8 @@ Equation::Equation(std::string_view text)
     if (text.size() > MaxLength)
         throw Error(concat("it is longer than ", withCommas(MaxLength), " characters"));
     const auto parseSide = [&](std::string_view side, std::vector<std::string>& terms) {
-        for (std::size_t start = 0; start <= side.size();) {
-            const std::size_t end = std::min(side.find(',', start), side.size());
-            terms.push_back(parseTerm(side.substr(start, end - start)));
-            start = end + 1;
-        }
+        for (const std::string_view term : split(side, ','))
+            terms.push_back(parseTerm(term));
     };
     parseSide(text.substr(0, arrow), m_inputs);
     parseSide(text.substr(arrow + 2), m_outputs);

@@ -10,13 +10,14 @@ constexpr Placement Masked{.kind = Placement::Kind::Partial, .origin = Placement
 
 /// The shape that indexing with tensors selects, and where each of its dimensions comes from.
 struct Selection {
-    Tensors indices;
+    Tensors inputs; ///< The tensor, and then its indices.
     Shape shape;
     std::vector<std::pair<int, int>> kept; ///< Each dimension that is not indexed, and its place in `shape`.
     int first = 0;                         ///< The place of the first dimension that the indices give.
     int count = 0;                         ///< How many they give.
 
     Selection(const Tensor& self, const Indices& given)
+        : inputs{self}
     {
         if (given.size() > self.shape.size())
             refuse("there are more indices than dimensions");
@@ -27,7 +28,7 @@ struct Selection {
                 continue;
             if (given[dim]->isBool())
                 giveUp("indexing with a mask is not modelled");
-            common = broadcast(common, indices.emplace_back(*given[dim]).shape);
+            common = broadcast(common, inputs.emplace_back(*given[dim]).shape);
             indexed.push_back(dim);
         }
         if (indexed.empty())
@@ -60,16 +61,6 @@ Indices indicesOf(const Dispatch& call)
     for (const Item item : call.list("indices"))
         indices.push_back(item.is(Argument::Kind::None) ? std::nullopt : std::optional(call.tensor(item)));
     return indices;
-}
-
-void indexRule(Dispatch& call)
-{
-    call.returns(index(call, call.tensor(), indicesOf(call)));
-}
-
-void indexPutRule(Dispatch& call)
-{
-    call.returns(indexPut(call, call.tensor(), indicesOf(call), call.tensor("values"), call.inPlace));
 }
 
 /// `index_add` and `index_copy`, which decompose into `index_put`.
@@ -119,11 +110,6 @@ void embedBackward(Dispatch& call, const Tensor& gradient, const Tensor& indices
     for (int dim = 0; dim < indices.dims(); ++dim)
         ways.addExactly({P()}, {S(dim)});
     call.returns(ways.add({P()}, {P(), R}).choose());
-}
-
-void embeddingBackwardRule(Dispatch& call)
-{
-    embedBackward(call, call.tensor("grad|grad_output"), call.tensor("indices"));
 }
 
 /// Inductor writes the gradient of an embedding this way, after DTensor has seen it whole.
@@ -177,14 +163,12 @@ void scatterRule(Dispatch& call)
 Tensor index(Trace& trace, const Tensor& self, const Indices& indices)
 {
     const Selection selection(self, indices);
-    Tensors inputs{self};
-    inputs.insert(inputs.end(), selection.indices.begin(), selection.indices.end());
-    Strategies ways(trace, inputs);
+    Strategies ways(trace, selection.inputs);
     for (const auto& [dim, place] : selection.kept)
         ways.add({S(place)}, {S(dim), R});
     for (int dim = 0; dim < selection.count; ++dim) {
         Placements wanted{R};
-        for (const Tensor& tensor : selection.indices)
+        for (const Tensor& tensor : std::span(selection.inputs).subspan(1))
             wanted.push_back(broadcastShard(tensor, dim, selection.count));
         if (selection.shape[selection.first + dim] > 1)
             ways.add({S(selection.first + dim)}, std::move(wanted));
@@ -197,8 +181,7 @@ Tensor index(Trace& trace, const Tensor& self, const Indices& indices)
 Tensor indexPut(Trace& trace, const Tensor& self, const Indices& indices, const Tensor& values, bool inPlace)
 {
     const Selection selection(self, indices);
-    Tensors inputs{self};
-    inputs.insert(inputs.end(), selection.indices.begin(), selection.indices.end());
+    Tensors inputs = selection.inputs;
     inputs.push_back(values);
     Strategies ways(trace, inputs);
     const auto add = [&](Placement ofSelf, Placement ofValues) {
@@ -215,12 +198,15 @@ Tensor indexPut(Trace& trace, const Tensor& self, const Indices& indices, const 
 
 void addIndexRules(Registry& registry)
 {
-    registry.add("index", indexRule);
-    registry.add("index_put _index_put_impl", indexPutRule);
+    registry.add("index", [](Dispatch& call) { call.returns(index(call, call.tensor(), indicesOf(call))); });
+    registry.add("index_put _index_put_impl", [](Dispatch& call) {
+        call.returns(indexPut(call, call.tensor(), indicesOf(call), call.tensor("values"), call.inPlace));
+    });
     registry.add("index_add index_copy", indexUpdateRule);
     registry.add("index_select", indexSelectRule);
     registry.add("embedding", embeddingRule);
-    registry.add("embedding_dense_backward embedding_backward", embeddingBackwardRule);
+    registry.add("embedding_dense_backward embedding_backward",
+                 [](Dispatch& call) { embedBackward(call, call.tensor("grad|grad_output"), call.tensor("indices")); });
     registry.add("_unsafe_masked_index_put_accumulate", maskedAccumulateRule);
     registry.add("gather", gatherRule);
     registry.add("scatter scatter_add", scatterRule);

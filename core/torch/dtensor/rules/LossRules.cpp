@@ -46,11 +46,6 @@ std::vector<Placements> nllForward(Dispatch& call, const Tensor& input, const Te
     return ways.choose();
 }
 
-void nllForwardRule(Dispatch& call)
-{
-    call.returns(nllForward(call, call.tensor(), call.tensor("target")));
-}
-
 void nllBackwardRule(Dispatch& call)
 {
     const Tensors inputs = call.tensors();
@@ -127,7 +122,8 @@ void mseBackwardRule(Dispatch& call)
 
 void addLossRules(Registry& registry)
 {
-    registry.add("nll_loss_forward nll_loss2d_forward", nllForwardRule);
+    registry.add("nll_loss_forward nll_loss2d_forward",
+                 [](Dispatch& call) { call.returns(nllForward(call, call.tensor(), call.tensor("target"))); });
     registry.add("nll_loss_backward nll_loss2d_backward", nllBackwardRule);
     registry.add("nll_loss nll_loss2d nll_loss_nd cross_entropy cross_entropy_loss", classLossRule);
     registry.add("mse_loss smooth_l1_loss huber_loss binary_cross_entropy_with_logits", elementLossRule);

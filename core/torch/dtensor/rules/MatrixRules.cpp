@@ -75,11 +75,6 @@ Tensor matmul(Trace& trace, const Tensor& left, const Tensor& right)
     return left.dims() == 2 && right.dims() == 2 ? multiply(trace, left, right) : batchedProduct(trace, left, right);
 }
 
-void productRule(Dispatch& call)
-{
-    call.returns(multiply(call, call.tensor(), call.tensor("mat2")));
-}
-
 void biasedProductRule(Dispatch& call)
 {
     const Tensor bias = call.tensor();
@@ -177,7 +172,7 @@ Tensor multiply(Trace& trace, const Tensor& left, const Tensor& right, const Ten
 
 void addMatrixRules(Registry& registry)
 {
-    registry.add("mm bmm", productRule);
+    registry.add("mm bmm", [](Dispatch& call) { call.returns(multiply(call, call.tensor(), call.tensor("mat2"))); });
     registry.add("addmm baddbmm", biasedProductRule);
     registry.add("matmul linalg_matmul dot mv", matmulRule);
     registry.add("_grouped_mm grouped_mm", groupedProductRule);

@@ -9,11 +9,6 @@
 namespace fxlens::dtensor {
 namespace {
 
-bool includes(const std::vector<int>& dims, int dim)
-{
-    return std::ranges::find(dims, dim) != dims.end();
-}
-
 /// The dimensions that a call reduces, which are all unless it names some.
 std::vector<int> reducedDims(const Dispatch& call, const Tensor& self)
 {
@@ -31,7 +26,7 @@ Shape addShards(Strategies& ways, const Tensor& self, const std::vector<int>& di
 {
     Shape shape;
     for (int dim = 0; dim < self.dims(); ++dim) {
-        const bool isReduced = includes(dims, dim);
+        const bool isReduced = std::ranges::count(dims, dim) != 0;
         if (!isReduced || partial)
             ways.add({isReduced ? *partial : S(static_cast<int>(shape.size()))}, {S(dim)});
         if (!isReduced || keepDims)
@@ -104,11 +99,11 @@ void argumentRule(Dispatch& call)
     call.move(self, complete);
     Placements gathered = complete;
     std::ranges::replace_if(
-        gathered, [&](const Placement& at) { return at.isSharded() && includes(dims, at.dim); }, R);
+        gathered, [&](const Placement& at) { return at.isSharded() && std::ranges::count(dims, at.dim) != 0; }, R);
 
     Shape winners = localShard(self.shape, call.mesh, complete, 0).shape;
     for (int dim = 0; dim < self.dims(); ++dim)
-        winners[dim] = includes(dims, dim) ? 1 : winners[dim];
+        winners[dim] = std::ranges::count(dims, dim) != 0 ? 1 : winners[dim];
     Redistribution gathers;
     for (int meshDim = 0; meshDim < std::ssize(gathered); ++meshDim) {
         if (gathered[meshDim] == complete[meshDim])
@@ -192,7 +187,7 @@ Tensor reduce(Trace& trace, const Tensor& self, const std::vector<int>& dims, bo
     ways.require(0, [&](PlacementSpan to) {
         Placements reduced(to.begin(), to.end());
         std::ranges::replace_if(
-            reduced, [&](const Placement& at) { return !includes(dims, at.dim); }, R);
+            reduced, [&](const Placement& at) { return std::ranges::count(dims, at.dim) == 0; }, R);
         return isEvenlySharded(self.shape, trace.mesh, reduced);
     });
     return ways.choose(std::move(shape));

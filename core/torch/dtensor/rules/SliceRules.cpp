@@ -104,11 +104,6 @@ void unbindRule(Dispatch& call)
     call.returnsList(shifted(self.placements, dim, -1), self.shape[dim]);
 }
 
-void catRule(Dispatch& call)
-{
-    call.returns(cat(call, listed(call, "tensors"), call.integer("dim", 0)));
-}
-
 /// What two inputs of `stack` agree on: a shard beats a partial value, and both beat a replica. Two that differ and
 /// are of equal standing give a replica.
 Placement merged(const Placement& first, const Placement& second)
@@ -175,11 +170,6 @@ void diffRule(Dispatch& call)
     const Tensor all = parts.size() == 1 ? parts[0] : cat(call, parts, dim);
     const Tensors sides{slice(call, all, dim, 1, INT64_MAX), slice(call, all, dim, 0, -1)};
     call.returns(pointwise(call, all.isBool() ? "logical_xor" : "sub", sides));
-}
-
-void replicatedRule(Dispatch& call)
-{
-    call.returns(Strategies(call, {call.tensor()}).inPlace(call.inPlace).choose());
 }
 
 } // namespace
@@ -256,12 +246,15 @@ void addSliceRules(Registry& registry)
     registry.add("select_scatter", selectScatterRule);
     registry.add("split split_with_sizes split_with_sizes_copy chunk", splitRule);
     registry.add("unbind", unbindRule);
-    registry.add("cat concat concatenate", catRule);
+    registry.add("cat concat concatenate",
+                 [](Dispatch& call) { call.returns(cat(call, listed(call, "tensors"), call.integer("dim", 0))); });
     registry.add("stack", stackRule);
     registry.add("constant_pad_nd pad", padRule);
     registry.add("roll flip", reorderRule);
     registry.add("diff", diffRule);
-    registry.add("tril triu diagonal diagonal_copy diag_embed", replicatedRule);
+    registry.add("tril triu diagonal diagonal_copy diag_embed", [](Dispatch& call) {
+        call.returns(Strategies(call, {call.tensor()}).inPlace(call.inPlace).choose());
+    });
 }
 
 } // namespace fxlens::dtensor

@@ -136,11 +136,6 @@ void moveDimRule(Dispatch& call)
     call.returns(permute(self, order));
 }
 
-void matrixTransposeRule(Dispatch& call)
-{
-    call.returns(transposeMatrix(call, call.tensor()));
-}
-
 /// `x.T` and the like, as an operator or through `getattr`.
 void attributeRule(Dispatch& call)
 {
@@ -261,7 +256,7 @@ void addViewRules(Registry& registry)
     registry.add("permute", permuteRule);
     registry.add("transpose swapaxes swapdims", transposeRule);
     registry.add("movedim moveaxis", moveDimRule);
-    registry.add("t", matrixTransposeRule);
+    registry.add("t", [](Dispatch& call) { call.returns(transposeMatrix(call, call.tensor())); });
     registry.add("getattr numpy_T mT", attributeRule);
     registry.add("unsqueeze", unsqueezeRule);
     registry.add("squeeze", squeezeRule);
