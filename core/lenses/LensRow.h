@@ -59,4 +59,7 @@ struct ScriptInput {
 /// Adds a message behind its severity, and each detail on a line under it.
 void addFindingLines(Lines& lines, Severity severity, std::string_view message, const Lines& details);
 
+/// A Python string literal in printable ASCII. Bytes that are not UTF-8 become some other character.
+[[nodiscard]] std::string pythonString(std::string_view text);
+
 } // namespace fxlens

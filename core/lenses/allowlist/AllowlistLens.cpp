@@ -3,7 +3,6 @@
 #include "core/base/Error.h"
 #include "core/base/Text.h"
 #include "core/graph/Nested.h"
-#include "core/lenses/allowlist/AllowlistReport.h"
 #include "core/torch/dynamo/Regions.h"
 
 #include <algorithm>

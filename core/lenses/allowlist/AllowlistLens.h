@@ -47,4 +47,11 @@ struct AllowlistResult final : LensResult, Prediction {
 [[nodiscard]] Report runAllowlistLens(const LensInput& input);
 [[nodiscard]] Lens allowlistRow();
 
+namespace dynamo {
+
+/// Puts a result into words and marks. Only rejected edits are warnings: a break that the user asks for is a note.
+[[nodiscard]] Report reportOf(const Graph& graph, const std::shared_ptr<const AllowlistResult>& result);
+
+} // namespace dynamo
+
 } // namespace fxlens

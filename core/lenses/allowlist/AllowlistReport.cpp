@@ -1,7 +1,6 @@
-#include "core/lenses/allowlist/AllowlistReport.h"
-
 #include "core/base/Text.h"
 #include "core/graph/Nested.h"
+#include "core/lenses/allowlist/AllowlistLens.h"
 
 #include <nlohmann/json.hpp>
 

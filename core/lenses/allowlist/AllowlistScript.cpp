@@ -1,6 +1,6 @@
 #include "core/lenses/allowlist/AllowlistScript.h"
 
-#include "core/lenses/PythonString.h"
+#include "core/lenses/LensRow.h"
 #include "core/torch/dynamo/PythonNames.h"
 
 #include <set>

@@ -1,6 +1,5 @@
-#include "core/lenses/devices/DeviceFindings.h"
-
 #include "core/base/Text.h"
+#include "core/lenses/devices/DevicesLens.h"
 
 #include <algorithm>
 

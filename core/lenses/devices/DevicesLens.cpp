@@ -5,7 +5,6 @@
 #include "core/graph/Nested.h"
 #include "core/lenses/EdgeList.h"
 #include "core/lenses/LensRow.h"
-#include "core/lenses/devices/DeviceFindings.h"
 
 #include <nlohmann/json.hpp>
 

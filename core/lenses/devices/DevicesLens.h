@@ -25,4 +25,8 @@ struct DevicesResult final : LensResult {
 [[nodiscard]] Report runDevicesLens(const LensInput& input);
 [[nodiscard]] Lens devicesRow();
 
+/// Puts a result into words, warnings first. What one source line does in every layer is one finding.
+[[nodiscard]] std::vector<Finding> deviceFindings(const Graph& graph, const Operators& operators,
+                                                  const DevicesResult& result, std::span<const Sync> syncs);
+
 } // namespace fxlens

@@ -1,6 +1,5 @@
-#include "core/lenses/fusion/JitPlan.h"
-
 #include "core/base/Text.h"
+#include "core/lenses/fusion/Planner.h"
 #include "core/torch/jit/Fuser.h"
 #include "core/torch/ops/DeviceMap.h"
 

@@ -2,7 +2,6 @@
 
 #include "core/base/Text.h"
 #include "core/lenses/compat/Gates.h"
-#include "core/lenses/fusion/JitPlan.h"
 #include "core/torch/ops/DeviceMap.h"
 
 #include <algorithm>

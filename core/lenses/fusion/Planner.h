@@ -31,4 +31,9 @@ private:
     [[nodiscard]] std::optional<std::string> targetOutside(std::string_view first, std::string_view last) const;
 };
 
+/// The plan of the TorchScript fuser that `switches` select, of which there must be one. `hasNvFuser` says that
+/// nvFuser is on and that the target has it.
+[[nodiscard]] Plan planWithJit(const Planner& planner, const Switches& switches, bool hasNvFuser,
+                               const std::stop_token& stop);
+
 } // namespace fxlens::fusion

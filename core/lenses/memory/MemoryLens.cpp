@@ -1,7 +1,6 @@
 #include "core/lenses/memory/MemoryLens.h"
 
 #include "core/base/Error.h"
-#include "core/lenses/memory/MemoryReport.h"
 #include "core/lenses/memory/Model.h"
 
 #include <algorithm>

@@ -1,6 +1,5 @@
-#include "core/lenses/memory/MemoryReport.h"
-
 #include "core/base/Text.h"
+#include "core/lenses/memory/MemoryLens.h"
 #include "core/lenses/memory/Model.h"
 
 #include <algorithm>

@@ -1,7 +1,6 @@
-#include "core/lenses/sharding/Figures.h"
-
 #include "core/base/Text.h"
 #include "core/lenses/memory/Model.h"
+#include "core/lenses/sharding/ShardingLens.h"
 
 #include <algorithm>
 

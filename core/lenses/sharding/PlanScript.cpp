@@ -1,7 +1,5 @@
-#include "core/lenses/sharding/PlanScript.h"
-
 #include "core/base/Error.h"
-#include "core/lenses/PythonString.h"
+#include "core/lenses/LensRow.h"
 #include "core/lenses/sharding/ShardingLens.h"
 #include "core/torch/dtensor/LocalShard.h"
 

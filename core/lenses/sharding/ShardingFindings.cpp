@@ -1,7 +1,6 @@
-#include "core/lenses/sharding/ShardingFindings.h"
-
 #include "core/base/Text.h"
 #include "core/graph/Catalogue.h"
+#include "core/lenses/sharding/ShardingLens.h"
 #include "core/torch/dtensor/LocalShard.h"
 #include "core/torch/dtensor/plan/Parallelism.h"
 

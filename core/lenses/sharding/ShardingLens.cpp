@@ -3,10 +3,6 @@
 #include "core/base/Text.h"
 #include "core/graph/CollectiveCall.h"
 #include "core/lenses/memory/Model.h"
-#include "core/lenses/sharding/Figures.h"
-#include "core/lenses/sharding/ShardingFindings.h"
-#include "core/lenses/sharding/ShardingMarks.h"
-#include "core/lenses/sharding/Styles.h"
 #include "core/settings/Gpus.h"
 
 #include <algorithm>

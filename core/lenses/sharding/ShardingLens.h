@@ -78,4 +78,33 @@ struct ShardingResult final : LensResult {
 [[nodiscard]] Report runShardingLens(const LensInput& input);
 [[nodiscard]] Lens shardingRow();
 
+namespace sharding {
+
+/// Sums the collectives up, and finds rank 0's peak with the memory lens's storages and lifetimes: each storage shrinks
+/// to its shard, and each redistribution adds the tensor that it makes. Linear time.
+[[nodiscard]] PlanFigures figuresOf(const LensInput& input, const Propagation& run);
+
+/// The name of a collective's mesh dimension, or `group 0`. Empty if neither is known.
+[[nodiscard]] std::string groupOf(const Traffic& traffic, std::span<const MeshDimension> mesh);
+
+/// The styles that can stand for the plan's patterns for weights. Styles need the model to have one mesh dimension,
+/// and a pattern `M.weight` whose modules are all `nn.Linear` or all `nn.Embedding`, and all placed alike.
+[[nodiscard]] std::vector<ParallelStyle> stylesOf(const ShardingPlan& plan, const ShardingResult& result,
+                                                  GraphCache& cache);
+
+/// What is wrong or wasteful, the worst first. What repeats in every layer is one finding. Without a plan, what the
+/// file itself chose gets notes only.
+[[nodiscard]] std::vector<Finding> findingsOf(const LensInput& input, const Propagation& run);
+
+/// Placements on nodes, redistributions on edges, and the collectives that folded groups count.
+[[nodiscard]] Marks marksOf(const Graph& graph, const Propagation& run);
+
+} // namespace sharding
+
+struct ShardingResult;
+
+/// Python, with its imports, that defines `shard_model` and `shard_input`. Empty without a plan. `result` is the
+/// plan's on a graph, or null. All text from the plan is in string literals. Throws Error if the plan is not valid.
+[[nodiscard]] std::string planScript(const ShardingPlan& plan, const ShardingResult* result);
+
 } // namespace fxlens

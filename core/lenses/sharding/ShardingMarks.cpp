@@ -1,7 +1,5 @@
-#include "core/lenses/sharding/ShardingMarks.h"
-
 #include "core/base/Text.h"
-#include "core/lenses/sharding/Figures.h"
+#include "core/lenses/sharding/ShardingLens.h"
 #include "core/torch/dtensor/LocalShard.h"
 
 #include <algorithm>

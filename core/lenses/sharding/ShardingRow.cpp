@@ -1,7 +1,6 @@
 #include "core/base/Error.h"
 #include "core/lenses/LensRow.h"
 #include "core/lenses/sharding/PlanFile.h"
-#include "core/lenses/sharding/PlanScript.h"
 #include "core/lenses/sharding/ShardingLens.h"
 #include "core/settings/FieldTable.h"
 #include "core/torch/dtensor/plan/Plan.h"

@@ -1,6 +1,5 @@
-#include "core/lenses/sharding/Styles.h"
-
 #include "core/base/Text.h"
+#include "core/lenses/sharding/ShardingLens.h"
 
 #include <algorithm>
 

@@ -2,8 +2,8 @@
 // only when a library, an output or its cost demands that. Scheduling then fuses the loops that fill what is stored.
 
 #include "core/torch/inductor/Lowering.h"
+#include "core/torch/inductor/Nest.h"
 #include "core/torch/inductor/Pairing.h"
-#include "core/torch/inductor/Scheduler.h"
 
 #include <algorithm>
 

@@ -42,4 +42,9 @@ struct Nest {
 /// Joins `second` to `first`, either into the same loops or, with `commonLoops`, after it inside that many.
 void absorb(const Indexing& indices, Nest& first, Nest& second, std::size_t commonLoops);
 
+/// Drops the steps that nothing needs, and fuses the rest as Inductor's scheduler does: in rounds, the pairs that save
+/// most memory traffic first, and never across a path that leaves a pair and comes back. The result is in an order in
+/// which it can run.
+[[nodiscard]] std::vector<Nest> schedule(Program& program, const Config& config, const std::stop_token& stop);
+
 } // namespace fxlens::inductor

@@ -1,6 +1,5 @@
-#include "core/torch/inductor/Scheduler.h"
-
 #include "core/base/Error.h"
+#include "core/torch/inductor/Nest.h"
 #include "core/torch/inductor/Pairing.h"
 #include "core/torch/inductor/Precedence.h"
 

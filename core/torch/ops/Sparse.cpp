@@ -1,4 +1,4 @@
-#include "core/torch/ops/Sparse.h"
+#include "core/torch/ops/Rules.h"
 
 #include <algorithm>
 

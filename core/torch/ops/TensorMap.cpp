@@ -6,7 +6,7 @@
 #include "core/graph/Nested.h"
 #include "core/torch/ops/Companions.h"
 #include "core/torch/ops/DeviceMap.h"
-#include "core/torch/ops/Sparse.h"
+#include "core/torch/ops/Rules.h"
 
 #include <algorithm>
 #include <numeric>

@@ -1,7 +1,7 @@
 #include "core/lenses/cycles/ranks/Classes.h"
 
 #include "core/base/Text.h"
-#include "core/lenses/cycles/ranks/Membership.h"
+#include "core/lenses/cycles/ranks/Schedule.h"
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-#include "core/lenses/cycles/ranks/Membership.h"
+#include "core/lenses/cycles/ranks/Schedule.h"
 
 #include <algorithm>
 #include <numeric>

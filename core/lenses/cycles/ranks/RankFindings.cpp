@@ -1,8 +1,7 @@
-#include "core/lenses/cycles/ranks/RankFindings.h"
-
 #include "core/base/Text.h"
-#include "core/lenses/cycles/ranks/Membership.h"
 #include "core/lenses/cycles/ranks/RankText.h"
+#include "core/lenses/cycles/ranks/Ranks.h"
+#include "core/lenses/cycles/ranks/Schedule.h"
 
 #include <algorithm>
 

@@ -41,4 +41,8 @@ struct RankReport {
 /// Adds the findings to the top-level ones of `--json` output, and the classes beside them.
 void writeJson(const Document& document, const RankReport& report, nlohmann::ordered_json& results);
 
+/// Puts a verdict into words: deadlocks, then mismatches, then notes on what was not checked.
+[[nodiscard]] std::vector<RankFinding> findingsOf(const Document& document, const Schedule& schedule,
+                                                  const Verdict& verdict);
+
 } // namespace fxlens::ranks

@@ -3,7 +3,6 @@
 #include "core/base/Text.h"
 #include "core/graph/Limits.h"
 #include "core/graph/Nested.h"
-#include "core/lenses/cycles/ranks/Membership.h"
 
 namespace fxlens::ranks {
 namespace {
