@@ -2,6 +2,7 @@
 #include "core/lenses/devices/DevicesLens.h"
 
 #include <algorithm>
+#include <array>
 
 namespace fxlens {
 namespace {
@@ -65,26 +66,14 @@ std::string_view acceleratorAmong(std::span<const NodeId> nodes, const DeviceMap
     return found == nodes.end() ? "" : devices.deviceOf(*found);
 }
 
-std::string_view reasonFor(SyncCause cause)
-{
-    switch (cause) {
-    case SyncCause::Copy:
-        return ", to copy a tensor.";
-    case SyncCause::HostData:
-        return ", to copy values or indices from the CPU.";
-    case SyncCause::Read:
-        return ", to read a value.";
-    case SyncCause::Size:
-        return ", because a size depends on the data.";
-    case SyncCause::Check:
-        return ", because the operator looks at values on the CPU.";
-    case SyncCause::Branch:
-        return ", to learn what to run next.";
-    case SyncCause::Request:
-        break;
-    }
-    return ".";
-}
+/// In the order of SyncCause.
+constexpr std::array<std::string_view, 7> SyncReasons{", to copy a tensor.",
+                                                      ", to copy values or indices from the CPU.",
+                                                      ", to read a value.",
+                                                      ", because a size depends on the data.",
+                                                      ", because the operator looks at values on the CPU.",
+                                                      ", to learn what to run next.",
+                                                      "."};
 
 void addTransfersAndSyncs(const DevicesResult& result, std::span<const Sync> syncs, FindingList& list)
 {
@@ -112,7 +101,8 @@ void addTransfersAndSyncs(const DevicesResult& result, std::span<const Sync> syn
     }
     for (const Sync& sync : syncs) {
         if (!std::ranges::binary_search(result.transfers, sync.node, {}, &Transfer::node))
-            list.add("host-sync", Severity::Warning, {sync.node}, concat(waits(sync), reasonFor(sync.cause)));
+            list.add("host-sync", Severity::Warning, {sync.node},
+                     concat(waits(sync), SyncReasons[static_cast<std::size_t>(sync.cause)]));
     }
 }
 

@@ -1,4 +1,3 @@
-#include "core/base/Text.h"
 #include "core/lenses/sharding/ShardingLens.h"
 
 #include <algorithm>

@@ -11,6 +11,7 @@
 #include "core/torch/jit/Schedule.h"
 
 #include <algorithm>
+#include <array>
 
 namespace fxlens::fusion {
 namespace {
@@ -19,6 +20,11 @@ namespace {
 constexpr std::size_t MostArguments = 128;
 /// Real graphs need two or three.
 constexpr int MostRounds = 32;
+/// In the order of Schedule::Obstacle.
+constexpr std::array<std::string_view, 5> ObstacleReasons{"", "joining its fusible neighbour would make a cycle",
+                                                          "a write in place lies between it and its fusible neighbour",
+                                                          "a side effect lies between it and its fusible neighbour",
+                                                          "its fusible neighbour is too far away for fxlens to tell"};
 
 class Fuser
 {
@@ -127,19 +133,9 @@ private:
             return refuse(mover, unit, "its fusible neighbour is on another device");
         if (argumentCount(mover) + argumentCount(unit) > MostArguments)
             return refuse(mover, unit, "a kernel with it would have more than 128 arguments");
-        switch (m_schedule.merge(mover, unit)) {
-        case Schedule::Obstacle::Path:
-            return refuse(mover, unit, "joining its fusible neighbour would make a cycle");
-        case Schedule::Obstacle::Write:
-            return refuse(mover, unit, "a write in place lies between it and its fusible neighbour");
-        case Schedule::Obstacle::SideEffect:
-            return refuse(mover, unit, "a side effect lies between it and its fusible neighbour");
-        case Schedule::Obstacle::TooFar:
-            return refuse(mover, unit, "its fusible neighbour is too far away for fxlens to tell");
-        case Schedule::Obstacle::None:
-            break;
-        }
-        return true;
+        const Schedule::Obstacle obstacle = m_schedule.merge(mover, unit);
+        return obstacle == Schedule::Obstacle::None ||
+               refuse(mover, unit, ObstacleReasons[static_cast<std::size_t>(obstacle)]);
     }
 
     bool takeOneProducer(StepId unit)

@@ -57,7 +57,7 @@ struct Table {
         "none indices mask twin scalar layer_statistics group_statistics batch_statistics attention"};
     Section<Sparsity> sparsity{json.at("sparsity"), "none gives takes takes_second keeps"};
     std::set<std::string, std::less<>> productWords = json.at("product_words");
-    Section<bool> noTensor{json, " no_tensor"};
+    Section<bool> noTensor{json, "none no_tensor"};
     TrainingNames names{json.at("names").at("incoming_gradient"), json.at("names").at("forward_input"),
                         json.at("names").at("backward_operator")};
 };

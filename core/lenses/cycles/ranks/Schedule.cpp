@@ -1,6 +1,5 @@
 #include "core/lenses/cycles/ranks/Schedule.h"
 
-#include "core/base/Text.h"
 #include "core/graph/Limits.h"
 #include "core/graph/Nested.h"
 

@@ -5,7 +5,6 @@
 #include "core/graph/Nested.h"
 #include "core/graph/Order.h"
 
-#include <algorithm>
 #include <unordered_map>
 
 namespace fxlens::sharding {

@@ -5,7 +5,6 @@
 #include "core/torch/dtensor/planner/Costs.h"
 #include "core/torch/dtensor/planner/Cut.h"
 #include "core/torch/dtensor/planner/Failure.h"
-#include "core/torch/dtensor/planner/PathSearch.h"
 
 #include <utility>
 
@@ -69,9 +68,6 @@ Planner::Planner(const Mesh& mesh, Sizes shape, int elementBytes, PlacementSpan 
     , m_from(from)
 {
 }
-
-Planner::Planner(Planner&&) noexcept = default;
-Planner::~Planner() = default;
 
 double Planner::cost(PlacementSpan to, bool onlyFree)
 {

@@ -1,20 +1,17 @@
 #pragma once
 
 #include "core/torch/dtensor/Redistribution.h"
+#include "core/torch/dtensor/planner/PathSearch.h"
 
 #include <memory>
 
 namespace fxlens::dtensor {
-
-class PathSearch;
 
 /// Plans and prices the moves of one tensor. Its functions throw Failure. What it is given must outlive it.
 class Planner
 {
 public:
     Planner(const Mesh& mesh, Sizes shape, int elementBytes, PlacementSpan from);
-    Planner(Planner&&) noexcept;
-    ~Planner();
 
     /// What an operator weighs a move by. Infinite for a move that it never chooses while there is another.
     /// With `onlyFree`, it may also be infinite for any other move that is not free, which can save a long search.

@@ -49,18 +49,6 @@ Tensors placedAmong(const Dispatch& call, std::string_view parameters)
     return tensors;
 }
 
-void flashRule(Dispatch& call)
-{
-    call.returns(
-        attend(call, given(call, "query key value"), call.flag("return_debug_mask") ? "ss----r-s" : "ss----r-r"));
-}
-
-void efficientRule(Dispatch& call)
-{
-    call.returns(
-        attend(call, given(call, "query key value attn_bias"), call.flag("compute_log_sumexp") ? "ss--" : "sr--"));
-}
-
 void cudnnRule(Dispatch& call)
 {
     std::string results = call.flag("compute_log_sumexp") ? "ss------" : "sr------";
@@ -108,8 +96,14 @@ void addAttentionRules(Registry& registry)
     registry.add("scaled_dot_product_attention",
                  [](Dispatch& call) { call.returns(attend(call, withMask(call), "s")); });
     registry.add("_scaled_dot_product_flash_attention_for_cpu", cpuRule);
-    registry.add("_scaled_dot_product_flash_attention", flashRule);
-    registry.add("_scaled_dot_product_efficient_attention", efficientRule);
+    registry.add("_scaled_dot_product_flash_attention", [](Dispatch& call) {
+        call.returns(
+            attend(call, given(call, "query key value"), call.flag("return_debug_mask") ? "ss----r-s" : "ss----r-r"));
+    });
+    registry.add("_scaled_dot_product_efficient_attention", [](Dispatch& call) {
+        call.returns(
+            attend(call, given(call, "query key value attn_bias"), call.flag("compute_log_sumexp") ? "ss--" : "sr--"));
+    });
     registry.add("_scaled_dot_product_cudnn_attention", cudnnRule);
 
     registry.add("_scaled_dot_product_flash_attention_for_cpu_backward _scaled_dot_product_flash_attention_backward "

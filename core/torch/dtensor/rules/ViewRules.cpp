@@ -69,11 +69,6 @@ void unflattenRule(Dispatch& call)
     call.returns(view(call, self, std::move(shape)));
 }
 
-void expandRule(Dispatch& call)
-{
-    call.returns(expand(call.tensor(), call.name == "expand_as" ? call.tensor("other").shape : call.sizes("size")));
-}
-
 /// A dimension must be whole to be repeated.
 void repeatRule(Dispatch& call)
 {
@@ -250,7 +245,9 @@ void addViewRules(Registry& registry)
     registry.add("view _unsafe_view reshape view_as reshape_as", viewRule);
     registry.add("flatten ravel", flattenRule);
     registry.add("unflatten", unflattenRule);
-    registry.add("expand expand_copy broadcast_to expand_as", expandRule);
+    registry.add("expand expand_copy broadcast_to expand_as", [](Dispatch& call) {
+        call.returns(expand(call.tensor(), call.name == "expand_as" ? call.tensor("other").shape : call.sizes("size")));
+    });
     registry.add("repeat tile", repeatRule);
     registry.add("repeat_interleave", repeatInterleaveRule);
     registry.add("permute", permuteRule);
