@@ -3,7 +3,6 @@
 #include "core/io/text/LogStreams.h"
 #include "core/lenses/LensRow.h"
 #include "core/lenses/allowlist/AllowlistLens.h"
-#include "core/lenses/allowlist/AllowlistScript.h"
 #include "core/lenses/compat/Gates.h"
 #include "core/settings/FieldTable.h"
 

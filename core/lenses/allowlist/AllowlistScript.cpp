@@ -1,6 +1,5 @@
-#include "core/lenses/allowlist/AllowlistScript.h"
-
 #include "core/lenses/LensRow.h"
+#include "core/lenses/allowlist/AllowlistLens.h"
 #include "core/torch/dynamo/PythonNames.h"
 
 #include <set>

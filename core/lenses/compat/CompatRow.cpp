@@ -2,7 +2,6 @@
 #include "core/lenses/LensRow.h"
 #include "core/lenses/compat/CompatLens.h"
 #include "core/lenses/compat/Gates.h"
-#include "core/lenses/compat/VersionGuard.h"
 
 namespace fxlens {
 namespace {

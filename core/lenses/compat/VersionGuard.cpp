@@ -1,6 +1,6 @@
-#include "core/lenses/compat/VersionGuard.h"
-
 #include "core/base/Text.h"
+#include "core/lenses/LensRow.h"
+#include "core/lenses/compat/CompatLens.h"
 #include "core/lenses/compat/Gates.h"
 
 namespace fxlens {

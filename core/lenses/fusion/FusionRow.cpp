@@ -1,7 +1,6 @@
 #include "core/base/Error.h"
 #include "core/lenses/LensRow.h"
 #include "core/lenses/fusion/FusionLens.h"
-#include "core/lenses/fusion/FusionScript.h"
 #include "core/lenses/fusion/Switches.h"
 #include "core/settings/FieldTable.h"
 

@@ -1,6 +1,6 @@
-#include "core/lenses/fusion/FusionScript.h"
-
 #include "core/base/Text.h"
+#include "core/lenses/LensRow.h"
+#include "core/lenses/fusion/FusionLens.h"
 #include "core/lenses/fusion/Switches.h"
 
 namespace fxlens {

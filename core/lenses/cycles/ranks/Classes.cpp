@@ -1,7 +1,6 @@
 #include "core/lenses/cycles/ranks/Classes.h"
 
 #include "core/base/Text.h"
-#include "core/lenses/cycles/ranks/Schedule.h"
 
 #include <algorithm>
 

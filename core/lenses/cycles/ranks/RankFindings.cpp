@@ -1,7 +1,6 @@
 #include "core/base/Text.h"
 #include "core/lenses/cycles/ranks/RankText.h"
 #include "core/lenses/cycles/ranks/Ranks.h"
-#include "core/lenses/cycles/ranks/Schedule.h"
 
 #include <algorithm>
 

@@ -1,8 +1,8 @@
 #include "core/base/Text.h"
 #include "core/graph/GraphBuilder.h"
 #include "core/io/Open.h"
+#include "core/lenses/LensRow.h"
 #include "core/lenses/allowlist/AllowlistLens.h"
-#include "core/lenses/allowlist/AllowlistScript.h"
 #include "tests/support/Support.h"
 
 #include <QTest>

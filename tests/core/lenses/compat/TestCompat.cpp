@@ -1,8 +1,8 @@
 #include "core/base/Error.h"
 #include "core/io/Open.h"
+#include "core/lenses/LensRow.h"
 #include "core/lenses/compat/CompatLens.h"
 #include "core/lenses/compat/Gates.h"
-#include "core/lenses/compat/VersionGuard.h"
 #include "tests/support/Support.h"
 
 #include <QRandomGenerator>
