@@ -20,7 +20,7 @@ install(FILES ${resources}/install/_fxlens DESTINATION ${data}/zsh/vendor-comple
 install(FILES ${resources}/icons/fxlens.svg DESTINATION ${data}/icons/hicolor/scalable/apps)
 install(DIRECTORY ${resources}/samples DESTINATION ${data}/fxlens)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs TYPE DOC)
-install(FILES ${PROJECT_SOURCE_DIR}/README.md TYPE DOC)
+install(FILES README.md CHANGELOG.md CONTRIBUTING.md TYPE DOC)
 install(FILES ${PROJECT_SOURCE_DIR}/LICENSE TYPE DOC RENAME copyright)
 
 set(CPACK_GENERATOR DEB)
