@@ -12,16 +12,11 @@ using Kind = Argument::Kind;
 using Type = Parameter::Type;
 
 /// PyTorch's own name, for those that its argument parser also takes.
-std::string_view canonical(std::string_view name)
+[[gnu::flatten]] std::string_view canonical(std::string_view name)
 {
-    constexpr std::pair<std::string_view, std::string_view> Synonyms[] = {
-        {"input", "self"}, {"x", "self"},   {"a", "self"},          {"x1", "self"},
-        {"x2", "other"},   {"axis", "dim"}, {"keepdims", "keepdim"}};
-    for (const auto& [synonym, own] : Synonyms) {
-        if (name == synonym)
-            return own;
-    }
-    return name;
+    if (name == "input" || name == "x" || name == "a" || name == "x1")
+        return "self";
+    return name == "x2" ? "other" : name == "axis" ? "dim" : name == "keepdims" ? "keepdim" : name;
 }
 
 /// The number of parameters if none has this name.

@@ -3,12 +3,16 @@
 namespace fxlens {
 
 NodeId copyNode(GraphBuilder& builder, const Graph& graph, NodeId node, std::string_view name, Op op,
-                std::string_view target)
+                std::string_view target, StackId stack)
 {
     const NodeId copy = builder.addNode(name, op, target, graph.line(node));
-    builder.setModule(copy, graph.module(node));
-    builder.setParameter(copy, graph.parameter(node));
-    builder.setStack(copy, builder.intern(std::vector<Frame>(graph.stack(node).begin(), graph.stack(node).end())));
+    if (!graph.module(node).empty())
+        builder.setModule(copy, graph.module(node));
+    if (!graph.parameter(node).empty())
+        builder.setParameter(copy, graph.parameter(node));
+    if (!stack.valid())
+        stack = builder.intern(std::vector<Frame>(graph.stack(node).begin(), graph.stack(node).end()));
+    builder.setStack(copy, stack);
     return copy;
 }
 

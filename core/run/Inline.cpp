@@ -140,6 +140,7 @@ private:
         std::string prefix;
         bool mayNotRun = false;
         Column<NodeId, Argument> results; ///< What stands for each node so far.
+        std::map<StackId, StackId> stacks = {};
         Column<ValueId, ValueId> values = Column<ValueId, ValueId>(graph.values().size());
     };
 
@@ -160,8 +161,10 @@ private:
         while (!copy.prefix.empty() &&
                (m_document.graphs[m_index].find(name).valid() || m_builder.graph().find(name).valid()))
             name += '_';
-        const NodeId added = target.empty() ? copyNode(m_builder, graph, node, name, graph.op(node), graph.target(node))
-                                            : copyNode(m_builder, graph, node, name, Op::CallFunction, target);
+        StackId& stack = copy.stacks[graph.stackId(node)];
+        const NodeId added = copyNode(m_builder, graph, node, name, target.empty() ? graph.op(node) : Op::CallFunction,
+                                      target.empty() ? graph.target(node) : target, stack);
+        stack = m_builder.graph().stackId(added);
         m_inlining.origins.add({static_cast<std::uint32_t>(copy.index - m_index), node, copy.mayNotRun});
         m_builder.setArguments(added, args, kwargs);
         for (const ValueId output : graph.outputs(node)) {

@@ -46,7 +46,8 @@ std::size_t Tokenizer::symbolLength() const
     return length;
 }
 
-void Tokenizer::scan()
+// It runs for every token, and in a unit as large as the readers' the compiler stops inlining before it gets here.
+[[gnu::flatten]] void Tokenizer::scan()
 {
     m_rest.remove_prefix(indentOf(m_rest));
     while (m_rest.empty() || m_rest[0] == '#') {

@@ -122,7 +122,8 @@ Report runDevicesLens(const LensInput& input)
 {
     const Graph& graph = input.graph();
     const Operators& operators = input.cache.operators();
-    const auto result = std::make_shared<DevicesResult>(DeviceMap(graph, operators));
+    const auto result =
+        std::make_shared<DevicesResult>(input.cache.get<DeviceMap>([&] { return DeviceMap(graph, operators); }));
     const DeviceMap& devices = result->devices;
 
     const EdgeList edges(input.cache);

@@ -87,7 +87,7 @@ public:
         , m_model(model)
         , m_operators(input.cache.operators())
         , m_rules(m_graph, m_operators)
-        , m_devices(m_graph, m_operators)
+        , m_devices(input.cache.get<DeviceMap>([this] { return DeviceMap(m_graph, m_operators); }))
         , m_namesGraph(nestedGraphNodes(input))
         , m_map({m_graph, m_operators, m_rules, m_devices, m_namesGraph}, model.sizes = Sizes(meshOf(m_graph, m_rules)))
     {
@@ -266,7 +266,7 @@ private:
     Model& m_model;
     const Operators& m_operators;
     Rules m_rules;
-    DeviceMap m_devices;
+    const DeviceMap& m_devices;
     Column<NodeId, bool> m_namesGraph;
     TensorMap m_map;
     std::map<std::string, std::uint32_t> m_deviceIndices;

@@ -271,7 +271,7 @@ private:
         if (position < m_outs.size())
             return resultAt(m_outs[position].node(), m_outs[position].output());
         const Operator& op = operators[node];
-        const bool inPlace = writesFirst(op) || (op.traits != 0 && m_call->flag("inplace"));
+        const bool inPlace = writesFirst(op) || (op.traits != 0 && m_call->has("inplace") && m_call->flag("inplace"));
         if (op.name == "set_" && m_map.operands(node).size() > 1)
             return m_map.operands(node)[1];
         return inPlace && (position == 0 || rules[node].sharing == Sharing::EachOperand) ? operandFor(node, position)
