@@ -181,6 +181,7 @@ class WritingTest(Case):
 
     def test_another_kind_of_file_is_not_replaced(self):
         for old in (b'{"lr": 3}', b"PK\x03\x04 weights"):
+            torch.compiler.reset()
             self.path.write_bytes(old)
             self.assertRaises(FileExistsError, fxlens.save, traced(), self.path)
             with self.assertLogs("fxlens") as log, fxlens.capture(self.path):

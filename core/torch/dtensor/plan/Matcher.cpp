@@ -1,6 +1,7 @@
 #include "core/torch/dtensor/plan/Matcher.h"
 
 #include "core/base/Text.h"
+#include "core/graph/Nested.h"
 
 namespace fxlens::sharding {
 
@@ -44,12 +45,21 @@ Matches Matcher::match(std::span<const PlacementRule> rules)
     Matches matches;
     matches.inputs.resize(inputsOf(m_cache).size());
     matches.uses = matches.inputs;
+    std::multimap<std::string_view, NodeId> inlined; // by the names that their own graphs give them
+    for (const NodeId node : graph.info.inlining ? graph.nodes() : IdRange<NodeId>{}) {
+        if (!isOwn(graph, node) && isCall(graph.op(node)) && graph.target(node) != "inline.enter")
+            inlined.emplace(afterLast(graph.name(node), '/'), node);
+    }
     for (const PlacementRule& rule : rules) {
         const RuleId id = matches.counts.add(0);
         const NodeId named = graph.find(rule.pattern);
         const Key key = named.valid() ? Key{rule.pattern} : Key::of(rule.pattern);
         if (named.valid() && isCall(graph.op(named))) {
             matches.nodes[named] = id;
+            ++matches.counts[id];
+        }
+        for (auto [at, end] = inlined.equal_range(rule.pattern); at != end; ++at) {
+            matches.nodes[at->second] = id;
             ++matches.counts[id];
         }
         if (key.kind == Key::Kind::Batch) {

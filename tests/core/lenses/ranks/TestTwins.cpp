@@ -60,7 +60,12 @@ struct Job {
 
     [[nodiscard]] QByteArray together() const
     {
-        return outcomeOf([&] { return openFiles(paths); });
+        return outcomeOf([&] {
+            Document document = openFiles(paths);
+            for (Graph& graph : document.graphs) // files of one rank are told apart as runs, which only a set can be
+                graph.info.runsAgo = 0;
+            return document;
+        });
     }
     [[nodiscard]] QByteArray apart() const
     {
@@ -149,7 +154,7 @@ private slots:
                     .contains("\"process_groups\":{\"1\":[3,100]},\"runs\":[3,200],\"runs_end\":\"unfinished\""));
         QVERIFY(readError(QByteArray(file).replace("[3,100]", "[-1]")).contains("integers from 0 up"));
         QVERIFY(readError(QByteArray(file).replace("[3,200]", "[3,3]")).contains("a number twice"));
-        QVERIFY(readError(QByteArray(file).replace("unfinished", "soon")).contains("whole, unfinished or cut"));
+        QVERIFY(readError(QByteArray(file).replace("unfinished", "soon")).contains("one of whole, unfinished, cut"));
     }
 };
 
