@@ -17,7 +17,9 @@ GroupTree runPasses(const Graph& graph, std::initializer_list<void (*)(Draft&)> 
         throwIfStopped(stop);
         pass(draft);
     }
-    return finish(draft);
+    GroupTree tree = finish(draft);
+    tree.parameters = draft.facts.sharedPaths();
+    return tree;
 }
 
 } // namespace

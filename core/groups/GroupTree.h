@@ -6,6 +6,8 @@
 
 namespace fxlens {
 
+class ParameterPaths;
+
 using GroupId = Id<struct GroupTag>;
 using ModuleId = Id<struct ModuleTag>;
 
@@ -49,6 +51,7 @@ struct GroupTree {
     /// The innermost module of each node, given or recovered, even where that module is too small to be a group.
     Column<NodeId, ModuleId> moduleOf;
     Column<ModuleId, std::string> modulePaths;
+    std::shared_ptr<const ParameterPaths> parameters; ///< Null unless finding the groups needed them.
 
     /// The dotted path of a node's innermost module. Empty if it has none.
     [[nodiscard]] std::string_view modulePath(NodeId node) const { return modulePaths[moduleOf[node]]; }

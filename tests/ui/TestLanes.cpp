@@ -3,7 +3,7 @@
 #include "tests/core/lenses/ranks/Jobs.h"
 #include "tests/support/Support.h"
 #include "tests/ui/WindowDriver.h"
-#include "ui/panels/ranks/LanesView.h"
+#include "ui/panels/cycles/ranks/LanesView.h"
 
 #include <QComboBox>
 #include <QInputDialog>

@@ -30,7 +30,7 @@ public:
             addValue(m_graph.value(output));
         for (const auto& [label, text] : ofLenses)
             addRow(label, escaped(text));
-        addRow("Parameter", escaped(m_model.parameters[node]));
+        addRow("Parameter", escaped((*m_model.parameters)[node]));
         addRow("Inputs", nodeLinks(m_graph.inputs(node)));
         addRow("After", nodeLinks(m_graph.dependencies(node)));
         addRow("Users", nodeLinks(m_graph.users(node)));

@@ -80,7 +80,7 @@ void Scene::gatherExtras()
             continue;
         Badge& shown = m_extras[box.index].badges.emplace_back(badge);
         if (view.boxes[box].entry.node != badge.node) { // it is about a chip, and not about the box
-            const std::string_view path = model().parameters[badge.node];
+            const std::string_view path = (*model().parameters)[badge.node];
             shown.text =
                 concat(printable(elided(afterLast(path.empty() ? model().graph.name(badge.node) : path, '.'), 12)),
                        ": ", badge.text);

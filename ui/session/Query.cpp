@@ -39,7 +39,7 @@ public:
         };
         switch (m_field) {
         case Field::Any:
-            return in(graph.name(node)) || inTarget() || in(m_model.parameters[node]);
+            return in(graph.name(node)) || inTarget() || in((*m_model.parameters)[node]);
         case Field::Op:
             if (!isCall(graph.op(node)))
                 return in(opName(graph.op(node)));

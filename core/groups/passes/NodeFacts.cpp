@@ -38,7 +38,7 @@ Hash hashOf(const Value& value)
 
 NodeFacts::NodeFacts(const Graph& graph)
     : m_graph(graph)
-    , m_paths(graph)
+    , m_paths(std::make_shared<const ParameterPaths>(graph))
     , m_roles(graph.nodeCount(), Role::Body)
     , m_kinds(graph.nodeCount())
 {
@@ -71,9 +71,9 @@ void NodeFacts::findKinds()
     StringPool spellings;
     for (const NodeId node : m_graph.nodes()) {
         const Op op = m_graph.op(node);
-        const std::string_view module = m_paths.calledModule(node);
+        const std::string_view module = paths().calledModule(node);
         std::string_view spelling = m_graph.target(node);
-        if (!isCall(op) || !m_paths[node].empty())
+        if (!isCall(op) || !paths()[node].empty())
             spelling = {};
         else if (!module.empty())
             spelling = afterLast(module, '.');
@@ -111,7 +111,7 @@ void NodeFacts::findRoles()
         if (!isSource) {
             if (m_graph.users(node).empty() && !isInModule && (op == Op::Output || node == bareOutput))
                 m_roles[node] = Role::Output;
-        } else if (op == Op::GetAttr || !m_paths[node].empty() || operation(node).name == "Constant" ||
+        } else if (op == Op::GetAttr || !paths()[node].empty() || operation(node).name == "Constant" ||
                    operation(node).name == "constant") {
             m_roles[node] = Role::Parameter;
         } else if (!isInModule && (op == Op::Placeholder || amongBareInputs)) {

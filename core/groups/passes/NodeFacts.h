@@ -20,7 +20,8 @@ public:
     explicit NodeFacts(const Graph& graph);
 
     [[nodiscard]] const Graph& graph() const { return m_graph; }
-    [[nodiscard]] const ParameterPaths& paths() const { return m_paths; }
+    [[nodiscard]] const ParameterPaths& paths() const { return *m_paths; }
+    [[nodiscard]] const std::shared_ptr<const ParameterPaths>& sharedPaths() const { return m_paths; }
     [[nodiscard]] Role role(NodeId node) const { return m_roles[node]; }
     /// For a bare node, the operator that its name suggests.
     [[nodiscard]] const Operator& operation(NodeId node) const { return m_operators[m_kinds[node]]; }
@@ -38,7 +39,7 @@ private:
     [[nodiscard]] bool looksLikeData(NodeId placeholder) const;
 
     const Graph& m_graph;
-    ParameterPaths m_paths;
+    std::shared_ptr<const ParameterPaths> m_paths;
     Column<NodeId, Role> m_roles;
     Column<NodeId, std::uint32_t> m_kinds;
     std::vector<Operator> m_operators;

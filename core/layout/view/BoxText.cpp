@@ -28,7 +28,7 @@ std::string labelFromEnd(std::string_view path, std::size_t limit)
 /// The last two parts of a parameter's path, `q_proj.weight`, or else the node's name.
 std::string inputName(const GraphModel& model, NodeId node)
 {
-    const std::string_view path = model.parameters[node];
+    const std::string_view path = (*model.parameters)[node];
     if (path.empty())
         return labelFromEnd(model.graph.name(node), 32);
     const std::size_t last = path.rfind('.');

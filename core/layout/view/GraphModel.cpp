@@ -22,7 +22,7 @@ GraphModel::GraphModel(std::shared_ptr<const Document> source, std::size_t graph
     , graph(document->graphs[index])
     , tree(std::move(groups))
     , operators(graph)
-    , parameters(graph)
+    , parameters(tree.parameters ? tree.parameters : std::make_shared<const ParameterPaths>(graph))
     , m_firstNodes(tree.groups.size())
 {
     // Inputs stand at the top of a file wherever they are used, so they do not say where a group begins.

@@ -42,7 +42,7 @@ public:
     const Graph& graph;
     const GroupTree tree;
     const Operators operators;
-    const ParameterPaths parameters;
+    const std::shared_ptr<const ParameterPaths> parameters;
 
     /// What is directly inside a group, in program order, without chips. Each run is one entry.
     [[nodiscard]] std::vector<Entry> entriesOf(GroupId group) const;

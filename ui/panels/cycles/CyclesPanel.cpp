@@ -4,7 +4,7 @@
 #include "ui/panels/Parts.h"
 #include "ui/panels/cycles/CyclesEdits.h"
 #include "ui/panels/cycles/MergeSection.h"
-#include "ui/panels/ranks/LanesView.h"
+#include "ui/panels/cycles/ranks/LanesView.h"
 #include "ui/scene/QtText.h"
 #include "ui/session/Edits.h"
 #include "ui/session/OpenDocument.h"

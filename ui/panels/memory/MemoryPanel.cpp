@@ -125,7 +125,7 @@ private:
             return;
         const std::vector<Storage> alive = result().aliveAt(point);
         for (const Storage& storage : std::span(alive).first(std::min(alive.size(), MostRows))) {
-            const std::string_view path = model.parameters[storage.node];
+            const std::string_view path = (*model.parameters)[storage.node];
             const std::string_view module = model.tree.modulePath(storage.node);
             const Frame* source = model.graph.source(storage.node);
             const QString name =

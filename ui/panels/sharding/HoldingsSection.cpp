@@ -68,7 +68,7 @@ private:
         m_tensors = std::move(tensors);
         m_tensor->clear();
         for (const NodeId node : m_tensors) {
-            const std::string_view path = model.parameters[node];
+            const std::string_view path = (*model.parameters)[node];
             const std::string_view owner = path.substr(0, path.rfind('.'));
             m_tensor->addItem(displayed(path.empty() ? model.graph.name(node) : path.substr(owner.rfind('.') + 1), 60));
         }

@@ -57,7 +57,7 @@ void addMenuFor(QMenu& menu, OpenDocument& document, Edits& edits, View& view, N
     const Value* value = model.graph.output(node);
     if (!value || !value->shape || model.graph.op(node) == Op::Output)
         return;
-    const std::string_view path = model.parameters[node];
+    const std::string_view path = (*model.parameters)[node];
     const std::string_view name = model.graph.name(node);
     const std::string_view shown = path.size() > 32 ? path.substr(path.find('.', path.size() - 32) + 1) : path;
     QMenu& choices = *menu.addMenu("Place " + menuText(path.empty() ? name : shown));

@@ -1,8 +1,8 @@
 // The part of LanesView that paints.
 #include "core/lenses/cycles/ranks/RankText.h"
 #include "ui/panels/Parts.h"
-#include "ui/panels/ranks/LaneSizes.h"
-#include "ui/panels/ranks/LanesView.h"
+#include "ui/panels/cycles/ranks/LaneSizes.h"
+#include "ui/panels/cycles/ranks/LanesView.h"
 #include "ui/scene/QtText.h"
 #include "ui/session/OpenDocument.h"
 #include "ui/session/View.h"

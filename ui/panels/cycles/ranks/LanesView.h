@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ui/panels/ranks/Lanes.h"
+#include "ui/panels/cycles/ranks/Lanes.h"
 
 #include <QAbstractScrollArea>
 

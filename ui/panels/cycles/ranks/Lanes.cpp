@@ -1,4 +1,4 @@
-#include "ui/panels/ranks/Lanes.h"
+#include "ui/panels/cycles/ranks/Lanes.h"
 
 namespace fxlens {
 namespace {
