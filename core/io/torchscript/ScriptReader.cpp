@@ -186,12 +186,11 @@ private:
                 return;
             if (script::isElision(text) && !text.starts_with('#')) {
                 skipElision(graph);
-            } else if (graph.isPartial() && (isEdgeOfBlock || isInput(text))) {
+            } else if ((graph.isPartial() && (isEdgeOfBlock || isInput(text))) ||
+                       (text.starts_with('#') && !isRow(text))) {
                 m_cursor.advance();
             } else if (isRow(text)) {
                 node(graph, text, groups);
-            } else if (text.starts_with('#')) {
-                m_cursor.advance();
             } else if (rowsResume()) {
                 addStrayLine(m_document.notices, m_cursor.number());
                 m_cursor.advance();

@@ -152,7 +152,7 @@ private:
 
 QWidget* makePlanMenus(OpenDocument& document, Edits& edits, View& view, std::function<void(const QString&)> report)
 {
-    return new PlanMenus(document, edits, view, report);
+    return new PlanMenus(document, edits, view, std::move(report));
 }
 
 } // namespace fxlens
