@@ -206,7 +206,9 @@ private:
                     m_model.flopCounts.push_back(std::move(*count));
             }
             m_model.hidesCasts |= m_usesAutocast && rule != FlopRule::None && narrowsOperand(node);
-            if (movesBytes(node) && !originOf(m_graph, node).mayNotRun)
+            if (movesBytes(node) && originOf(m_graph, node).mayNotRun)
+                m_model.accesses.append({Sizes::UnknownSize, Sizes::UnknownSize});
+            else if (movesBytes(node))
                 addAccesses(node);
         }
         m_model.accesses.endRow();
