@@ -7,6 +7,7 @@ add_test(NAME cuda_architectures COMMAND ${CMAKE_COMMAND} -P ${CMAKE_CURRENT_SOU
 find_path(FXLENS_THRUST thrust/device_vector.h PATHS /usr/local/cuda ENV CUDA_PATH PATH_SUFFIXES include/cccl include)
 if(FXLENS_THRUST)
     target_sources(tst_thrust_on_host PRIVATE ThrustOnHost.cpp)
+    target_compile_options(tst_thrust_on_host PRIVATE -fno-sanitize=null) # Thrust picks its system by a null reference
     target_include_directories(tst_thrust_on_host SYSTEM PRIVATE ${FXLENS_THRUST})
     target_compile_definitions(tst_thrust_on_host PRIVATE THRUST_DEVICE_SYSTEM=THRUST_DEVICE_SYSTEM_CPP)
 endif()
