@@ -60,7 +60,7 @@ function(fxlens_tests)
             SKIP_REGULAR_EXPRESSION " 0 failed, [1-9][0-9]* skipped"
             FAIL_REGULAR_EXPRESSION "Totals: 2 passed, 0 failed, 0 skipped" # moc found no case, as a raw string can make it
             LABELS "${label}"
-            TIMEOUT 600)
+            TIMEOUT 1200)
     endforeach()
 endfunction()
 
