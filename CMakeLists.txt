@@ -1,5 +1,9 @@
 cmake_minimum_required(VERSION 3.22)
-project(fxlens VERSION 0.1.0 LANGUAGES CXX)
+# The version stands in the Python package's project file, which must do without the rest of the tree.
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS resources/python/pyproject.toml)
+file(STRINGS resources/python/pyproject.toml version REGEX "^version = ")
+string(REGEX MATCH "[0-9.]+" version ${version})
+project(fxlens VERSION ${version} LANGUAGES CXX)
 
 option(FXLENS_CUDA "Build the CUDA engine when nvcc is found" ON)
 set(FXLENS_SANITIZE "" CACHE STRING "What to give to -fsanitize=, such as address,undefined")
@@ -23,5 +27,7 @@ add_subdirectory(ui)
 add_subdirectory(app)
 include(scripts/cmake/Install.cmake)
 
-enable_testing()
-add_subdirectory(tests)
+if(NOT SKBUILD)
+    enable_testing()
+    add_subdirectory(tests)
+endif()

@@ -1,7 +1,16 @@
-# What `cmake --install` puts in place, and the Debian package that CPack makes of it.
+# What pip or `cmake --install` puts in place, and the Debian package that CPack makes of the latter.
+
+set(resources ${PROJECT_SOURCE_DIR}/resources)
+# Libraries outside the system's folders, such as conda's, are found where they were at build time.
+set_target_properties(fxlens PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+
+if(SKBUILD)
+    install(TARGETS fxlens DESTINATION fxlens_program)
+    install(FILES ${resources}/install/launcher.py DESTINATION fxlens_program RENAME __init__.py)
+    return()
+endif()
 
 include(GNUInstallDirs)
-set(resources ${PROJECT_SOURCE_DIR}/resources)
 set(data ${CMAKE_INSTALL_DATADIR})
 
 add_custom_command(OUTPUT ${CMAKE_BINARY_DIR}/fxlens.1.gz
@@ -9,8 +18,6 @@ add_custom_command(OUTPUT ${CMAKE_BINARY_DIR}/fxlens.1.gz
     DEPENDS fxlens ${PROJECT_SOURCE_DIR}/scripts/write-man-page ${resources}/install/fxlens.1.in)
 add_custom_target(installables ALL DEPENDS fxlens ${CMAKE_BINARY_DIR}/fxlens.1.gz)
 
-# Libraries outside the system's folders, such as conda's, are found where they were at build time.
-set_target_properties(fxlens PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 install(TARGETS fxlens)
 install(FILES ${CMAKE_BINARY_DIR}/fxlens.1.gz DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 install(FILES ${resources}/install/fxlens.desktop DESTINATION ${data}/applications)
