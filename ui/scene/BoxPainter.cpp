@@ -243,10 +243,21 @@ void BoxPainter::paintFolded(BoxId box, QRectF rect)
     paintTriangle({left + 2, middle}, false);
     paintText(text.title, m_title, m_theme.text, left + 11, right, middle);
 
+    // Where the row is short, the count of nodes gives way first, and then the result.
     const std::string totals = hitsIn(box) > 0 ? counted(hitsIn(box), "hit") : m_context.scene.totalsOf(box);
-    const std::string both = concat(text.detail, totals.empty() ? "" : " · ", totals);
-    const bool bothFit = totals.empty() || left + m_small.metrics.horizontalAdvance(toQt(both)) <= rect.right() - 6;
-    paintText(bothFit ? both : totals, m_small, m_theme.faintText, left, rect.right() - 6, middle + DetailHeight + 1);
+    const double row = middle + DetailHeight + 1;
+    right = rect.right() - 8;
+    const auto widthOf = [this](const std::string& words) { return m_small.metrics.horizontalAdvance(toQt(words)); };
+    const double resultEnd = left + m_mono.metrics.horizontalAdvance(toQt(text.result)) + 6;
+    const bool showsResult = !text.result.empty() && resultEnd + widthOf(totals) <= right;
+    const double start = showsResult ? resultEnd : left;
+    std::string words = concat(text.detail, totals.empty() ? "" : " · ", totals);
+    if (start + widthOf(words) > right)
+        words = totals;
+    if (showsResult)
+        paintText(text.result, m_mono, m_theme.faintText, left, right, row);
+    paintText(words, m_small, totals.empty() ? m_theme.faintText : m_theme.text,
+              showsResult ? right - widthOf(words) : left, right + 1, row);
 }
 
 void BoxPainter::paintFrame(BoxId box, const QRectF& rect)

@@ -17,6 +17,7 @@ Scene::Scene(std::shared_ptr<const Layout> layout, std::shared_ptr<const Report>
 {
     gatherCategories();
     gatherExtras();
+    gatherHeat();
     gatherLinkStyles();
     gatherMarkers();
     m_notes = placeNotes(*this);
@@ -51,8 +52,7 @@ void Scene::gatherCategories()
             continue;
         const std::uint32_t count = ++counts[box.index * kinds + category];
         const std::uint8_t best = m_categories[box];
-        const bool heat = marks().legend[category].hue >= Hue::Heat1;
-        if (best == Marks::NoCategory || (heat ? category > best : count > counts[box.index * kinds + best]))
+        if (best == Marks::NoCategory || count > counts[box.index * kinds + best])
             m_categories[box] = category;
     }
 }
@@ -94,6 +94,31 @@ void Scene::gatherExtras()
             std::vector<double>& totals = m_extras[box.index].totals;
             totals.resize(marks().tallies.size());
             totals[tally] += amount;
+        }
+    }
+}
+
+void Scene::gatherHeat()
+{
+    if (marks().heatSteps.empty())
+        return;
+    const FoldedView& view = m_layout->view;
+    const auto unknown = static_cast<std::uint8_t>(marks().heatSteps.size() + 1);
+    for (const NodeId node : marks().categories.ids()) {
+        const BoxId box = view.boxOfNode[node];
+        if (marks().categories[node] == unknown && box.valid() && view.boxes[box].kind == Kind::Folded)
+            m_extras[box.index].hasUnknown = true;
+    }
+    for (const BoxId box : view.boxes.ids()) {
+        if (view.boxes[box].kind != Kind::Folded)
+            continue;
+        m_categories[box] = Marks::NoCategory;
+        if (const Extras* extras = extrasOf(box)) {
+            const auto total = std::ranges::find_if(extras->totals, [](double amount) { return amount > 0; });
+            if (total != extras->totals.end())
+                m_categories[box] = marks().heatOf(*total);
+            else if (extras->hasUnknown)
+                m_categories[box] = unknown;
         }
     }
 }
@@ -173,7 +198,7 @@ std::string Scene::totalsOf(BoxId box) const
         if (extras->totals[tally] > 0)
             parts.push_back(marks().tallies[tally].text(extras->totals[tally]));
     }
-    return join(parts, " · ");
+    return concat(!parts.empty() && extras->hasUnknown ? "≥ " : "", join(parts, " · "));
 }
 
 } // namespace fxlens

@@ -19,6 +19,7 @@ public:
         std::optional<Hue> marker;      ///< The user's highlight.
         std::vector<Badge> badges;      ///< A node's.
         std::vector<double> totals;     ///< A folded group's, one for each tally.
+        bool hasUnknown = false;        ///< The totals of a heat map leave out nodes whose amounts are not known.
     };
 
     struct LinkStyle {
@@ -43,7 +44,8 @@ public:
 
     /// With the lens's placements in place of the file's, if it has any.
     [[nodiscard]] BoxText textOf(BoxId box) const;
-    /// A node's category, or the commonest in a folded group; of a heat map, the hottest. Null if there is none.
+    /// A node's category, or the commonest in a folded group. On a heat map, a group has that of its first total.
+    /// Null if there is none.
     [[nodiscard]] const Category* categoryOf(BoxId box) const;
     [[nodiscard]] const Extras* extrasOf(BoxId box) const;
     [[nodiscard]] const LinkStyle* styleOf(LinkId link) const;
@@ -58,6 +60,7 @@ public:
 private:
     void gatherCategories();
     void gatherExtras();
+    void gatherHeat();
     void gatherLinkStyles();
     void gatherMarkers();
 

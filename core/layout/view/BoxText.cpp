@@ -158,6 +158,9 @@ BoxText boxText(const GraphModel& model, const FoldedView& view, BoxId id)
         text.suffix = "×" + withCommas(model.groupsOf(box.entry).size());
     if (box.kind == Kind::Folded)
         text.detail = counted(model.nodeCountOf(box.entry), "node");
+    if (box.result.valid())
+        text.result = concat(shapeLabel(model.graph, model.graph.output(box.result)->typeText(), 32),
+                             box.resultCount > 1 ? " +" + withCommas(box.resultCount - 1) : "");
     return text;
 }
 
@@ -167,6 +170,7 @@ Size boxSize(const FoldedView::Box& box, const BoxText& text)
     constexpr double TitleColumn = 7.8;
     constexpr double SmallColumn = 6.7;
     constexpr double BadgeRoom = 40;
+    constexpr double TotalsRoom = 126;
     constexpr double MarkerRoom = 16; // a group's triangle, or its dot for findings
 
     if (box.isStub())
@@ -176,8 +180,8 @@ Size boxSize(const FoldedView::Box& box, const BoxText& text)
         return {std::ceil(width) + Padding + 2 * MarkerRoom, TitleHeight - 4};
     if (box.kind == Kind::Folded) {
         const double cards = box.entry.isStack() ? 2 * StackOffset : 0;
-        return {std::max(230.0, std::ceil(width) + 2 * Padding + 3 * MarkerRoom) + cards,
-                TitleHeight + DetailHeight + cards};
+        width = std::max(width + 3 * MarkerRoom, columns(text.result) * SmallColumn + TotalsRoom);
+        return {std::max(230.0, std::ceil(width) + 2 * Padding) + cards, TitleHeight + DetailHeight + cards};
     }
 
     width += BadgeRoom;

@@ -28,6 +28,7 @@ struct BoxText {
     std::string detail; ///< The second row: dtype and shape, or a count of nodes.
     std::vector<std::string> placements;
     std::vector<Chip> chips;
+    std::string result; ///< The dtype and shape of what a folded group hands on.
 };
 
 [[nodiscard]] BoxText boxText(const GraphModel& model, const FoldedView& view, BoxId box);

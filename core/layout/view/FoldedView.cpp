@@ -40,6 +40,7 @@ public:
         m_view.boxOfGroup.resize(m_model.tree.groups.size());
         addContents(GroupTree::Root, {});
         placeHiddenNodes();
+        findResults();
         addLinks(backEdges);
         m_view.longLinksAt = {m_view.boxes.size(), {}};
         return std::move(m_view);
@@ -105,6 +106,35 @@ private:
                 m_view.boxOfNode[node] = m_view.boxOfNode[host];
             else if (m_nodeShown[host])
                 m_view.boxOfNode[node] = m_view.boxOfGroup[m_model.tree.groupOf[host]];
+        }
+    }
+
+    /// A group's result is the last of its tensors that the program goes on with. Those that are only returned, as
+    /// saved activations and the gradients of weights are, come second, except in a half of a joint graph.
+    void findResults()
+    {
+        const Graph& graph = m_model.graph;
+        Column<BoxId, bool> goesOn(m_view.boxes.size(), false);
+        for (const NodeId node : graph.nodes()) {
+            const BoxId id = m_view.boxOfNode[node];
+            if (!id.valid() || m_view.boxes[id].kind != Box::Kind::Folded || !isCall(graph.op(node)))
+                continue;
+            Box& box = m_view.boxes[id];
+            bool leaves = false;
+            bool isUsed = m_model.tree.groups[box.entry.first].kind == GroupKind::Phase;
+            for (const NodeId user : graph.users(node)) {
+                if (!m_model.holds(box.entry, user)) {
+                    leaves = true;
+                    isUsed = isUsed || graph.op(user) != Op::Output;
+                }
+            }
+            if (const Value* value = graph.output(node); !leaves || !value || !value->shape)
+                continue;
+            ++box.resultCount;
+            if (isUsed || !goesOn[id]) {
+                box.result = node;
+                goesOn[id] = isUsed;
+            }
         }
     }
 

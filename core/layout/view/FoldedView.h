@@ -35,6 +35,8 @@ struct FoldedView {
         Entry entry; ///< Empty for a stub.
         BoxId frame;
         BundleId bundle; ///< Of a Node box that stands for several nodes. Its entry is the last of them.
+        NodeId result;   ///< Of a Folded box: the tensor that it hands on. Invalid if there is none with a shape.
+        std::uint32_t resultCount = 0; ///< Its nodes whose tensors are used outside it.
 
         [[nodiscard]] bool isBundle() const { return bundle.valid(); }
         [[nodiscard]] bool isStub() const { return kind == Kind::StubIn || kind == Kind::StubOut; }

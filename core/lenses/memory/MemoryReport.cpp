@@ -40,17 +40,18 @@ void addHeatMap(const MemoryResult& result, Measure measure, Marks& marks)
     const double step = flops ? 10 : 8;
     const double top = std::max(
         flops ? std::pow(10, std::floor(std::log10(most))) : std::exp2(std::floor(std::log2(most))), step * step);
-    const std::array thresholds{top / step / step, top / step, top};
-    const auto text = [&](std::size_t at) { return flops ? formatFlops(thresholds[at]) : formatBytes(thresholds[at]); };
+    const auto text = [&](std::size_t at) {
+        return flops ? formatFlops(marks.heatSteps[at]) : formatBytes(marks.heatSteps[at]);
+    };
     if (!tally.amounts.empty()) {
+        marks.heatSteps = {top / step / step, top / step, top};
         marks.legend = {{"Under " + text(0), Hue::Heat1},
                         {"From " + text(0), Hue::Heat2},
                         {"From " + text(1), Hue::Heat3},
                         {"From " + text(2), Hue::Heat4}};
     }
     for (const auto& [node, amount] : tally.amounts)
-        marks.categories[node] =
-            static_cast<std::uint8_t>(std::ranges::upper_bound(thresholds, amount) - thresholds.begin());
+        marks.categories[node] = marks.heatOf(amount);
 
     const auto unknown = static_cast<std::uint8_t>(marks.legend.size());
     for (const NodeId node : result.costs.ids()) {

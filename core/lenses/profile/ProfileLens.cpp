@@ -124,22 +124,33 @@ void findSites(const Graph& graph, ProfileResult& result)
     }
 }
 
+/// The legend gives each step as the amount that boxes show, and as a share of `whole`.
+void addHeatScale(Marks& marks, double whole, std::span<const std::pair<double, const char*>> shares,
+                  std::string (*text)(double))
+{
+    constexpr std::array Hues{Hue::Heat2, Hue::Heat3, Hue::Heat4};
+    marks.legend = {{"Under " + text(whole * shares.front().first), Hue::Heat1}};
+    for (const auto& [share, percent] : shares) {
+        marks.legend.push_back(
+            {concat("From ", text(whole * share), " (", percent, ")"), Hues[marks.heatSteps.size()]});
+        marks.heatSteps.push_back(whole * share);
+    }
+}
+
 Marks timeMarks(const Graph& graph, const GroupTree& groups, const ProfileResult& result)
 {
-    constexpr std::array Shares{0.001, 0.01, 0.05};
+    constexpr std::pair<double, const char*> Shares[]{{0.001, "0.1%"}, {0.01, "1%"}, {0.05, "5%"}};
     constexpr auto Time = Tally::Unit::Nanoseconds;
-    Marks marks{
-        result.trace->hasWork ? "Measured GPU time" : "Measured host time",
-        {{"Under 0.1%", Hue::Heat1}, {"From 0.1%", Hue::Heat2}, {"From 1%", Hue::Heat3}, {"From 5%", Hue::Heat4}},
-        Column<NodeId, std::uint8_t>(graph.nodeCount(), Marks::NoCategory)};
+    Marks marks{.legendTitle = result.trace->hasWork ? "Measured GPU time" : "Measured host time",
+                .categories = Column<NodeId, std::uint8_t>(graph.nodeCount(), Marks::NoCategory)};
+    addHeatScale(marks, result.trace->totalCost, Shares, timeText);
     marks.tallies = {{Time, "measured"}, {Time, "in shared kernels"}};
     const std::vector<Site>& sites = result.times->sites;
     for (const NodeId node : graph.nodes()) {
         const Site* site = result.siteOf[node] ? &sites[*result.siteOf[node]] : nullptr;
         if (!site || site->time() == 0)
             continue;
-        marks.categories[node] = static_cast<std::uint8_t>(
-            std::ranges::upper_bound(Shares, site->time() / result.trace->totalCost) - Shares.begin());
+        marks.categories[node] = marks.heatOf(site->time());
         if (node == site->nodes.back())
             marks.badges.push_back({node, concat(timeText(site->time()), site->nodes.size() > 1 ? " fused" : "")});
     }
@@ -158,15 +169,14 @@ Marks timeMarks(const Graph& graph, const GroupTree& groups, const ProfileResult
 
 Marks peakMarks(const snapshot::PeakNodes& made)
 {
-    constexpr std::array Shares{0.01, 0.1, 0.5};
-    Marks marks{
-        "Alive at the peak",
-        {{"Under 1%", Hue::Heat1}, {"From 1%", Hue::Heat2}, {"From 10%", Hue::Heat3}, {"From 50%", Hue::Heat4}}};
+    constexpr std::pair<double, const char*> Shares[]{{0.01, "1%"}, {0.1, "10%"}, {0.5, "50%"}};
+    Marks marks{.legendTitle = "Alive at the peak"};
     Tally& tally = marks.tallies.emplace_back(Tally{Tally::Unit::Bytes, "alive"});
     const auto all = static_cast<double>(std::max<std::int64_t>(made.total.front(), 1));
+    addHeatScale(marks, all, Shares, formatBytes);
     for (const NodeId node : made.total.ids()) {
         const auto bytes = static_cast<double>(made.total[node]);
-        marks.categories.add(static_cast<std::uint8_t>(std::ranges::upper_bound(Shares, bytes / all) - Shares.begin()));
+        marks.categories.add(marks.heatOf(bytes));
         marks.badges.push_back({node, formatBytes(bytes)});
         tally.amounts.emplace_back(node, made.own[node]);
     }

@@ -3,6 +3,7 @@
 #include "core/base/Text.h"
 #include "core/lenses/report/Seconds.h"
 
+#include <algorithm>
 #include <array>
 #include <cstdio>
 #include <nlohmann/json.hpp>
@@ -28,6 +29,11 @@ std::string Tally::text(double total) const
         return formatFlops(total);
     return unit == Unit::Bytes ? concat(formatBytes(total), " ", noun)
                                : counted(static_cast<std::uint64_t>(total), noun);
+}
+
+std::uint8_t Marks::heatOf(double amount) const
+{
+    return static_cast<std::uint8_t>(std::ranges::upper_bound(heatSteps, amount) - heatSteps.begin());
 }
 
 const Category* Marks::categoryOf(NodeId node) const

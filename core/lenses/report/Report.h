@@ -73,6 +73,12 @@ struct Marks {
     Column<NodeId, std::uint32_t> placements;
     std::vector<std::vector<std::string>> placementLists; ///< Each has one for every mesh dimension, or none.
 
+    /// For a heat map: the amounts, in the unit of the tallies, at which the legend's second and later entries start.
+    /// An entry after those is for nodes whose amount is not known.
+    std::vector<double> heatSteps;
+
+    /// The entry of a heat map's legend for a node's amount, or for a group's total.
+    [[nodiscard]] std::uint8_t heatOf(double amount) const;
     /// Null if the node has none.
     [[nodiscard]] const Category* categoryOf(NodeId node) const;
 };
