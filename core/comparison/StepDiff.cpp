@@ -1,6 +1,7 @@
 #include "core/comparison/StepDiff.h"
 
 #include "core/base/Text.h"
+#include "core/lenses/report/Figures.h"
 #include "core/lenses/step/StepGlobs.h"
 #include "core/lenses/step/StepHeadline.h"
 #include "core/settings/Gpus.h"
@@ -101,7 +102,7 @@ std::optional<StepDiff> diffSteps(const LensInput& first, const LensInput& secon
     add("peak_bytes", "Step peak", formatBytes,
         [](const step::Outcome& each) { return static_cast<double>(each.cost.peakBytes); });
     add("collective_bytes", "Step traffic", formatBytes, sentBytesOf);
-    add("seconds", "Step time", step::secondsText, [](const step::Outcome& each) { return each.seconds; });
+    add("seconds", "Step time", formatSeconds, [](const step::Outcome& each) { return each.seconds; });
     add("samples_per_second", "Samples/s a GPU", step::numberText,
         [](const step::Outcome& each) { return each.samplesPerSecond; });
     return diff;

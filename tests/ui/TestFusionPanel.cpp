@@ -131,7 +131,7 @@ private slots:
         QCOMPARE(text(user, "fusionHeadline"), "4 kernels, against 6 unfused");
         toggle(user, "suggestSettings");
         QTRY_VERIFY(text(user, "suggestionVerdict").startsWith("1 of "));
-        QCOMPARE(text(user, "suggestedEffect"), "−10.0 µs, −2 launches, the same traffic");
+        QCOMPARE(text(user, "suggestedEffect"), "−10 µs, −2 launches, the same traffic");
 
         toggle(user, "applySuggestion");
         QCOMPARE(outlines(user), "neg relu sin cos exp");

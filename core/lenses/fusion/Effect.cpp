@@ -2,8 +2,8 @@
 
 #include "core/base/Hash.h"
 #include "core/base/Text.h"
+#include "core/lenses/report/Figures.h"
 #include "core/lenses/report/OrNull.h"
-#include "core/lenses/report/Seconds.h"
 
 #include <algorithm>
 #include <cmath>

@@ -4,8 +4,8 @@
 #include "core/graph/Nested.h"
 #include "core/lenses/fusion/Forecast.h"
 #include "core/lenses/fusion/Outlook.h"
+#include "core/lenses/report/Figures.h"
 #include "core/lenses/report/OrNull.h"
-#include "core/lenses/report/Seconds.h"
 #include "core/torch/inductor/OwnConfig.h"
 #include "core/torch/ops/DeviceMap.h"
 

@@ -4,7 +4,7 @@
 #include "core/lenses/fusion/Outlook.h"
 #include "core/lenses/fusion/Suggestions.h"
 #include "core/lenses/fusion/Switches.h"
-#include "core/lenses/report/Seconds.h"
+#include "core/lenses/report/Figures.h"
 #include "core/settings/FieldTable.h"
 
 #include <nlohmann/json.hpp>

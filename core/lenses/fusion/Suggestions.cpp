@@ -3,7 +3,7 @@
 #include "core/base/Text.h"
 #include "core/graph/Naming.h"
 #include "core/lenses/fusion/Forecast.h"
-#include "core/lenses/report/Seconds.h"
+#include "core/lenses/report/Figures.h"
 #include "core/run/Compilations.h"
 
 #include <algorithm>

@@ -24,8 +24,6 @@ struct Table {
 
 /// `12.5 ms`
 [[nodiscard]] std::string timeText(double nanoseconds);
-/// `61%`, `0.4%`
-[[nodiscard]] std::string percentText(double part, double whole);
 
 /// The first sentence of each is its verdict. Tables without rows are left out.
 [[nodiscard]] Lines sentencesOf(const kineto::Trace& trace);

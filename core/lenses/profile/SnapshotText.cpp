@@ -1,5 +1,6 @@
 #include "core/base/Text.h"
 #include "core/lenses/profile/ProfileText.h"
+#include "core/lenses/report/Figures.h"
 
 #include <tuple>
 
@@ -113,7 +114,7 @@ std::vector<Table> tablesOf(const Snapshot& snapshot)
     for (const auto& [frame, bytes] : linesAtPeak(snapshot)) {
         tables[0].rows.push_back(
             {{lineText(frame), sizeText(bytes),
-              percentText(static_cast<double>(bytes), static_cast<double>(snapshot.fullest()->peak.allocated))}});
+              formatPercent(static_cast<double>(bytes), static_cast<double>(snapshot.fullest()->peak.allocated))}});
     }
     for (const Device& device : snapshot.devices) {
         for (const snapshot::Growth& growth : device.growth)

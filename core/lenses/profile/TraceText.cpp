@@ -1,6 +1,6 @@
 #include "core/base/Text.h"
 #include "core/lenses/profile/ProfileText.h"
-#include "core/lenses/report/Seconds.h"
+#include "core/lenses/report/Figures.h"
 #include "core/lenses/step/StepResult.h"
 
 #include <array>
@@ -17,7 +17,7 @@ Table totalsTable(std::string title, std::string column, std::span<const kineto:
     Table table{std::move(title), {std::move(column), "Calls", "Time", "Share"}};
     for (const kineto::Total& total : totals.first(std::min(totals.size(), MostTableRows))) {
         table.rows.push_back(
-            {{std::string(total.name), withCommas(total.count), timeText(total.time), percentText(total.time, whole)},
+            {{std::string(total.name), withCommas(total.count), timeText(total.time), formatPercent(total.time, whole)},
              total.longest});
     }
     return table;
@@ -45,7 +45,7 @@ Table moduleTable(const ProfileResult& result)
         const auto& [path, module] = modules[index];
         table.rows.push_back({.cells = {path, module.forward > 0 ? timeText(module.forward) : "",
                                         module.backward > 0 ? timeText(module.backward) : "",
-                                        percentText(module.time(), result.trace->totalCost)},
+                                        formatPercent(module.time(), result.trace->totalCost)},
                               .node = module.node,
                               .module = path});
     }
@@ -68,7 +68,7 @@ void addSiteTables(const ProfileResult& result, const Graph& graph, std::vector<
         const auto limit = result.predictions[index].limit;
         add(nodes, index,
             {site.forward > 0 ? timeText(site.forward) : "", limit ? timeText(*limit) : "",
-             site.backward > 0 ? timeText(site.backward) : "", percentText(site.time(), result.trace->totalCost)});
+             site.backward > 0 ? timeText(site.backward) : "", formatPercent(site.time(), result.trace->totalCost)});
     }
     Table slow{"Furthest below the limit", {"Node or kernel", "Measured", "Predicted", "Reaches"}};
     const auto lost = [&](std::size_t at) {
@@ -77,7 +77,7 @@ void addSiteTables(const ProfileResult& result, const Graph& graph, std::vector<
     };
     for (const std::size_t index : heaviestOf(sites.size(), lost)) {
         const auto& [measured, flops, limit] = result.predictions[index];
-        add(slow, index, {timeText(measured), timeText(*limit), percentText(*limit, measured)});
+        add(slow, index, {timeText(measured), timeText(*limit), formatPercent(*limit, measured)});
     }
     tables.push_back(std::move(nodes));
     tables.push_back(std::move(slow));
@@ -106,15 +106,6 @@ std::string timeText(double nanoseconds)
     return formatSeconds(nanoseconds / 1e9);
 }
 
-std::string percentText(double part, double whole)
-{
-    const double percent = whole > 0 ? 100 * part / whole : 0;
-    std::array<char, 32> text{};
-    std::snprintf(text.data(), text.size(),
-                  percent > 0 && (percent < 9.95 || (percent > 99 && percent < 99.95)) ? "%.1f%%" : "%.0f%%", percent);
-    return text.data();
-}
-
 Lines sentencesOf(const Trace& trace)
 {
     const kineto::Breakdown& figures = trace.breakdown;
@@ -123,11 +114,11 @@ Lines sentencesOf(const Trace& trace)
     if (trace.hasWork) {
         if (figures.spansCompiling()) {
             lines.push_back(concat("After compiling, the GPU was busy for ",
-                                   percentText(figures.busyAfterCompiling, figures.spanAfterCompiling), " of ",
+                                   formatPercent(figures.busyAfterCompiling, figures.spanAfterCompiling), " of ",
                                    timeText(figures.spanAfterCompiling), "."));
         }
         lines.push_back(concat(figures.spansCompiling() ? "With compiling, it" : "The GPU", " was busy for ",
-                               percentText(figures.busy, figures.span), " of ", timeText(figures.span), steps, "."));
+                               formatPercent(figures.busy, figures.span), " of ", timeText(figures.span), steps, "."));
         lines.push_back(concat(counted(figures.kernelCount, "kernel"), trace.gpu.empty() ? "" : " on " + trace.gpu,
                                ": ", timeText(figures.compute), " of compute",
                                figures.communication == 0
@@ -166,7 +157,7 @@ Lines sentencesOf(const ProfileResult& result)
     if (result.measured && !result.measured->refusal.empty()) {
         lines.push_back(concat("Nothing is placed: ", result.measured->refusal, "."));
     } else if (result.measured && !result.measured->graphs.empty()) {
-        lines.push_back(concat(percentText(result.measured->placed, 1), " of the time found its node",
+        lines.push_back(concat(formatPercent(result.measured->placed), " of the time found its node",
                                result.measured->placed < 0.9995 ? ", and the rest is left out" : "", "."));
         if (!result.times)
             lines.emplace_back("This graph did not run in the profile.");
@@ -203,7 +194,7 @@ std::vector<Table> tablesOf(const ProfileResult& result, const Graph& graph)
          std::span(result.bytesByModule).first(std::min(result.bytesByModule.size(), MostTableRows))) {
         const auto peak = static_cast<double>(result.snapshot->fullest()->peak.allocated);
         held.rows.push_back(
-            {{name, formatBytes(static_cast<double>(bytes)), percentText(static_cast<double>(bytes), peak)}});
+            {{name, formatBytes(static_cast<double>(bytes)), formatPercent(static_cast<double>(bytes), peak)}});
     }
     Table predicted{"Predicted peak", {"Kind", "Predicted"}};
     for (std::size_t kind = 0; result.step && kind < step::KindNames.size(); ++kind)
@@ -238,7 +229,7 @@ Straggler stragglerOf(const Document& document)
         const kineto::Breakdown& figures = trace->breakdown;
         if (trace->hasWork) {
             result.table.rows.push_back(
-                {{std::to_string(*trace->rank), percentText(figures.busy, figures.span), timeText(figures.compute),
+                {{std::to_string(*trace->rank), formatPercent(figures.busy, figures.span), timeText(figures.compute),
                   timeText(figures.communication), timeText(figures.exposedCommunication)}});
         }
     }

@@ -1,7 +1,7 @@
 #include "core/lenses/report/Report.h"
 
 #include "core/base/Text.h"
-#include "core/lenses/report/Seconds.h"
+#include "core/lenses/report/Figures.h"
 
 #include <algorithm>
 #include <array>

@@ -11,11 +11,6 @@
 namespace fxlens::search {
 namespace {
 
-std::string bytesText(std::int64_t bytes)
-{
-    return formatBytes(static_cast<double>(bytes));
-}
-
 std::string shareText(std::size_t count, std::size_t total)
 {
     return count == 0 ? "none" : count == total ? "all" : concat(std::to_string(count), " of ", std::to_string(total));
@@ -45,7 +40,7 @@ std::string whyNotFaster(const Result& result)
     if (faster == result.tooLarge.end())
         return {};
     return concat("Why not faster: ", std::to_string(std::lround(100 * (faster->samplesPerSecond() / best - 1))),
-                  "% more takes ", bytesText(faster->cost.peakBytes), " (", planTitle(*faster), ").");
+                  "% more takes ", formatBytes(faster->cost.peakBytes), " (", planTitle(*faster), ").");
 }
 
 } // namespace
@@ -81,7 +76,7 @@ Cells cellsOf(const Plan& plan, const Result& result)
             batchText(plan.choice),
             checkpointText(plan),
             plan.mesh->units.empty() ? "" : shareText(plan.choice.gathered, plan.mesh->units.size()),
-            (result.missing.empty() ? "" : "≥ ") + bytesText(plan.cost.peakBytes),
+            (result.missing.empty() ? "" : "≥ ") + formatBytes(plan.cost.peakBytes),
             rateText(throughputOf(plan, result))};
 }
 
@@ -116,7 +111,7 @@ std::string planTitle(const Plan& plan)
 
 std::string figuresText(const Plan& plan, const Result& result)
 {
-    return concat(rateText(throughputOf(plan, result)), " ", unitOf(result), " in ", bytesText(plan.cost.peakBytes));
+    return concat(rateText(throughputOf(plan, result)), " ", unitOf(result), " in ", formatBytes(plan.cost.peakBytes));
 }
 
 std::string effortText(const Result& result)
@@ -140,13 +135,13 @@ std::string progressText(const Result& result)
 std::string headline(const Result& result, const Settings& settings)
 {
     const std::string hardware = concat(withCommas(result.gpus), " × ", chosenGpu(settings.memory)->name);
-    const std::string room = concat("the ", bytesText(result.limit), " that the headroom leaves");
+    const std::string room = concat("the ", formatBytes(result.limit), " that the headroom leaves");
     if (result.plans.empty()) {
         return concat("No plan fits ", hardware,
                       result.tooLarge.empty()
                           ? "."
                           : concat(": the nearest takes ", result.missing.empty() ? "" : "at least ",
-                                   bytesText(result.tooLarge.front().cost.peakBytes), " of ", room, "."));
+                                   formatBytes(result.tooLarge.front().cost.peakBytes), " of ", room, "."));
     }
     const Plan& best = result.plans.front();
     const std::string rate = concat(rateText(throughputOf(best, result)), " ", unitOf(result), " for each GPU");
@@ -154,7 +149,7 @@ std::string headline(const Result& result, const Settings& settings)
         return concat("The step is incomplete, so no plan is known to fit ", hardware, ". These may, at up to ", rate,
                       ".");
     return concat("The fastest plan that fits ", hardware, " is predicted to reach ", rate, ", in ",
-                  bytesText(best.cost.peakBytes), " of ", room, ".");
+                  formatBytes(best.cost.peakBytes), " of ", room, ".");
 }
 
 std::vector<std::string> remarks(const Result& result)

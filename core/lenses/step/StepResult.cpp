@@ -2,6 +2,7 @@
 
 #include "core/base/Text.h"
 #include "core/lenses/LensRow.h"
+#include "core/lenses/report/Figures.h"
 #include "core/lenses/report/OrNull.h"
 #include "core/lenses/step/StepHeadline.h"
 #include "core/settings/Gpus.h"
@@ -13,16 +14,6 @@
 
 namespace fxlens::step {
 namespace {
-
-std::string bytesText(std::int64_t bytes)
-{
-    return formatBytes(static_cast<double>(bytes));
-}
-
-std::string shareText(double share)
-{
-    return concat(std::to_string(std::llround(100 * share)), "%");
-}
 
 std::string setUpText(const Result& result)
 {
@@ -50,13 +41,13 @@ std::string timeText(const Outcome& outcome)
 {
     if (!outcome.seconds)
         return "not known without a GPU that has a rate for each dtype: --gpu ID";
-    std::string text = concat(secondsText(*outcome.seconds), " a step, ",
+    std::string text = concat(formatSeconds(*outcome.seconds), " a step, ",
                               numberText(outcome.tokensPerSecond.value_or(*outcome.samplesPerSecond)),
                               outcome.tokensPerSecond ? " tokens" : " samples", " a second on each GPU");
     if (outcome.utilisation)
-        text += concat(", MFU ", shareText(*outcome.utilisation));
+        text += concat(", MFU ", formatPercent(*outcome.utilisation));
     if (!outcome.collectives.empty())
-        text += concat(", ", secondsText(*outcome.exposedSeconds), " of communication exposed");
+        text += concat(", ", formatSeconds(*outcome.exposedSeconds), " of communication exposed");
     return text;
 }
 
@@ -92,7 +83,7 @@ std::shared_ptr<const Result> resultOf(const LensInput& input)
 
 std::string peakText(const Result& result)
 {
-    return concat(result.isComplete() ? "" : "at least ", bytesText(result.outcome.cost.peakBytes));
+    return concat(result.isComplete() ? "" : "at least ", formatBytes(result.outcome.cost.peakBytes));
 }
 
 std::string fitText(const Result& result)
@@ -102,7 +93,7 @@ std::string fitText(const Result& result)
         return {};
     constexpr std::array<std::string_view, 4> Words{"is not known to fit in ", "fits in ", "is tight in ",
                                                     "does not fit in "};
-    return concat(Words[static_cast<std::size_t>(result.fit)], bytesText(*gpu->capacity));
+    return concat(Words[static_cast<std::size_t>(result.fit)], formatBytes(*gpu->capacity));
 }
 
 std::string subjectText(const Result& result)
@@ -118,7 +109,7 @@ std::string verdictOf(const Result& result)
     const double headroom = result.settings.training.headroom.value_or(TrainingSettings::DefaultHeadroom);
     return concat(
         "A training step with ", subjectText(result), " takes ", peakText(result), fit.empty() ? "" : ", and ", fit,
-        result.fit == Fit::Tight ? concat(": the allocator may reserve ", shareText(headroom / 100), " more") : "",
+        result.fit == Fit::Tight ? concat(": the allocator may reserve ", formatPercent(headroom, 100), " more") : "",
         ".");
 }
 
@@ -131,23 +122,18 @@ std::string numberText(double number)
     return text.data();
 }
 
-std::string secondsText(double seconds)
-{
-    return seconds >= 0.9995 ? numberText(seconds) + " s" : numberText(1000 * seconds) + " ms";
-}
-
 Lines linesOf(const Result& result)
 {
     const Outcome& outcome = result.outcome;
     std::vector<std::string> kinds;
     for (std::size_t kind = 0; kind < KindNames.size(); ++kind) {
         if (outcome.byKind[kind] != 0)
-            kinds.push_back(concat(KindNames[kind], " ", bytesText(outcome.byKind[kind])));
+            kinds.push_back(concat(KindNames[kind], " ", formatBytes(outcome.byKind[kind])));
     }
     std::vector<std::string> traffic;
     for (const auto& [kind, sent] : outcome.collectives)
         traffic.push_back(concat(withCommas(static_cast<std::uint64_t>(sent.count)), " × ", kind, " of ",
-                                 bytesText(sent.bytes), " in all"));
+                                 formatBytes(sent.bytes), " in all"));
     const std::string_view phase = PhaseNames[static_cast<std::size_t>(outcome.peakPhase)];
 
     Lines lines{verdictOf(result),
@@ -157,7 +143,7 @@ Lines linesOf(const Result& result)
                 concat("             ", join(kinds, ", ")),
                 concat("  Work       ", formatFlops(outcome.flops),
                        outcome.flops > outcome.modelFlops
-                           ? concat(", ", shareText(1 - outcome.modelFlops / outcome.flops), " of it recomputation")
+                           ? concat(", ", formatPercent(1 - outcome.modelFlops / outcome.flops), " of it recomputation")
                            : ""),
                 concat("  Traffic    ", traffic.empty() ? "none" : join(traffic, "; ")),
                 concat("  Time       ", timeText(outcome))};

@@ -28,8 +28,6 @@ struct Result {
 [[nodiscard]] std::string verdictOf(const Result& result);
 /// With three significant digits at least.
 [[nodiscard]] std::string numberText(double number);
-/// `1.84 s`, `12.5 ms`
-[[nodiscard]] std::string secondsText(double seconds);
 
 /// All that `fxlens step` prints.
 [[nodiscard]] Lines linesOf(const Result& result);

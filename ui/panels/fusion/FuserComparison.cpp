@@ -1,6 +1,6 @@
 #include "core/lenses/fusion/FusionLens.h"
 #include "core/lenses/fusion/Switches.h"
-#include "core/lenses/report/Seconds.h"
+#include "core/lenses/report/Figures.h"
 #include "ui/panels/LensPanel.h"
 #include "ui/panels/Parts.h"
 #include "ui/panels/fusion/FuserSections.h"

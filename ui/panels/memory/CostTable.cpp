@@ -2,7 +2,7 @@
 
 #include "core/base/Error.h"
 #include "core/lenses/profile/ProfileLens.h"
-#include "core/lenses/report/Seconds.h"
+#include "core/lenses/report/Figures.h"
 #include "core/workspace/OutputFile.h"
 #include "ui/panels/Parts.h"
 #include "ui/scene/QtText.h"
@@ -32,16 +32,11 @@ QStringList cellsOf(const MemoryRow& row)
             bytes(row.atPeak),
             row.flops ? toQt(formatFlops(*row.flops)) : "?",
             bytes(row.bytesMoved),
-            row.seconds ? secondsText(*row.seconds) : "?",
-            row.measuredSeconds ? secondsText(*row.measuredSeconds) : ""};
+            row.seconds ? toQt(formatSeconds(*row.seconds)) : "?",
+            row.measuredSeconds ? toQt(formatSeconds(*row.measuredSeconds)) : ""};
 }
 
 } // namespace
-
-QString secondsText(double seconds)
-{
-    return toQt(formatSeconds(seconds));
-}
 
 CostTable::CostTable(OpenDocument& document, View& view, QWidget* parent)
     : LensPanel(document)

@@ -32,7 +32,4 @@ private:
     std::vector<MemoryRow> m_rows;
 };
 
-/// `1.2 ms`
-[[nodiscard]] QString secondsText(double seconds);
-
 } // namespace fxlens

@@ -1,3 +1,4 @@
+#include "core/lenses/report/Figures.h"
 #include "core/lenses/step/StepHeadline.h"
 #include "ui/panels/LensPanel.h"
 #include "ui/panels/LensPanels.h"
@@ -91,7 +92,7 @@ protected:
         if (memory.bytesMoved)
             totals << (memory.complete ? "" : "≥ ") + bytesText(memory.bytesMoved) + " moved";
         if (memory.seconds && *memory.seconds >= 1e-9)
-            totals << "at least " + secondsText(*memory.seconds) + boundText(memory.bound);
+            totals << "at least " + toQt(formatSeconds(*memory.seconds)) + boundText(memory.bound);
         if (!memory.model)
             totals = QStringList{
                 "The file gives no shapes. Export or compile the model, and print it with gm.print_readable()."};
@@ -144,7 +145,8 @@ private:
         const NodeCost& cost = result().costs[node];
         return displayed(m_document.model()->graph.name(node), 40) + ": " +
                (cost.flops ? toQt(formatFlops(*cost.flops)) : "FLOPs unknown") + ", " + bytesText(cost.bytesMoved) +
-               " moved" + (cost.seconds ? ", at least " + secondsText(*cost.seconds) : "") + boundText(cost.bound);
+               " moved" + (cost.seconds ? ", at least " + toQt(formatSeconds(*cost.seconds)) : "") +
+               boundText(cost.bound);
     }
 
     View& m_view;

@@ -1,3 +1,4 @@
+#include "core/lenses/report/Figures.h"
 #include "ui/panels/LensPanels.h"
 #include "ui/panels/Parts.h"
 #include "ui/panels/profile/ProfilePane.h"
@@ -126,7 +127,7 @@ std::optional<OverviewCard> measuredCard(const OpenDocument& document)
         const kineto::Breakdown& figures = result.trace->breakdown;
         const double busy = figures.spansCompiling() ? figures.busyAfterCompiling : figures.busy;
         const double span = figures.spansCompiling() ? figures.spanAfterCompiling : figures.span;
-        return {{"GPU busy", profile::percentText(busy, span),
+        return {{"GPU busy", formatPercent(busy, span),
                  concat("of ", profile::timeText(span), figures.spansCompiling() ? " after compiling" : " · measured"),
                  busy < 0.8 * span ? Hue::Orange : Hue::Grey}};
     }

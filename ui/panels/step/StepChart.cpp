@@ -1,3 +1,4 @@
+#include "core/lenses/report/Figures.h"
 #include "core/lenses/step/StepHeadline.h"
 #include "core/lenses/step/StepPicture.h"
 #include "core/settings/Gpus.h"
@@ -208,7 +209,7 @@ private:
         if (found == outcome().network.end())
             return {};
         const auto time = [](std::int64_t ticks) {
-            return step::secondsText(static_cast<double>(ticks) / compute::TicksPerSecond);
+            return formatSeconds(static_cast<double>(ticks) / compute::TicksPerSecond);
         };
         return concat(found->kind, " of ", formatBytes(static_cast<double>(found->bytes)),
                       m_step->run.isTimed ? concat(": ", time(found->end - found->begin), ", with compute waiting for ",

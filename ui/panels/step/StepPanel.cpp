@@ -1,3 +1,4 @@
+#include "core/lenses/report/Figures.h"
 #include "core/lenses/step/StepHeadline.h"
 #include "core/lenses/step/StepPicture.h"
 #include "core/settings/Gpus.h"
@@ -33,14 +34,14 @@ QString stepFigures(const step::Result& result)
         lines.emplace_back("Choose a GPU that has a rate for each dtype to see the time");
         return toQt(join(lines, "\n"));
     }
-    lines.push_back(concat(step::secondsText(*outcome.seconds), " a step · ",
+    lines.push_back(concat(formatSeconds(*outcome.seconds), " a step · ",
                            step::numberText(outcome.tokensPerSecond.value_or(*outcome.samplesPerSecond)),
                            outcome.tokensPerSecond ? " tokens/s" : " samples/s", " for each GPU"));
     std::vector<std::string> parts;
     if (outcome.utilisation)
-        parts.push_back(concat("MFU ", std::to_string(std::lround(100 * *outcome.utilisation)), "%"));
+        parts.push_back(concat("MFU ", formatPercent(*outcome.utilisation)));
     if (!outcome.collectives.empty())
-        parts.push_back(step::secondsText(*outcome.exposedSeconds) + " of communication exposed");
+        parts.push_back(formatSeconds(*outcome.exposedSeconds) + " of communication exposed");
     if (!parts.empty())
         lines.push_back(join(parts, " · "));
     return toQt(join(lines, "\n"));

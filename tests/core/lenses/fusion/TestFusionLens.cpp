@@ -392,7 +392,7 @@ private slots:
         const FusionRun edited("fusion", trace, settingsOf("combo_kernels=true"));
         QVERIFY(!edited.result().plan.value().isReal);
         QCOMPARE(edited.result().totals.launches, 2U);
-        QCOMPARE(qt(edited.result().effect.value().text()), "−5.0 µs, −1 launch, the same traffic");
+        QCOMPARE(qt(edited.result().effect.value().text()), "−5 µs, −1 launch, the same traffic");
 
         const FusionRun unnamed("fusion", traceOf({"", "", ""}));
         QCOMPARE(groupsOf(unnamed.graph, unnamed.result()), "sin cos");

@@ -297,7 +297,7 @@ private slots:
             {kernel(0), hostOperator("entire_frame_compile (dynamo_timed)", 50, 9800), kernel(9900), kernel(9960)})});
         const Lines lines = profile::sentencesOf(*run.result().trace);
         QCOMPARE(qt(lines.at(0)), "After compiling, the GPU was busy for 80% of 100 µs.");
-        QCOMPARE(qt(lines.at(1)), "With compiling, it was busy for 1.2% of 10.0 ms.");
+        QCOMPARE(qt(lines.at(1)), "With compiling, it was busy for 1.2% of 10 ms.");
     }
 
     void namesTheDeviceThatFailedFirst()
