@@ -29,6 +29,7 @@ public:
         addInspectCommands();
         addWritingCommands();
         addDiffCommand();
+        addSamplesCommand();
     }
 
     Command parse(int argc, char** argv)
@@ -149,6 +150,13 @@ private:
         addChoice(diff, "--theme", m_options.dark, {{"light", false}, {"dark", true}}, "The colours");
         addAnnotationFlags(diff, m_options.picture);
         addPictureFlags(diff, m_options.picture);
+    }
+
+    void addSamplesCommand()
+    {
+        CLI::App& samples = *m_app.add_subcommand("samples", "Write the bundled samples into a folder");
+        samples.add_option("DIR", m_options.output, "The folder; the default is samples")->type_name("");
+        samples.callback([this] { m_command = runSamples; });
     }
 
     Options& m_options;

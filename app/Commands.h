@@ -64,6 +64,7 @@ int runConvert(const Options& options);
 int runLayout(const Options& options);
 int runExport(const Options& options);
 int runDiff(const Options& options);
+int runSamples(const Options& options);
 int runWindow(const Options& options);
 
 /// Fills `options` and returns the command to run. Null if the help or the version was printed instead.

@@ -1,7 +1,6 @@
-"""Write the graphs in resources/samples with the installed PyTorch.
+"""Write the files in resources/samples with the installed PyTorch.
 
-Usage: python scripts/generate_samples.py
-
+Usage: python scripts/generate_samples.py [NAME...]
 No GPU is needed, since the CUDA tensors are fake. A PyTorch built without CUDA also needs a C++ compiler.
 """
 
@@ -19,6 +18,7 @@ from typing import Any, Callable
 import torch
 import torch.distributed._functional_collectives as funcol
 import torch.nn.functional as F
+import walkthrough_samples
 from torch import Tensor, nn
 from torch._subclasses import FakeTensorMode
 from torch.distributed.device_mesh import init_device_mesh
@@ -290,12 +290,18 @@ def with_neutral_paths(text: str) -> str:
 
 
 def main() -> None:
-    SAMPLES.mkdir(exist_ok=True)
-    allow_fake_cuda()
-    for make in (transformer, host_sync, gated_block, tensor_parallel, cycle, deadlock, profile):
-        lines = with_neutral_paths(make()).rstrip().splitlines()
+    makers = (transformer, host_sync, gated_block, tensor_parallel, cycle, deadlock, profile)
+    graphs = {make.__name__.replace("_", "-"): make for make in makers}
+    names = sys.argv[1:] or [*walkthrough_samples.OUTPUTS, *graphs]
+    if graphs.keys() & names:
+        allow_fake_cuda()
+    for name in names:
+        if name not in graphs:
+            walkthrough_samples.write(SAMPLES / name)
+            continue
+        lines = with_neutral_paths(graphs[name]()).rstrip().splitlines()
         suffix = "json" if lines[0].startswith("{") else "txt"
-        path = SAMPLES / f"{make.__name__.replace('_', '-')}.{suffix}"
+        path = SAMPLES / f"{name}.{suffix}"
         path.write_text("".join(f"{line.rstrip()}\n" for line in lines), encoding="utf-8")
 
 

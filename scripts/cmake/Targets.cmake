@@ -61,7 +61,7 @@ function(fxlens_tests)
         endif()
         add_test(NAME ${name} COMMAND ${program} ${argument})
         set_tests_properties(${name} PROPERTIES
-            ENVIRONMENT "QT_QPA_PLATFORM=offscreen"
+            ENVIRONMENT "QT_QPA_PLATFORM=offscreen;XDG_CACHE_HOME=${PROJECT_BINARY_DIR}/cache"
             SKIP_REGULAR_EXPRESSION " 0 failed, [1-9][0-9]* skipped"
             FAIL_REGULAR_EXPRESSION "Totals: 2 passed, 0 failed, 0 skipped" # moc found no case, as a raw string can make it
             LABELS "${label}"

@@ -4,6 +4,7 @@
 #include "tests/support/Models.h"
 #include "tests/support/Support.h"
 
+#include <QDir>
 #include <QImage>
 #include <QJsonArray>
 #include <QJsonObject>
@@ -47,6 +48,25 @@ private slots:
         QCOMPARE(outcome.graph(1)["name"], "G");
         QCOMPARE(outcome.graph(1)["edge_count"], 1);
         QCOMPARE(run({"info", "--json", "--graph", "1", m_detour, "-"}, "digraph G {}").graph()["name"], "G");
+    }
+
+    void samplesAreWrittenBesideWhatTheUserHas()
+    {
+        const QDir folder(m_folder.filePath("new/samples"));
+        QCOMPARE(run({"samples", folder.path()}).status, 0);
+        for (const QString name : {"host-sync.txt", "hang/dumps/rank_2", "fit/model.json.gz"})
+            QCOMPARE(contentsOf(folder.filePath(name)), contentsOf(sourcePath("resources/samples/" + name)));
+        QVERIFY(!run({"samples", folder.path()}).out.contains("Kept"));
+
+        QVERIFY(QFile::resize(folder.filePath("fit/model.py"), 3));
+        QVERIFY(QFile::remove(folder.filePath("host-sync.txt")));
+        QVERIFY(run({"samples", folder.path()}).out.contains("fit/model.py, which differs"));
+        QCOMPARE(contentsOf(folder.filePath("fit/model.py")).size(), 3);
+        QVERIFY(folder.exists("host-sync.txt"));
+
+        const Outcome refused = run({"samples", folder.filePath("host-sync.txt")});
+        QCOMPARE(refused.status, 2);
+        QVERIFY2(refused.err.contains("cannot make the folder"), refused.err);
     }
 
     void dumpsOfAHungJob()

@@ -13,6 +13,7 @@
 #include <QApplication>
 #include <QComboBox>
 #include <QLabel>
+#include <QMenu>
 #include <QMimeData>
 #include <QPushButton>
 #include <QSaveFile>
@@ -132,13 +133,37 @@ private slots:
         QCOMPARE(user.selected(), "sin");
     }
 
-    void welcomePageOpensEachSample()
+    void startScreenAnswersEachQuestion_data()
     {
-        for (const Sample& sample : allSamples()) {
+        QTest::addColumn<QString>("answer");
+        QTest::newRow("recompiles") << "Tagger.forward now runs eagerly";
+        QTest::newRow("fit") << "does not fit";
+        QTest::newRow("hang") << "Deadlock of ranks 2–3";
+        QTest::newRow("time") << "found its node";
+        QTest::newRow("fusion") << "H100";
+    }
+
+    void startScreenAnswersEachQuestion()
+    {
+        QFETCH(QString, answer);
+        WindowDriver user;
+        QTest::keyClick(&user.find<QPushButton>(QTest::currentDataTag()), Qt::Key_Return);
+        user.settle();
+        QStringList shown;
+        for (const QLabel* label : user.window.findChildren<QLabel*>()) {
+            if (label->isVisible())
+                shown << label->text();
+        }
+        QVERIFY2(shown.join('\n').contains(answer), qPrintable(shown.join('\n')));
+    }
+
+    void startScreenOpensTheOtherSamples()
+    {
+        for (qsizetype index = 0; index < std::ssize(otherSamples()); ++index) {
             WindowDriver user;
-            QTest::mouseClick(&user.find<QPushButton>(sample.file), Qt::LeftButton);
+            user.find<QPushButton>("moreSamples").menu()->actions().at(index)->trigger();
             user.settle();
-            QVERIFY2(user.canvas.isVisible() && user.canvas.scene(), sample.file);
+            QVERIFY(user.canvas.isVisible() && user.canvas.scene());
         }
     }
 

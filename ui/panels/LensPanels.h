@@ -44,8 +44,6 @@ struct LensUi {
     /// A row in the details of a node, which is left out if its text is empty.
     const char* detailLabel = "";
     std::string (*detailText)(const Analysis&, NodeId) = nullptr;
-    /// The files of the samples that open in this lens.
-    std::vector<std::string_view> samples = {};
     /// Whether a document that has just been opened is to be seen in this lens first.
     bool (*opensWith)(const OpenDocument&) = nullptr;
     /// Asked again after each analysis. A click on the card leads to the lens.

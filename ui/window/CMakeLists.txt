@@ -1,6 +1,7 @@
 fxlens_library(window USES fxlens_canvas fxlens_panels fxlens_export)
 
 set(resources ${PROJECT_SOURCE_DIR}/resources)
-file(GLOB bundled CONFIGURE_DEPENDS ${resources}/samples/* ${resources}/icons/*.svg ${resources}/window.qss)
-qt_add_resources(fxlens_window bundled PREFIX / BASE ${resources} FILES ${bundled})
+file(GLOB_RECURSE samples CONFIGURE_DEPENDS ${resources}/samples/*)
+file(GLOB bundled CONFIGURE_DEPENDS ${resources}/icons/*.svg ${resources}/window.qss)
+qt_add_resources(fxlens_window bundled PREFIX / BASE ${resources} FILES ${samples} ${bundled})
 fxlens_precompile_qt(fxlens_window)

@@ -2,6 +2,7 @@
 
 #include "ui/scene/QtText.h"
 #include "ui/session/OpenDocument.h"
+#include "ui/window/Samples.h"
 #include "ui/window/WorkspaceActions.h"
 
 #include <QClipboard>
@@ -95,8 +96,10 @@ void FileActions::remember(const std::vector<std::string>& files)
     if (!m_remembers)
         return;
     QStringList paths = recentFiles();
-    for (const std::string& path : files)
-        paths.prepend(QFileInfo(toQt(path)).absoluteFilePath());
+    for (const std::string& path : files) {
+        if (!path.starts_with(sampleCache()))
+            paths.prepend(QFileInfo(toQt(path)).absoluteFilePath());
+    }
     paths.removeDuplicates();
     QSettings().setValue(RecentKey, paths.mid(0, MostRecent));
 }

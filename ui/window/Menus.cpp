@@ -102,8 +102,11 @@ void addFileMenu(QMenu& menu, MainWindow& window)
         recent->setEnabled(!recent->isEmpty());
     });
     QMenu* samples = menu.addMenu("Open &Sample");
-    for (const Sample& sample : allSamples())
-        addCommand(*samples, sample.title, {}, [&document, sample] { openSample(document, sample); });
+    for (const std::span<const Sample> section : {questionSamples(), otherSamples()}) {
+        samples->addSeparator();
+        for (const Sample& sample : section)
+            addCommand(*samples, sample.title, {}, [&document, &sample] { openSample(document, sample); });
+    }
     enableWhen(addCommand(menu, "Re&load", {Qt::Key_F5}, [&document] { document.reload(); }), document,
                &OpenDocument::documentOpened, [&document] { return !document.paths().empty(); });
     menu.addSeparator();

@@ -1,20 +1,33 @@
 #pragma once
 
-#include <QString>
 #include <span>
+#include <string>
+#include <vector>
 
 namespace fxlens {
 
 class OpenDocument;
+struct Workspace;
 
-/// A graph from real PyTorch that is built into the program. scripts/generate_samples.py makes them.
+/// Output of real PyTorch that is built into the program. scripts/generate_samples.py makes it.
 struct Sample {
-    const char* file;
+    const char* file; ///< Or a folder, in resources/samples.
     const char* title;
+    const char* lens;
+    const char* story = "";                ///< What is in it, for those that answer a question.
+    void (*prepare)(Workspace&) = nullptr; ///< Sets what else its answer needs.
 };
 
-[[nodiscard]] std::span<const Sample> allSamples();
-/// In the lens that shows it best.
+/// One for each walk-through of the manual, whose question is its title.
+[[nodiscard]] std::span<const Sample> questionSamples();
+[[nodiscard]] std::span<const Sample> otherSamples();
+/// On the view that shows it best.
 void openSample(OpenDocument& document, const Sample& sample);
+/// Where a sample that is a folder is unpacked to be opened. It ends in a slash.
+[[nodiscard]] std::string sampleCache();
+
+/// Writes the files of every sample under `folder`, and replaces nothing. Returns the paths at which something else
+/// already was. Throws Error.
+[[nodiscard]] std::vector<std::string> writeSamples(const std::string& folder);
 
 } // namespace fxlens

@@ -6,53 +6,84 @@
 #include "ui/window/Samples.h"
 
 #include <QFileInfo>
+#include <QMenu>
 
 namespace fxlens {
 namespace {
 
-constexpr int ColumnWidth = 660;
+constexpr int ColumnWidth = 880;
 
 QPushButton* addButton(QBoxLayout* layout, QString text, const char* role, const std::function<void()>& act)
 {
     auto* button = withRole(new QPushButton(text.replace('&', "&&")), role);
     button->setCursor(Qt::PointingHandCursor);
+    button->setAutoDefault(true); // so that Enter presses it
     QObject::connect(button, &QPushButton::clicked, button, act);
     layout->addWidget(button);
     return button;
 }
 
-void addRecipe(QBoxLayout* layout, const QString& heading, const QString& code)
+void addQuestion(QBoxLayout* layout, OpenDocument& document, const Sample& sample)
 {
-    auto* label = withRole(new QLabel(code), "code");
-    label->setTextFormat(Qt::PlainText);
-    label->setFont(monoFont(12));
-    label->setTextInteractionFlags(Qt::TextSelectableByMouse);
-    layout->addSpacing(10);
-    layout->addWidget(makeHeading(heading));
-    layout->addWidget(label);
+    QPushButton* card = addButton(layout, {}, "card", [&document, &sample] { openSample(document, sample); });
+    named(card, sample.file, sample.title)->setAccessibleDescription(sample.story);
+    makeColumn(card, {withRole(new QLabel(sample.title), "headline"), makeNote(sample.story)}, QMargins(14, 8, 8, 8),
+               0);
+    for (QLabel* label : card->findChildren<QLabel*>()) {
+        label->setFocusPolicy(Qt::NoFocus);
+        label->setAttribute(Qt::WA_TransparentForMouseEvents);
+    }
+    card->setFixedHeight(58);
 }
 
-QBoxLayout* makeLists(OpenDocument& document, FileActions& files)
+QBoxLayout* makeQuestions(OpenDocument& document)
 {
-    auto* samples = makeColumn(nullptr, {makeHeading("Samples"), fixedRoom(4)}, {}, 1);
-    for (const Sample& sample : allSamples())
-        addButton(samples, sample.title, "link", [&document, sample] {
-            openSample(document, sample);
-        })->setObjectName(sample.file);
-    samples->addStretch();
+    auto* layout = makeColumn(nullptr, {makeHeading("Try a question on a sample")}, {}, 8);
+    for (const Sample& sample : questionSamples())
+        addQuestion(layout, document, sample);
+    QPushButton* more = addButton(layout, "More samples", "link", [] {});
+    auto* menu = new QMenu(more);
+    for (const Sample& sample : otherSamples())
+        menu->addAction(sample.title, menu, [&document, &sample] { openSample(document, sample); });
+    named(more, "moreSamples")->setMenu(menu);
+    more->setStyleSheet("padding-right: 18px");
+    layout->setAlignment(more, Qt::AlignLeft);
+    layout->addStretch();
+    return layout;
+}
 
-    auto* recent = makeColumn(nullptr, {}, {}, 1);
+QBoxLayout* makeOwnFiles(FileActions& files)
+{
+    auto* buttons = makeRow(nullptr, {}, {}, 8);
+    addButton(buttons, "Open…", "primary", [&files] { files.chooseFiles(); });
+    addButton(buttons, "Open Folder…", "", [&files] { files.chooseFolder(); });
+    addButton(buttons, "Paste", "", [&files] { files.paste(); });
+    buttons->addStretch();
+
+    auto* recipes = withRole(new QLabel("# What torch.compile does\n"
+                                        "TORCH_TRACE=traces python train.py\n\n"
+                                        "# A model, which may be on the meta device\n"
+                                        "fxlens.save(model, \"model.json\", args=inputs)"),
+                             "code");
+    recipes->setFont(monoFont(12));
+    recipes->setTextInteractionFlags(Qt::TextSelectableByMouse);
+    QLabel* hint = makeNote("Or drop a trace, a log, a profile, dumps, a printed FX graph, a .pt2 archive, "
+                            "TorchScript IR, ONNX or DOT here.");
+    auto* layout = makeColumn(nullptr, {makeHeading("Open your own"), buttons, hint, recipes}, {}, 8);
+
+    auto* recent = makeColumn(nullptr, {}, {}, 0);
     const QStringList paths = files.recentFiles().mid(0, 4);
-    if (!paths.isEmpty())
-        recent->addWidget(makeHeading("Recent"));
-    recent->addSpacing(4);
+    if (!paths.isEmpty()) {
+        layout->addSpacing(6);
+        layout->addWidget(makeHeading("Recent"));
+    }
     for (const QString& path : paths)
         addButton(recent, displayed(QFileInfo(path).fileName().toStdString(), 40), "link", [&files, path] {
             files.open({path});
         })->setToolTip(plainTooltip(path));
-    recent->addStretch();
-
-    return makeRow(nullptr, {grown(samples), grown(recent)});
+    layout->addLayout(recent);
+    layout->addStretch();
+    return layout;
 }
 
 } // namespace
@@ -61,24 +92,10 @@ QWidget* makeWelcomePage(OpenDocument& document, FileActions& files)
 {
     auto* page = named(new QWidget, "welcome");
     auto* column = new QWidget;
-    column->setFixedWidth(ColumnWidth);
-    auto* title = withRole(new QLabel("Open a PyTorch graph"), "title");
-    QLabel* hint = makeNote(
-        "Drop or paste a printed FX graph, a log, a trace folder, a .pt2 archive, TorchScript IR, ONNX or DOT.");
-    auto* layout = makeColumn(column, {title, hint, fixedRoom(6)});
-    auto* buttons = new QHBoxLayout;
-    addButton(buttons, "Open…", "primary", [&files] { files.chooseFiles(); });
-    addButton(buttons, "Paste", "", [&files] { files.paste(); });
-    buttons->addStretch();
-    layout->addLayout(buttons);
-
-    addRecipe(layout, "From a model",
-              "gm = torch.export.export(model, example_inputs).graph_module\ngm.print_readable(include_device=True)");
-    addRecipe(layout, "From torch.compile", "TORCH_LOGS=graph_code,aot_graphs python train.py 2> graphs.log");
-    layout->addSpacing(14);
-    layout->addLayout(makeLists(document, files));
-
-    makeColumn(page, {spareRoom(2), {column, 0, Qt::AlignHCenter}, spareRoom(3)});
+    column->setMaximumWidth(ColumnWidth);
+    makeColumn(column, {withRole(new QLabel("See what your PyTorch program does"), "title"), fixedRoom(14),
+                        makeRow(nullptr, {grown(makeQuestions(document)), grown(makeOwnFiles(files))}, {}, 40)});
+    makeColumn(page, {spareRoom(2), makeRow(nullptr, {spareRoom(), grown(column), spareRoom()}), spareRoom(3)});
     return page;
 }
 

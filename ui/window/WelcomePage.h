@@ -7,7 +7,7 @@ namespace fxlens {
 class FileActions;
 class OpenDocument;
 
-/// What an empty window shows: how to get a graph out of PyTorch, the samples, and recent files.
+/// What an empty window shows: a sample for each question, how to get files out of PyTorch, and recent files.
 [[nodiscard]] QWidget* makeWelcomePage(OpenDocument& document, FileActions& files);
 
 } // namespace fxlens

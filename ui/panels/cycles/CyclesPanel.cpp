@@ -217,7 +217,6 @@ LensUi cyclesUi()
             .makePane = [](const LensHost& host) { return makeLanesPane(host.document, host.view); },
             .paneHeight = 170,
             .addMenuEntries = addCyclesEntries,
-            .samples = {"cycle.txt", "deadlock.json"},
             .opensWith =
                 [](const OpenDocument& document) {
                     return document.ranks() && document.ranks()->graph == document.model()->index;

@@ -85,8 +85,7 @@ private:
 LensUi devicesUi()
 {
     return {.id = "devices",
-            .makePanel = [](const LensHost& host) -> QWidget* { return new DevicesPanel(host.document, host.view); },
-            .samples = {"host-sync.txt"}};
+            .makePanel = [](const LensHost& host) -> QWidget* { return new DevicesPanel(host.document, host.view); }};
 }
 
 } // namespace fxlens

@@ -183,7 +183,7 @@ private:
 
 LensUi fusionUi()
 {
-    return {.id = "fusion", .makePanel = makeWithAll<FusionPanel>, .samples = {"gated-block.txt"}};
+    return {.id = "fusion", .makePanel = makeWithAll<FusionPanel>};
 }
 
 } // namespace fxlens

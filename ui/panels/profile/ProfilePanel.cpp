@@ -155,7 +155,6 @@ LensUi profileUi()
                 [](const Analysis& analysis, NodeId node) {
                     return profile::describeNode(analysis.result<profile::ProfileResult>(), node);
                 },
-            .samples = {"profile.json"},
             .opensWith = [](const OpenDocument& document) { return measuredCard(document).has_value(); },
             .card = measuredCard};
 }

@@ -196,12 +196,10 @@ LensUi shardingUi()
             .makePanel = makeWithAll<ShardingPanel>,
             .addMenuEntries = addPlacementMenus,
             .detailLabel = "Planned",
-            .detailText =
-                [](const Analysis& analysis, NodeId node) {
-                    const auto& result = analysis.result<ShardingResult>();
-                    return result.run.isPlanned ? result.placementText(node) : "";
-                },
-            .samples = {"tensor-parallel.txt"}};
+            .detailText = [](const Analysis& analysis, NodeId node) {
+                const auto& result = analysis.result<ShardingResult>();
+                return result.run.isPlanned ? result.placementText(node) : "";
+            }};
 }
 
 } // namespace fxlens
