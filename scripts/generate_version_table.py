@@ -2,7 +2,10 @@
 
 Usage: python scripts/generate_version_table.py FOLDER
 
-FOLDER holds `ops-by-version.json` and `gates.jsonl`, which docs/compat.md describes.
+FOLDER holds two files. `ops-by-version.json` has `versions`, oldest first, and `ops`, which maps a mask to overloads
+such as `add.Tensor`. Character i of a mask is 1 if `torch._C._jit_get_all_schemas()` lists them in version i.
+`gates.jsonl` has one object to a line. Those with `live` and `has_compile` true give `torch`, `python` and
+`compile_error`.
 """
 
 from __future__ import annotations

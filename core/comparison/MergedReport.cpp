@@ -8,16 +8,16 @@ namespace fxlens {
 namespace {
 
 struct Look {
-    std::string_view name;
+    std::string_view code;
     std::string_view label;
     std::string_view noun;
     Hue hue;
 };
 
 /// In the order of Step::Kind.
-constexpr std::array<Look, 3> Looks{{{"added", "Added", "addition", Hue::Green},
-                                     {"removed", "Removed", "removal", Hue::Red},
-                                     {"changed", "Changed", "change", Hue::Purple}}};
+constexpr std::array<Look, 3> Looks{{{.code = "added", .label = "Added", .noun = "addition", .hue = Hue::Green},
+                                     {.code = "removed", .label = "Removed", .noun = "removal", .hue = Hue::Red},
+                                     {.code = "changed", .label = "Changed", .noun = "change", .hue = Hue::Purple}}};
 
 /// A box has room for one short word.
 std::string badgeText(const Step& step)
@@ -29,7 +29,7 @@ std::string badgeText(const Step& step)
 
 std::string_view stepName(Step::Kind kind)
 {
-    return Looks[static_cast<std::size_t>(kind)].name;
+    return Looks[static_cast<std::size_t>(kind)].code;
 }
 
 Hue stepHue(Step::Kind kind)

@@ -1,4 +1,4 @@
-"""Measure what docs/performance.md reports, and print its tables.
+"""Measure what docs/internals/performance.md reports, and print its tables.
 
 Usage: python3 tests/bench/run.py [reading] [cycles] [layout] [start] [window] [diff]
 

@@ -1,4 +1,4 @@
-"""Compare predicted throughput with published runs, and print the table of docs/step-time.md.
+"""Compare predicted throughput with published runs, and print the table of docs/internals/accuracy.md.
 
 Usage: python3 tests/bench/step_time.py FXLENS
 
