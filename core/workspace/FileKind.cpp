@@ -16,14 +16,15 @@ struct KindNames {
     std::string_view ending;
 };
 
-constexpr std::array<KindNames, 8> Kinds{{{"a workspace", ".fxlens"},
+constexpr std::array<KindNames, 9> Kinds{{{"a workspace", ".fxlens"},
                                           {"a sharding plan", ".json"},
                                           {"a graph file", ".json"},
                                           {"a DOT file", ".dot"},
                                           {"an SVG picture", ".svg"},
                                           {"a PNG picture", ".png"},
                                           {"a PDF file", ".pdf"},
-                                          {"a CSV table", ".csv"}}};
+                                          {"a CSV table", ".csv"},
+                                          {"an HTML page", ".html"}}};
 
 /// Nullopt if the first bytes do not tell.
 std::optional<bool> startsAs(const std::string& path, FileKind kind)
@@ -44,6 +45,8 @@ std::optional<bool> startsAs(const std::string& path, FileKind kind)
         return kind == FileKind::Png;
     if (head.starts_with("%PDF"))
         return kind == FileKind::Pdf;
+    if (head.starts_with("<!DOCTYPE html"))
+        return kind == FileKind::Html;
     if (head.starts_with('<') && contains(head, "<svg"))
         return kind == FileKind::Svg;
     if (head.starts_with("digraph "))

@@ -123,12 +123,12 @@ public:
         m_xml.writeEndElement();
     }
 
-    void beginItem(const QString& tooltip) override
+    void beginItem(const std::function<QString()>& tooltip) override
     {
         followClip();
         m_xml.writeStartElement("g");
-        if (!tooltip.isEmpty())
-            m_xml.writeTextElement("title", xmlText(tooltip));
+        if (const QString text = tooltip(); !text.isEmpty())
+            m_xml.writeTextElement("title", xmlText(text));
     }
 
     void endItem() override { m_xml.writeEndElement(); }

@@ -1,5 +1,4 @@
 #include "ui/panels/DetailsText.h"
-#include "ui/panels/LensPanels.h"
 #include "ui/panels/Panels.h"
 #include "ui/panels/Parts.h"
 #include "ui/panels/SourceFiles.h"
@@ -11,16 +10,6 @@
 
 namespace fxlens {
 namespace {
-
-LensDetails lensDetails(const OpenDocument& document, const View& view)
-{
-    LensDetails details;
-    for (const LensUi& row : allLensUis()) {
-        if (row.detailText)
-            details.emplace_back(row.detailLabel, row.detailText(*document.analysis(), view.selection().node));
-    }
-    return details;
-}
 
 class DetailsPanel : public QTextBrowser
 {
@@ -38,7 +27,7 @@ public:
         this->document()->setDocumentMargin(14);
         connect(&view, &View::selectionChanged, this, &DetailsPanel::refresh);
         connect(&document, &OpenDocument::analysisChanged, this, [this] {
-            if (lensDetails(m_document, m_view) != m_ofLenses)
+            if (lensDetails(*m_document.analysis(), m_view.selection().node) != m_ofLenses)
                 refresh();
         });
         connect(this, &QTextBrowser::anchorClicked, this, &DetailsPanel::follow);
@@ -57,7 +46,7 @@ private:
     {
         if (!m_document.model())
             return;
-        m_ofLenses = lensDetails(m_document, m_view);
+        m_ofLenses = lensDetails(*m_document.analysis(), m_view.selection().node);
         setHtml(detailsHtml(*m_document.model(), m_view.selection(), themeOf(*this), m_ofLenses));
     }
 

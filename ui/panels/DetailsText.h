@@ -1,12 +1,9 @@
 #pragma once
 
-#include "core/layout/view/GraphModel.h"
+#include "ui/panels/Details.h"
 #include "ui/scene/Theme.h"
 
 namespace fxlens {
-
-/// The labels and texts that the lenses add for a node.
-using LensDetails = std::vector<std::pair<QString, std::string>>;
 
 /// Rich text about a node, a group or a stack; about the whole graph if `entry` is empty.
 /// All that comes from the file is escaped. Links are `node:ID` and `frame:INDEX`.

@@ -23,6 +23,11 @@ std::span<const LensUi> allLensUis()
     return rows;
 }
 
+ProgramFacts factsOf(const OpenDocument& document)
+{
+    return {document.ownGraph().analysis.get(), document.ranks().get(), document.step()};
+}
+
 QWidget* makeLensPanels(const LensHost& host)
 {
     auto* stack = named(new QStackedWidget, "lensPanels");

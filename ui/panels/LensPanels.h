@@ -14,6 +14,12 @@ namespace fxlens {
 class Edits;
 class OpenDocument;
 class View;
+namespace ranks {
+struct RankReport;
+}
+namespace step {
+struct Attempt;
+}
 
 /// What a window offers to the rows below. Each hands on the parts that its widgets need.
 struct LensHost {
@@ -32,6 +38,14 @@ struct OverviewCard {
     Hue hue = Hue::Grey;
 };
 
+/// What the cards are made from. The first two may be null.
+struct ProgramFacts {
+    const Analysis* analysis;
+    const ranks::RankReport* ranks;
+    const step::Attempt& step;
+};
+[[nodiscard]] ProgramFacts factsOf(const OpenDocument& document);
+
 /// All that the window knows of one lens. Only the id and the panel are needed.
 struct LensUi {
     std::string_view id;
@@ -47,7 +61,7 @@ struct LensUi {
     /// Whether a document that has just been opened is to be seen in this lens first.
     bool (*opensWith)(const OpenDocument&) = nullptr;
     /// Asked again after each analysis. A click on the card leads to the lens.
-    std::optional<OverviewCard> (*card)(const OpenDocument&) = nullptr;
+    std::optional<OverviewCard> (*card)(const ProgramFacts&) = nullptr;
 };
 
 /// For a panel that needs all three.

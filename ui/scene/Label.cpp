@@ -37,7 +37,7 @@ void paintWithTooltip(QPainter& painter, const std::function<QString()>& tooltip
 {
     Markup* markup = markupOf(painter);
     if (markup)
-        markup->beginItem(tooltip());
+        markup->beginItem(tooltip);
     paint();
     if (markup)
         markup->endItem();

@@ -26,7 +26,7 @@ public:
     /// One line in the painter's font and pen.
     virtual void writeText(QPointF baseline, const QString& text) = 0;
     /// What is painted from here to `endItem` has this tooltip.
-    virtual void beginItem(const QString& tooltip) = 0;
+    virtual void beginItem(const std::function<QString()>& tooltip) = 0;
     virtual void endItem() = 0;
 };
 

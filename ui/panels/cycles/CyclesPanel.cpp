@@ -196,9 +196,9 @@ private:
     std::vector<Dependency> m_shownDependencies;
 };
 
-std::optional<OverviewCard> jobCard(const OpenDocument& document)
+std::optional<OverviewCard> jobCard(const ProgramFacts& facts)
 {
-    const ranks::RankReport* report = document.ranks().get();
+    const ranks::RankReport* report = facts.ranks;
     if (!report)
         return std::nullopt;
     return OverviewCard{"Across ranks", std::string(report->outcome.empty() ? "unknown" : report->outcome),

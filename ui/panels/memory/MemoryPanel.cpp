@@ -161,9 +161,9 @@ private:
     bool m_choosing = false;
 };
 
-std::optional<OverviewCard> trainingCard(const OpenDocument& document)
+std::optional<OverviewCard> trainingCard(const ProgramFacts& facts)
 {
-    const step::Attempt& attempt = document.step();
+    const step::Attempt& attempt = facts.step;
     if (!attempt.isTraining || !attempt.result)
         return std::nullopt;
     const std::string fit = step::fitText(*attempt.result);

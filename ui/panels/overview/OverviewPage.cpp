@@ -218,15 +218,13 @@ private:
         }
         if (!m_program)
             return;
-        const compiles::Story& story = m_program->story;
-        addCard(breaksCard(story), [this] { chooseFirst(Cause::Kind::Break); });
-        addCard(recompilesCard(story), [this] { chooseFirst(Cause::Kind::Recompile); });
-        if (const std::optional<compiles::Phases> seconds = story.main->seconds())
-            addCard(timeCard(*seconds), [this] { m_tree->setFocus(); });
-        if (story.cache.contains("fxgraph_cache_hit"))
-            addCard(cacheCard(story.cache), [this] { m_tree->setFocus(); });
+        const std::vector<OverviewCard> cards = storyCards(m_program->story);
+        addCard(cards[0], [this] { chooseFirst(Cause::Kind::Break); });
+        addCard(cards[1], [this] { chooseFirst(Cause::Kind::Recompile); });
+        for (const OverviewCard& card : std::span(cards).subspan(2))
+            addCard(card, [this] { m_tree->setFocus(); });
         for (const LensUi& row : allLensUis()) {
-            if (const std::optional<OverviewCard> card = row.card ? row.card(m_document) : std::nullopt) {
+            if (const std::optional<OverviewCard> card = row.card ? row.card(factsOf(m_document)) : std::nullopt) {
                 addCard(*card, [this, lens = findLens(row.id)] {
                     m_view.setLens(lens);
                     m_leave();
@@ -278,6 +276,16 @@ private:
 };
 
 } // namespace
+
+std::vector<OverviewCard> storyCards(const compiles::Story& story)
+{
+    std::vector<OverviewCard> cards{breaksCard(story), recompilesCard(story)};
+    if (const std::optional<compiles::Phases> seconds = story.main->seconds())
+        cards.push_back(timeCard(*seconds));
+    if (story.cache.contains("fxgraph_cache_hit"))
+        cards.push_back(cacheCard(story.cache));
+    return cards;
+}
 
 QWidget* makeOverviewPage(OpenDocument& document, View& view, const std::function<void()>& leave)
 {

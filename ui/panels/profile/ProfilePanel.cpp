@@ -120,9 +120,11 @@ private:
     std::vector<profile::Table> m_tables;
 };
 
-std::optional<OverviewCard> measuredCard(const OpenDocument& document)
+std::optional<OverviewCard> measuredCard(const ProgramFacts& facts)
 {
-    const auto& result = document.ownGraph().analysis->result<profile::ProfileResult>();
+    if (!facts.analysis)
+        return std::nullopt;
+    const auto& result = facts.analysis->result<profile::ProfileResult>();
     if (result.trace && result.trace->hasWork) {
         const kineto::Breakdown& figures = result.trace->breakdown;
         const double busy = figures.spansCompiling() ? figures.busyAfterCompiling : figures.busy;
@@ -155,7 +157,7 @@ LensUi profileUi()
                 [](const Analysis& analysis, NodeId node) {
                     return profile::describeNode(analysis.result<profile::ProfileResult>(), node);
                 },
-            .opensWith = [](const OpenDocument& document) { return measuredCard(document).has_value(); },
+            .opensWith = [](const OpenDocument& document) { return measuredCard(factsOf(document)).has_value(); },
             .card = measuredCard};
 }
 
