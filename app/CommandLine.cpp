@@ -118,8 +118,9 @@ private:
             ->required()
             ->type_name("OUT");
 
-        CLI::App& picture = addCommand("export", "Draw one graph as SVG, PNG, PDF or DOT", runExport);
-        picture.add_option("-o,--output", m_options.output, "A name that ends in .svg, .png, .pdf or .dot")
+        CLI::App& picture =
+            addCommand("export", "Write the program as an HTML page, or one graph as a picture", runExport);
+        picture.add_option("-o,--output", m_options.output, "A name that ends in .html, .svg, .png, .pdf or .dot")
             ->required()
             ->type_name("OUT");
         addSettingsFlags(picture, m_options);

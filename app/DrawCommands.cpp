@@ -6,6 +6,7 @@
 #include "core/layout/engine/Curve.h"
 #include "core/lenses/step/StepPicture.h"
 #include "ui/export/Export.h"
+#include "ui/page/Page.h"
 
 #include <QGuiApplication>
 #include <nlohmann/json.hpp>
@@ -56,8 +57,8 @@ private:
     std::optional<GraphCache> m_cache;
 };
 
-std::shared_ptr<const Layout> layOut(const std::shared_ptr<const GraphModel>& model, const Input& input,
-                                     std::vector<Edge> backEdges, const Report& shown, const Options& options)
+LayoutRequest requestOf(const std::shared_ptr<const GraphModel>& model, const Input& input, std::vector<Edge> backEdges,
+                        const Report& shown, const Options& options)
 {
     const SavedView& view = input.workspace.view;
     LayoutRequest request{.view = requestedView(*model, view, options),
@@ -72,7 +73,7 @@ std::shared_ptr<const Layout> layOut(const std::shared_ptr<const GraphModel>& mo
         for (const NodeId node : shown.toShow)
             openPathTo(*model, model->tree.groupOf[node], request.view.open);
     }
-    return std::make_shared<const Layout>(model, request);
+    return request;
 }
 
 /// Nodes go by their names. Groups go by their paths, with a slash added if a node has that name.
@@ -168,6 +169,48 @@ std::string sizeOf(const Layout& layout)
                   boxes == 1 ? " box" : " boxes");
 }
 
+int exportPage(const Options& options)
+{
+    if (options.picture.scale ||
+        options.picture.scope.value_or(PictureOptions::Scope::Graph) != PictureOptions::Scope::Graph)
+        throw Error("--scale and --scope are for pictures; --graph and --focus limit a page");
+    const Input input(options);
+    const SavedView& view = input.workspace.view;
+    PageRequest request{.document = input.document,
+                        .paths = input.workspace.sources.paths,
+                        .settings = input.workspace.settings,
+                        .view = view,
+                        .runsAgo = input.runsAgo,
+                        .onlyGraph = input.chosenGraph,
+                        .startsWithDiagram =
+                            options.graph || options.lens || options.depth || options.focus || view.showsStep};
+    if (const bool dark = view.picture.background == PictureOptions::Background::Dark;
+        dark || options.dark || options.picture.background)
+        request.dark = dark;
+    std::optional<Drawn> drawn;
+    if (!input.document->graphs.empty()) {
+        request.model = drawn.emplace(input).model;
+        request.analysis = std::make_shared<const Analysis>(drawn->analysis());
+        request.layout = requestOf(request.model, input, request.analysis->overview->backEdges,
+                                   *request.analysis->reportOf(findLens(view.lens)), options);
+    }
+
+    const auto application = headlessApplication();
+    const Page page = makePage(request, *input.engine);
+    options.outputs->add(destinationOf(options.output, FileKind::Html, options, input.workspace.sources), page.html);
+    if (options.json) {
+        Json results = resultsJson(input);
+        results["page"] = {{"bytes", page.html.size()}, {"graph_count", page.graphCount}, {"left_out", page.leftOut}};
+        printJson(std::move(results), input);
+        return 0;
+    }
+    printLine(concat("Wrote ", options.output, ": a page of ", formatBytes(static_cast<double>(page.html.size())),
+                     " with ", counted(page.graphCount, "graph")));
+    for (const std::string& sentence : page.leftOut)
+        printLine("  Left out: " + sentence);
+    return 0;
+}
+
 } // namespace
 
 int runLayout(const Options& options)
@@ -179,7 +222,8 @@ int runLayout(const Options& options)
     const Lens* lens = findLens(input.workspace.view.lens);
     Report shown = lens && lens->shapesLayout ? lens->run(lensInput) : Report();
     shown.marks = input.workspace.view.foldsKernels ? lensThat(&Lens::foldsOutlines)->run(lensInput).marks : Marks();
-    const auto layout = layOut(model, input, backEdgesOf(lensInput), shown, options);
+    const auto layout =
+        std::make_shared<const Layout>(model, requestOf(model, input, backEdgesOf(lensInput), shown, options));
     if (options.json) {
         Json results = resultsJson(input);
         addLayout(*layout, addGraphJson(results, input, input.graphToDraw()));
@@ -195,6 +239,8 @@ int runLayout(const Options& options)
 
 int runExport(const Options& options)
 {
+    if (isPageName(options.output))
+        return exportPage(options);
     const FileKind kind = pictureKindOf(options.output); // so that a wrong name fails before the work
     const Input input(options);
     const SavedView& view = input.workspace.view;
@@ -202,7 +248,8 @@ int runExport(const Options& options)
     const auto& model = drawn.model;
     const Analysis analysis = drawn.analysis();
     const auto& report = analysis.reportOf(findLens(view.lens));
-    const auto layout = layOut(model, input, analysis.overview->backEdges, *report, options);
+    const auto layout =
+        std::make_shared<const Layout>(model, requestOf(model, input, analysis.overview->backEdges, *report, options));
 
     const auto application = headlessApplication();
     const Sheet sheet({layout, report, input.workspace.settings.annotations}, view.picture,

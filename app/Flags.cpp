@@ -171,7 +171,7 @@ void addPictureFlags(CLI::App& command, PictureFlags& picture)
             concat("Draw the ", name, ", or not"));
     command.add_flag_function(
         "--source,!--no-source", [&](std::int64_t count) { picture.source = count > 0; },
-        "Put the model's files, lines and code into an SVG's tooltips");
+        "Put the model's code into an SVG's tooltips or a page's details");
     command
         .add_option_function<double>(
             "--scale", [&](double scale) { picture.scale = scale; }, "Pixels of a PNG for each unit")

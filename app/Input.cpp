@@ -10,6 +10,7 @@
 #include "core/run/Inline.h"
 #include "core/settings/StaleEdits.h"
 #include "core/workspace/Renaming.h"
+#include "ui/page/Page.h"
 
 #include <cstdio>
 #include <filesystem>
@@ -125,9 +126,10 @@ Input::Input(const Options& options)
         *document = inlineGraphs(std::move(*document));
     const Lens* lens = options.lens.value_or(nullptr);
     if (!options.takesNoticesAlone) {
-        if (!options.isAboutFiles && !options.program && (!lens || lens->spansGraphs))
+        if (!options.isAboutFiles && !options.program && (!lens || lens->spansGraphs || isPageName(options.output)))
             *document = ranks::withWaitForGraph(std::move(*document), *engine);
-        requireGraph(*document);
+        if (!isPageName(options.output))
+            requireGraph(*document);
     }
     if (!document->graphs.empty())
         workspace = followedInto(*document, std::move(workspace));
@@ -203,15 +205,9 @@ GraphInfo Input::mainInfo() const
 
 LensInput Input::forLens(std::size_t graph) const
 {
-    if (!m_cache || &m_cache->graph() != &document->graphs[graph]) {
-        GraphCache next(document->graphs[graph]);
-        for (const Lens& lens : allLenses()) {
-            if (m_cache && lens.handOn)
-                lens.handOn(*m_cache, next);
-        }
-        m_cache.emplace(std::move(next));
-    }
-    return {*document, graph, workspace.settings, *engine, *m_cache};
+    if (!m_inputs)
+        m_inputs.emplace(*document, workspace.settings, *engine);
+    return m_inputs->of(graph);
 }
 
 bool isAboutReading(const Notice& notice)

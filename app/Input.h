@@ -1,7 +1,7 @@
 #pragma once
 
 #include "app/Commands.h"
-#include "core/lenses/Lenses.h"
+#include "core/lenses/LensInputs.h"
 #include "core/workspace/Workspace.h"
 
 namespace fxlens {
@@ -44,7 +44,7 @@ struct Input {
 private:
     void save(const Options& options);
 
-    mutable std::optional<GraphCache> m_cache;
+    mutable std::optional<LensInputs> m_inputs;
 };
 
 /// Whether a notice is about the reading itself, as opposed to something that a log records or a lens found.

@@ -6,6 +6,7 @@ add_subdirectory(support)
 add_subdirectory(core)
 add_subdirectory(ui)
 add_subdirectory(app)
+add_subdirectory(page)
 add_subdirectory(python)
 add_subdirectory(shared)
 

@@ -1,5 +1,6 @@
 add_subdirectory(scene)
 add_subdirectory(export)
+add_subdirectory(page)
 
 set(CMAKE_AUTOMOC ON)
 add_compile_options(${FXLENS_LIGHT_OPTIMISATION})

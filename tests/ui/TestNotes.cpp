@@ -286,6 +286,25 @@ private slots:
         QCOMPARE(contentsOf(user.folder.filePath("command.svg")), svg);
     }
 
+    void theWindowWritesThePageThatItsWorkspaceGives()
+    {
+        WindowDriver user;
+        user.open(sourcePath("resources/samples/host-sync.txt"));
+        user.view.setLens(findLens("devices"));
+        user.choose("Export Diagram");
+        user.find<QComboBox>("exportFormat").setCurrentText("HTML");
+        QTRY_VERIFY(user.find<QLabel>("exportStatus").text().contains("whole program"));
+        QVERIFY(!user.find<QComboBox>("exportScope").isEnabled());
+        const QString page = user.folder.filePath("window.html");
+        user.window.pictures().exportTo(page);
+        QTRY_VERIFY_WITH_TIMEOUT(QFile::exists(page), 30000);
+        const QString workspace = user.folder.filePath("work.fxlens");
+        QVERIFY(user.window.workspaces().saveTo(workspace));
+        QCOMPARE(run({"export", workspace, "-o", user.folder.filePath("command.html")}).status, 0);
+        QVERIFY(contentsOf(page).contains("cuda:0"));
+        QCOMPARE(contentsOf(user.folder.filePath("command.html")), contentsOf(page));
+    }
+
     void theDialogRefusesAHugePngAndCopiesASmallOne()
     {
         WindowDriver user;

@@ -56,7 +56,7 @@ FileKind pictureKindOf(const std::string& path)
 {
     const qsizetype index = QStringList{"svg", "png", "pdf", "dot"}.indexOf(QFileInfo(toQt(path)).suffix().toLower());
     if (index < 0)
-        throw Error("a picture's name must end in .svg, .png, .pdf or .dot", 0, path);
+        throw Error("a picture's name must end in .svg, .png, .pdf or .dot; export also writes .html", 0, path);
     return std::array{FileKind::Svg, FileKind::Png, FileKind::Pdf, FileKind::Dot}[static_cast<std::size_t>(index)];
 }
 

@@ -1,4 +1,4 @@
-fxlens_library(window USES fxlens_canvas fxlens_panels fxlens_export)
+fxlens_library(window USES fxlens_canvas fxlens_panels fxlens_export fxlens_page)
 
 set(resources ${PROJECT_SOURCE_DIR}/resources)
 file(GLOB_RECURSE samples CONFIGURE_DEPENDS ${resources}/samples/*)

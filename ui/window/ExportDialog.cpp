@@ -140,7 +140,11 @@ private:
         return buttons;
     }
 
-    [[nodiscard]] FileKind format() const { return pictureKindOf("." + m_format->currentText().toStdString()); }
+    [[nodiscard]] FileKind format() const
+    {
+        const QString name = m_format->currentText();
+        return name == "HTML" ? FileKind::Html : pictureKindOf("." + name.toStdString());
+    }
 
     void showChoices()
     {
@@ -161,7 +165,12 @@ private:
     void takeChoices()
     {
         m_form->setRowVisible(m_scale, format() == FileKind::Png);
-        m_form->setRowVisible(m_source, format() == FileKind::Svg);
+        const bool isPage = format() == FileKind::Html;
+        m_form->setRowVisible(m_source, isPage || format() == FileKind::Svg);
+        m_source->setText(isPage ? "Source c&ode in details" : "Source code in t&ooltips");
+        m_scope->setEnabled(!isPage);
+        if (isPage)
+            m_scope->setCurrentIndex(0);
         m_view.setPicture({static_cast<PictureOptions::Scope>(m_scope->currentIndex()),
                            static_cast<PictureOptions::Background>(m_background->currentIndex()), m_legend->isChecked(),
                            m_notes->isChecked(), m_findings->isChecked(),
@@ -203,6 +212,12 @@ private:
             case FileKind::Pdf:
                 return showStatus(toQt(counted(pdfPages(sheet).size(), "page")) + ", with text that can be selected.",
                                   false);
+            case FileKind::Html:
+                if (m_document.comparison())
+                    return showStatus("a comparison can be exported only as a picture", true);
+                return showStatus("One page about the whole program, for any browser: the Overview, the findings, "
+                                  "the notes, and every graph in every lens.",
+                                  false);
             default:
                 return showStatus("Graphviz will lay it out anew, so it will differ from this preview.", false);
             }
@@ -223,8 +238,9 @@ private:
     {
         const QString suffix = m_format->currentText().toLower();
         const QFileInfo source(m_document.paths().empty() ? "graph" : toQt(m_document.paths().front()));
-        const QString path = askWhereToSave(this, "Export Diagram", m_format->currentText(), suffix,
-                                            source.absolutePath(), source.baseName() + "-diagram." + suffix);
+        const QString path =
+            askWhereToSave(this, "Export Diagram", m_format->currentText(), suffix, source.absolutePath(),
+                           source.baseName() + (suffix == "html" ? "-report." : "-diagram.") + suffix);
         if (path.isEmpty())
             return;
         m_pictures.exportTo(path);
@@ -246,7 +262,7 @@ private:
     QCheckBox* m_notes = exportField(new QCheckBox("&Notes and highlights"), "Notes");
     QCheckBox* m_findings = exportField(new QCheckBox("F&indings"), "Findings");
     QCheckBox* m_source = exportField(new QCheckBox("Source code in t&ooltips"), "Source");
-    QComboBox* m_format = makeChoice("Format", {"SVG", "PNG", "PDF", "DOT"});
+    QComboBox* m_format = makeChoice("Format", {"SVG", "PNG", "PDF", "DOT", "HTML"});
     QDoubleSpinBox* m_scale = exportField(new QDoubleSpinBox, "Scale");
     QLabel* m_status = makeNote();
     QPushButton* m_save = exportField(new QPushButton("&Save…"), "Save");

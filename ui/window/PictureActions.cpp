@@ -3,6 +3,9 @@
 #include "core/workspace/OutputFile.h"
 #include "ui/canvas/Canvas.h"
 #include "ui/export/Export.h"
+#include "ui/page/Page.h"
+#include "ui/session/Blank.h"
+#include "ui/session/Edits.h"
 #include "ui/session/OpenDocument.h"
 #include "ui/session/View.h"
 #include "ui/window/ExportDialog.h"
@@ -53,10 +56,42 @@ void PictureActions::exportTo(const QString& path)
 {
     if (!checkScene())
         return;
+    if (isPageName(path.toStdString()))
+        return exportPage(path);
     start([this, makeSheet = sheetMaker(), path, inputs = m_canvas.document().inputs()](const std::stop_token& stop) {
         const FileKind kind = pictureKindOf(path.toStdString());
         writeFile({path.toStdString(), kind, inputs}, pictureBytes(*makeSheet(stop), kind));
         return [this, path] { emit done("Exported " + path); };
+    });
+}
+
+void PictureActions::exportPage(const QString& path)
+{
+    const OpenDocument& document = m_canvas.document();
+    if (document.comparison()) {
+        emit failed("A comparison can be exported only as a picture.");
+        return;
+    }
+    const GraphModel& own = *document.ownGraph().model;
+    PageRequest request{.document = own.document,
+                        .paths = document.paths(),
+                        .settings = m_canvas.edits().settings(),
+                        .view = m_canvas.view().savedView(),
+                        .runsAgo = own.graph.info.runsAgo};
+    if (request.view.picture.background == PictureOptions::Background::Dark)
+        request.dark = true;
+    if (!isBlank(own)) {
+        request.model = m_canvas.view().scene()->layout().model;
+        request.analysis = document.analysis();
+        request.layout = m_canvas.view().scene()->layout().request;
+    }
+    start([this, request, path, inputs = document.inputs(),
+           engine = document.computeEngine()](const std::stop_token& stop) {
+        const Page page = makePage(request, *compute::makeEngine(engine), stop);
+        writeFile({path.toStdString(), FileKind::Html, inputs}, page.html);
+        return [this, path, isWhole = page.leftOut.empty()] {
+            emit done("Exported " + path + (isWhole ? "" : ". The page lists what it leaves out."));
+        };
     });
 }
 

@@ -29,6 +29,7 @@ signals:
     void failed(const QString& message);
 
 private:
+    void exportPage(const QString& path);
     [[nodiscard]] bool checkScene();
     void start(const Job::Work& work);
 

@@ -1,0 +1,159 @@
+#include "ui/page/Shapes.h"
+
+#include "ui/scene/Label.h"
+#include "ui/scene/QtText.h"
+#include "ui/scene/ScenePainter.h"
+
+#include <QPaintEngine>
+#include <QPainter>
+#include <QPainterPath>
+#include <cmath>
+
+namespace fxlens::page {
+namespace {
+
+/// To a tenth of a pixel.
+std::string lengthText(double length)
+{
+    const long tenths = std::lround(std::abs(length) * 10);
+    std::string text = std::to_string(tenths / 10);
+    if (tenths % 10 != 0)
+        text.append(1, '.').append(1, static_cast<char>('0' + tenths % 10));
+    return length < 0 && tenths > 0 ? '-' + text : text;
+}
+
+std::string pointText(QPointF point)
+{
+    return lengthText(point.x()).append(",").append(lengthText(point.y()));
+}
+
+/// What SvgDevice is to a file, this is to a page. The painter is neither scaled nor clipped.
+class ShapeRecorder : public QPaintDevice, public QPaintEngine, public Markup
+{
+public:
+    explicit ShapeRecorder(Pool& pool)
+        : QPaintEngine(AllFeatures)
+        , m_pool(pool)
+    {
+    }
+
+    [[nodiscard]] std::size_t drawing()
+    {
+        endItem();
+        return m_pool.addWritten('[' + m_items + ']');
+    }
+
+    [[nodiscard]] QPaintEngine* paintEngine() const override { return m_engine; }
+    [[nodiscard]] Type type() const override { return User; }
+    bool begin(QPaintDevice*) override { return true; }
+    bool end() override { return true; }
+    void updateState(const QPaintEngineState&) override {} // each shape reads the painter
+    void drawPixmap(const QRectF&, const QPixmap&, const QRectF&) override { qFatal("a page has no pixmaps"); }
+    void drawPath(const QPainterPath& path) override { addPath(path, painter()->brush()); }
+
+    using QPaintEngine::drawPolygon;
+    void drawPolygon(const QPointF* points, int count, PolygonDrawMode mode) override
+    {
+        QPainterPath path;
+        path.addPolygon(QList<QPointF>(points, points + count));
+        if (mode != PolylineMode)
+            path.closeSubpath();
+        addPath(path, mode == PolylineMode ? QBrush() : painter()->brush());
+    }
+
+    void writeText(QPointF baseline, const QString& text) override
+    {
+        const QString shown = toQt(m_pool.redacted(text.toStdString()));
+        const QFont& font = painter()->font();
+        const std::size_t look = m_pool.addWritten(
+            concat(R"({"fill":")", painter()->pen().color().name().toStdString(), R"(","font-size":)",
+                   std::to_string(font.pixelSize()), R"(,"font-weight":)", std::to_string(font.weight()),
+                   font.styleHint() == QFont::Monospace ? R"(,"class":"code"})" : "}"));
+        const auto [entry, isNew] = m_texts.try_emplace({look, m_pool.addText(shown.toStdString())});
+        if (isNew) {
+            const QFontMetricsF metrics(font);
+            const double width = metrics.horizontalAdvance(shown);
+            entry->second = m_pool.addWritten(
+                concat(R"({"a":)", std::to_string(look), R"(,"t":)", std::to_string(entry->first.second), R"(,"w":)",
+                       lengthText(shown == text ? width : std::min(width, metrics.horizontalAdvance(text))), "}"));
+        }
+        place(baseline, entry->second);
+    }
+
+    /// What lies between two items is one too, so that lenses share the links.
+    void beginItem(const std::function<QString()>&) override { endItem(); }
+
+    void endItem() override
+    {
+        if (!m_shapes.empty())
+            append(m_items, m_origin, m_pool.addWritten('[' + std::exchange(m_shapes, {}) + ']'));
+    }
+
+protected:
+    [[nodiscard]] int metric(PaintDeviceMetric metric) const override
+    {
+        if (metric == PdmDpiX || metric == PdmDpiY || metric == PdmPhysicalDpiX || metric == PdmPhysicalDpiY)
+            return 96;
+        return metric == PdmDevicePixelRatioScaled ? static_cast<int>(devicePixelRatioFScale()) : 1;
+    }
+
+private:
+    static void append(std::string& list, QPointF at, std::size_t part)
+    {
+        list.append(list.empty() ? "" : ",").append(pointText(at)).append(",").append(std::to_string(part));
+    }
+
+    void place(QPointF at, std::size_t shape)
+    {
+        at = painter()->transform().map(at);
+        if (m_shapes.empty())
+            m_origin = at;
+        append(m_shapes, at - m_origin, shape);
+    }
+
+    void addPath(const QPainterPath& path, const QBrush& brush)
+    {
+        if (path.isEmpty())
+            return;
+        std::string look =
+            concat(R"({"fill":")", brush.style() == Qt::NoBrush ? "none" : brush.color().name().toStdString(), "\"");
+        if (const QPen& pen = painter()->pen(); pen.style() != Qt::NoPen) {
+            look += concat(R"(,"stroke":")", pen.color().name().toStdString(), R"(","stroke-width":)",
+                           lengthText(pen.widthF()));
+            std::vector<std::string> dashes;
+            for (const double length : pen.dashPattern())
+                dashes.push_back(lengthText(length * pen.widthF()));
+            if (!dashes.empty())
+                look += concat(R"(,"stroke-dasharray":")", join(dashes, " "), "\"");
+        }
+        const QPointF origin = path.elementAt(0);
+        std::string data;
+        for (int index = 0; index < path.elementCount(); ++index) {
+            const QPainterPath::Element element = path.elementAt(index);
+            data += element.isMoveTo() ? 'M' : element.isLineTo() ? 'L' : element.isCurveTo() ? 'C' : ' ';
+            data += pointText(QPointF(element) - origin);
+        }
+        place(origin, m_pool.addWritten(
+                          concat(R"({"a":)", std::to_string(m_pool.addWritten(look + '}')), R"(,"d":")", data, "\"}")));
+    }
+
+    QPaintEngine* m_engine = this;
+    Pool& m_pool;
+    std::map<std::pair<std::size_t, std::size_t>, std::size_t> m_texts; ///< By their attributes and words.
+    std::string m_items;
+    std::string m_shapes; ///< Of the item that is being painted.
+    QPointF m_origin;     ///< Of that item.
+};
+
+} // namespace
+
+std::size_t addDrawing(const Scene& scene, const Rect& area, Pool& pool)
+{
+    ShapeRecorder recorder(pool);
+    QPainter painter(static_cast<QPaintDevice*>(&recorder));
+    const Camera camera{.origin = {area.left, area.top}, .size = {area.width(), area.height()}};
+    paintScene({painter, scene, Theme::of(false), camera, {}, true});
+    return recorder.drawing();
+}
+
+} // namespace fxlens::page
