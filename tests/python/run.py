@@ -9,14 +9,16 @@ import unittest
 from pathlib import Path
 
 SKIPPED = 77
+WITHOUT_TORCH = {"test_manual"}
 
 
 def main():
-    if importlib.util.find_spec("torch") is None:
-        print(f"{sys.executable} has no PyTorch; set FXLENS_TORCH_PYTHON to a Python that has")
-        return SKIPPED
-    importlib.import_module("support")  # puts this checkout's package on the path
     modules = sys.argv[1:] or sorted(path.stem for path in Path(__file__).parent.glob("test_*.py"))
+    if not WITHOUT_TORCH.issuperset(modules):
+        if importlib.util.find_spec("torch") is None:
+            print(f"{sys.executable} has no PyTorch; set FXLENS_TORCH_PYTHON to a Python that has")
+            return SKIPPED
+        importlib.import_module("support")  # puts this checkout's package on the path
     result = unittest.TextTestRunner(verbosity=2).run(unittest.defaultTestLoader.loadTestsFromNames(modules))
     if not result.wasSuccessful():
         return 1

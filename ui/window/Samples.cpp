@@ -82,7 +82,7 @@ std::span<const Sample> questionSamples()
          }},
         {"hang", "Why did it hang?", "cycles", "Flight Recorder dumps of four ranks"},
         {"time", "Where does the time go?", "profile", "A profile of two training steps, on the model's graph"},
-        {"fusion", "Which fuser settings help?", "fusion", "A ranking model with many small kernels",
+        {"fusion", "Which fuser settings help?", "fusion", "A model of many small kernels, to try Suggest Settings on",
          [](Workspace& workspace) {
              workspace.settings.fusion = {.preset = "inductor", .switches = {{"device", "cuda"}}};
          }},

@@ -46,7 +46,6 @@ QBoxLayout* makeQuestions(OpenDocument& document)
     for (const Sample& sample : otherSamples())
         menu->addAction(sample.title, menu, [&document, &sample] { openSample(document, sample); });
     named(more, "moreSamples")->setMenu(menu);
-    more->setStyleSheet("padding-right: 18px");
     layout->setAlignment(more, Qt::AlignLeft);
     layout->addStretch();
     return layout;
@@ -60,7 +59,9 @@ QBoxLayout* makeOwnFiles(FileActions& files)
     addButton(buttons, "Paste", "", [&files] { files.paste(); });
     buttons->addStretch();
 
-    auto* recipes = withRole(new QLabel("# What torch.compile does\n"
+    auto* recipes = withRole(new QLabel("# What it compiles, and its collectives\n"
+                                        "fxlens record -- python train.py\n\n"
+                                        "# Or PyTorch's own log\n"
                                         "TORCH_TRACE=traces python train.py\n\n"
                                         "# A model, which may be on the meta device\n"
                                         "fxlens.save(model, \"model.json\", args=inputs)"),
