@@ -8,6 +8,7 @@ project(fxlens VERSION ${version} LANGUAGES CXX)
 option(FXLENS_CUDA "Build the CUDA engine when nvcc is found" ON)
 set(FXLENS_SANITIZE "" CACHE STRING "What to give to -fsanitize=, such as address,undefined")
 
+set(THREADS_PREFER_PTHREAD_FLAG ON) # as Qt sets it later, which would change the flags at the second configuring
 include(scripts/cmake/Toolchain.cmake)
 include(scripts/cmake/Cuda.cmake)
 include(scripts/cmake/Targets.cmake)

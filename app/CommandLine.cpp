@@ -1,6 +1,8 @@
 #include "app/Flags.h"
 #include "core/lenses/Lenses.h"
 
+#include <algorithm>
+
 namespace fxlens {
 namespace {
 
@@ -30,12 +32,17 @@ public:
         addWritingCommands();
         addDiffCommand();
         addSamplesCommand();
+        addRecordCommand();
     }
 
     Command parse(int argc, char** argv)
     {
+        char** const end = argv + argc;
+        // CLI11 would take a word such as [1,2] for a list, so it does not get to see the command.
+        char** const mark =
+            argc > 1 && argv[1] == std::string_view("record") ? std::find(argv, end, std::string_view("--")) : end;
         try {
-            m_app.parse(argc, argv);
+            m_app.parse(static_cast<int>(mark - argv), argv);
         } catch (const CLI::Success& request) {
             m_app.exit(request);
             return nullptr;
@@ -43,6 +50,11 @@ public:
             const auto chosen = m_app.get_subcommands();
             throw Error(
                 concat(error.what(), "; see fxlens ", chosen.empty() ? "" : chosen[0]->get_name() + " ", "--help"));
+        }
+        if (m_command == runRecord) {
+            if (!m_options.command.empty() || end - mark < 2)
+                throw Error("give the command after --, as in: fxlens record -- python train.py");
+            m_options.command.assign(mark + 1, end);
         }
         collectTurns(m_app, m_options.flags);
         for (const CLI::App* command : m_app.get_subcommands())
@@ -158,6 +170,15 @@ private:
         CLI::App& samples = *m_app.add_subcommand("samples", "Write the bundled samples into a folder");
         samples.add_option("DIR", m_options.output, "The folder; the default is samples")->type_name("");
         samples.callback([this] { m_command = runSamples; });
+    }
+
+    void addRecordCommand()
+    {
+        CLI::App& record = *m_app.add_subcommand("record", "Run a Python program, and capture what it compiles");
+        record.add_option("-o,--output", m_options.output, "A folder, or a name that ends in .json")->type_name("OUT");
+        record.add_option("COMMAND", m_options.command, "After --, such as: python train.py")->type_name("");
+        record.positionals_at_end();
+        record.callback([this] { m_command = runRecord; });
     }
 
     Options& m_options;

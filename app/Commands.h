@@ -49,6 +49,8 @@ struct Options {
     std::optional<std::int64_t> rankB;
     std::string diffFrom; ///< The file that FILE is compared with.
 
+    std::vector<std::string> command; ///< What `record` runs.
+
     Outputs* outputs = nullptr; ///< Takes every file that a command writes.
 };
 
@@ -65,6 +67,7 @@ int runLayout(const Options& options);
 int runExport(const Options& options);
 int runDiff(const Options& options);
 int runSamples(const Options& options);
+int runRecord(const Options& options); ///< Ends the process as the recorded command ended.
 int runWindow(const Options& options);
 
 /// Fills `options` and returns the command to run. Null if the help or the version was printed instead.

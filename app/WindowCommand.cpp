@@ -1,5 +1,5 @@
-#include "app/Headless.h"
 #include "app/Input.h"
+#include "app/QtEnvironment.h"
 #include "app/SettingsFlags.h"
 #include "core/base/Error.h"
 #include "core/workspace/Renaming.h"
@@ -101,8 +101,7 @@ int runWindow(const Options& options)
         throw Error(
             "there is no display for the window; the subcommands and --screenshot need none (see fxlens --help)");
     }
-    if (!hasDisplay() || qgetenv("QT_QPA_PLATFORM") == "offscreen")
-        runHeadless();
+    std::optional<QtEnvironment> environment(std::in_place, !hasDisplay() || qgetenv("QT_QPA_PLATFORM") == "offscreen");
     if (!interactive)
         endWhenMemoryRunsOut();
 
@@ -110,6 +109,7 @@ int runWindow(const Options& options)
     char* arguments[] = {name, nullptr};
     int count = 1;
     QApplication application(count, arguments);
+    environment.reset();
     QApplication::setOrganizationName("fxlens");
     QApplication::setDesktopFileName("fxlens");
     QApplication::setApplicationVersion(FXLENS_VERSION);

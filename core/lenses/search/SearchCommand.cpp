@@ -1,6 +1,7 @@
 #include "core/lenses/search/SearchCommand.h"
 
 #include "core/base/Error.h"
+#include "core/base/ShellWord.h"
 #include "core/lenses/LensRow.h"
 #include "core/lenses/report/OrNull.h"
 #include "core/lenses/search/PlanText.h"
@@ -35,16 +36,6 @@ std::vector<std::string> stepFlags(const Plan& plan, const Question& question)
     const std::vector<std::string> own = plan.flags(question.settings);
     flags.insert(flags.end(), own.begin(), own.end());
     return flags;
-}
-
-std::string shellWord(const std::string& word)
-{
-    if (std::ranges::all_of(word, [](char c) { return isWordChar(c) || contains("-=,.:/", {&c, 1}); }))
-        return word;
-    std::string quoted = "'";
-    for (const char c : word)
-        quoted += c == '\'' ? std::string(R"('\'')") : std::string(1, c);
-    return quoted + "'";
 }
 
 Json planJson(const Plan& plan, const Result& result, const Question& question)

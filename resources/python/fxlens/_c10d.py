@@ -9,6 +9,7 @@ from __future__ import annotations
 import contextlib
 import functools
 import math
+import os
 import threading
 from typing import Any, Callable, Iterator, Mapping
 
@@ -22,25 +23,32 @@ Listener = Callable[[Callable[[], Any], str, Mapping[str, Any]], Any]
 
 _REDUCTIONS = {int(value): name.lower() for name, value in dist.ReduceOp.RedOpType.__members__.items()}
 
-_listeners: list[Listener] = []
+_listeners: list[tuple[int, Listener]] = []  # with their processes, as a forked child inherits them
 _libraries: list[Any] = []  # an operator takes one kernel for a key, however many captures are open
 _lock = threading.Lock()
 
 
 @contextlib.contextmanager
 def listening(listener: Listener) -> Iterator[None]:
+    entry = os.getpid(), listener
     try:
         with _lock:
-            _listeners.append(listener)
+            if _libraries and not _own_listeners():  # an inherited kernel only passes calls on
+                _libraries.pop()._destroy()
+            _listeners.append(entry)
             if not _libraries:
                 _libraries.append(torch.library.Library("c10d", "IMPL"))  # type: ignore[no-untyped-call,unused-ignore]
                 _register(_libraries[0])
         yield
     finally:
         with _lock:
-            _listeners.remove(listener)
+            _listeners.remove(entry)
             if not _listeners and _libraries:
                 _libraries.pop()._destroy()
+
+
+def _own_listeners() -> list[Listener]:
+    return [listener for process, listener in tuple(_listeners) if process == os.getpid()]
 
 
 def _register(library: Any) -> None:
@@ -62,7 +70,7 @@ def _on_call(
     call: Callable[[], Any] = functools.partial(proceed, keys, *args, **kwargs)
     if keys.highestPriorityTypeId() != torch._C.DispatchKey.Meta:  # as it is for fake tensors
         arguments = {**defaults, **dict(zip(defaults, args)), **kwargs}
-        for listener in tuple(_listeners):
+        for listener in _own_listeners():
             call = functools.partial(listener, call, name, arguments)
     return call()
 

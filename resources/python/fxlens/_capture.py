@@ -5,13 +5,14 @@ from __future__ import annotations
 import contextlib
 import os
 from types import TracebackType
+from typing import Callable
 
 import torch
 
 from ._recording import Recording
 
 
-def capture(path: str | os.PathLike[str], *, profile: bool = False) -> _Capture:
+def capture(path: str | os.PathLike[str], *, profile: bool = False) -> Capture:
     """Records every graph that `torch.compile` makes inside the `with` block, whatever its backend.
 
     The file is replaced after each compilation, so a job that hangs or is killed leaves the graphs made so far.
@@ -26,19 +27,25 @@ def capture(path: str | os.PathLike[str], *, profile: bool = False) -> _Capture:
 
     A failure to record never raises. It goes to the `fxlens` logger, and into the file if that can be written.
     """
-    return _Capture(path, profile)
+    return Capture(path, profile)
 
 
-class _Capture(contextlib.ContextDecorator):
+class Capture(contextlib.ContextDecorator):
     """Not a `contextmanager`, which writes to an exception that passes through, and so fails on a frozen one."""
 
-    def __init__(self, path: str | os.PathLike[str], profile: bool) -> None:
+    def __init__(
+        self,
+        path: str | os.PathLike[str],
+        profile: bool,
+        record: Callable[[str | os.PathLike[str]], Recording] = Recording,
+    ) -> None:
+        self._record = record
         self._path = path
         self._profile = profile
         self._blocks: list[tuple[Recording, contextlib.ExitStack]] = []
 
     def __enter__(self) -> None:
-        recording = Recording(self._path)
+        recording = self._record(self._path)
         with contextlib.ExitStack() as cleanup:
             with recording.guard("observe torch.compile"):
                 from ._hooks import CompileHooks  # imports Dynamo and Inductor, which takes seconds

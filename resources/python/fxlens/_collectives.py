@@ -150,7 +150,8 @@ class CollectiveObserver:
                 self._recording.has_log = True
                 trace = self._recording.failure
                 stack = _stack_of(trace.tb_frame.f_back if trace else sys._getframe())
-                self._note({"stands": self._log.stack(stack + _named(traceback.walk_tb(trace)))})
+                stack += _named(traceback.walk_tb(trace))
+                self._note({"stands": self._log.stack(stack) if trace or self._recording.is_block else False})
                 self._note({"end": "failed" if trace else "whole"})
                 self._log.close()
                 self._log = None

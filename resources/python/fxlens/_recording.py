@@ -22,6 +22,8 @@ _SECONDS_UNSAVED = 5.0
 
 
 class Recording:
+    is_block = True  # and so ends at a line of the program
+
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self._path = Path(path).absolute()
         self._is_folder = os.fspath(path).endswith(("/", os.sep)) or os.path.isdir(path)
@@ -102,11 +104,14 @@ class Recording:
 
     def log_file(self, rank: int) -> Path | None:
         """Where a rank's collectives go. None if the graphs go to a pipe or a device."""
+        path = self.output(rank)
         if self._is_folder:
-            return self._path / f"rank{rank}.collectives.jsonl"
-        return (
-            None if is_stream(self._path) else self._path.with_name(f"{self._path.stem}.rank{rank}.collectives.jsonl")
-        )
+            return path / f"rank{rank}.collectives.jsonl"
+        return None if is_stream(path) else path.with_name(f"{path.stem}.rank{rank}.collectives.jsonl")
+
+    def output(self, rank: int) -> Path:
+        """The folder or the file that the rank's files are named after."""
+        return self._path
 
     def _flush_soon(self) -> None:
         self._unsaved = True
@@ -169,11 +174,13 @@ class Recording:
             self.flush(last=True)
             self._runs_end = "cut"  # code that was compiled in the block outlives it
         if not (self._graphs or self._records or self._measurements or self.has_log):
-            _log.warning("fxlens: no graph was recorded inside capture(), so %s was not written", self._path)
+            self.warn_of_nothing()
+
+    def warn_of_nothing(self) -> None:
+        _log.warning("fxlens: no graph was recorded inside capture(), so %s was not written", self._path)
 
     def _file(self) -> Path:
+        path = self.output(self._rank or 0)
         if self._is_folder:
-            return self._path / f"rank{self._rank or 0}.json"
-        if self._rank is None:
-            return self._path
-        return self._path.with_name(f"{self._path.stem}.rank{self._rank}{self._path.suffix}")
+            return path / f"rank{self._rank or 0}.json"
+        return path if self._rank is None else path.with_name(f"{path.stem}.rank{self._rank}{path.suffix}")

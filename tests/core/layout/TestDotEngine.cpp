@@ -88,7 +88,8 @@ private slots:
     {
         QTest::addColumn<QByteArray>("script");
         QTest::addColumn<QString>("message");
-        QTest::newRow("missing") << QByteArray() << "cannot run dot: it is not on the PATH";
+        QTest::newRow("missing")
+            << QByteArray() << "cannot run dot: it is not on the PATH; install the graphviz package of apt or conda";
         QTest::newRow("fails without reading") << QByteArray("echo 'out of memory' >&2; echo more >&2; exit 3")
                                                << "dot failed with status 3: out of memory";
         QTest::newRow("dies") << QByteArray("kill -9 $$") << "dot was ended by signal 9";

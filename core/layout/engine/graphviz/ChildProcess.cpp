@@ -107,7 +107,8 @@ public:
         if (code != 0)
             end();
         if (code == ENOENT)
-            throw Error(concat("cannot run ", command.front(), ": it is not on the PATH"));
+            throw Error(concat("cannot run ", command.front(),
+                               ": it is not on the PATH; install the graphviz package of apt or conda"));
         if (code != 0)
             fail(concat("run ", command.front()), code);
         for (Channel& stream : streams)
