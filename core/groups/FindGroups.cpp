@@ -28,14 +28,14 @@ GroupTree findGroups(const Graph& graph, const std::stop_token& stop)
 {
     // Blocks come twice: layers that a compiler has thinned out unevenly still repeat in their source groups.
     return runPasses(graph,
-                     {groupModules, prune, groupBlocks, groupBySource, groupBlocks, groupStretches, placeInputs,
-                      markRuns, splitHugeGroups},
+                     {groupModules, prune, groupBranches, groupBlocks, groupBySource, groupBlocks, groupStretches,
+                      placeInputs, markRuns, splitHugeGroups},
                      stop);
 }
 
 GroupTree findModules(const Graph& graph)
 {
-    return runPasses(graph, {groupModules, prune, placeInputs, markRuns}, {});
+    return runPasses(graph, {groupModules, prune, groupBranches, placeInputs, markRuns}, {});
 }
 
 } // namespace fxlens

@@ -17,7 +17,10 @@ GroupId GroupTree::find(std::string_view path) const
             own[own.size() - path.size() - 1] == '.')
             bySuffix = id;
     }
-    return bySuffix;
+    const auto byName = std::ranges::find_if(
+        groups, [&](const Group& group) { return group.kind == GroupKind::Block && group.name == path; });
+    return bySuffix.valid() || byName == groups.end() ? bySuffix
+                                                      : GroupId(static_cast<std::size_t>(byName - groups.begin()));
 }
 
 std::string GroupTree::stackName(GroupId first, GroupId last) const

@@ -1,6 +1,7 @@
 #include "core/groups/passes/Passes.h"
 
 #include "core/base/Text.h"
+#include "core/graph/Nested.h"
 
 #include <algorithm>
 
@@ -57,6 +58,12 @@ private:
     [[nodiscard]] const Frame* sourceAt(Position at) const { return m_graph.source(m_draft.order[at]); }
     [[nodiscard]] bool isFree(Position at) const { return at < m_anchors.size() && !m_anchors[at].valid(); }
 
+    [[nodiscard]] bool entersBranch(NodeId node) const
+    {
+        return originOf(m_graph, node).mayNotRun && m_graph.target(node) == "inline.enter" &&
+               m_graph.inputs(node).size() == 1;
+    }
+
     /// Such a table is named after any one of the modules that share it.
     [[nodiscard]] bool isTiedEmbedding(NodeId parameter) const
     {
@@ -82,6 +89,11 @@ private:
         if (const std::string_view called = m_draft.facts.paths().calledModule(node); !called.empty())
             return m_draft.modules.add(called);
 
+        if (entersBranch(node)) { // every branch is handed every parameter, whether it uses it or not
+            m_owners[node] = m_owners[m_graph.inputs(node).front()];
+            return {};
+        }
+
         ModuleId module;
         ModuleId indirect;
         bool usesOnlyParameters = true;
@@ -91,7 +103,7 @@ private:
             // A weight that another operator reuses says nothing about that operator.
             if (!owner.valid() || m_draft.facts.kind(m_graph.users(input)[0]) != m_draft.facts.kind(node))
                 continue;
-            if (m_draft.positions[input] == Draft::Nowhere)
+            if (m_draft.positions[input] == Draft::Nowhere || entersBranch(input))
                 module = module.valid() ? m_draft.modules.commonAncestor(module, owner) : owner;
             else if (at - m_draft.positions[input] <= MaxLineStep)
                 indirect = owner;

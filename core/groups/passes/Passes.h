@@ -26,6 +26,9 @@ void groupModules(Draft& draft);
 /// Drops groups of one node, and merges a group with its only child.
 void prune(Draft& draft);
 
+/// Makes a group of each branch of a `cond` that has been put into the graph.
+void groupBranches(Draft& draft);
+
 /// In crowded groups, makes a group of each round of what repeats.
 void groupBlocks(Draft& draft);
 

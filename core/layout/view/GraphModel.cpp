@@ -2,6 +2,7 @@
 
 #include "core/graph/MadeGraph.h"
 #include "core/graph/Naming.h"
+#include "core/groups/BlockNames.h"
 
 #include <algorithm>
 
@@ -23,7 +24,7 @@ GraphModel::GraphModel(std::shared_ptr<const Document> source, std::size_t graph
     : document(std::move(source))
     , index(graphIndex)
     , graph(document->graphs[index])
-    , tree(std::move(groups))
+    , tree(withBlockNames(std::move(groups), *document, index))
     , operators(graph)
     , parameters(tree.parameters ? tree.parameters : std::make_shared<const ParameterPaths>(graph))
     , m_firstNodes(tree.groups.size())

@@ -1,2 +1,2 @@
 fxlens_library(test_layout USES fxlens_layout_engine Qt6::Test)
-fxlens_tests(fxlens_test_layout fxlens_view fxlens_test_support)
+fxlens_tests(fxlens_test_layout fxlens_view fxlens_run fxlens_test_support)

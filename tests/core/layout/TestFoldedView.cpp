@@ -1,9 +1,12 @@
 #include "core/io/Open.h"
+#include "core/layout/view/BoxText.h"
 #include "core/layout/view/Layout.h"
+#include "core/run/Inline.h"
 #include "tests/support/Models.h"
 #include "tests/support/Support.h"
 
 #include <QTest>
+#include <array>
 
 using namespace fxlens;
 using namespace fxlens::test;
@@ -53,7 +56,105 @@ class TestFoldedView : public QObject
         }
     }
 
+    static std::string json(QString singleQuoted) { return singleQuoted.replace("'", "\"").toStdString(); }
+
+    /// What AOTAutograd makes of eight residual layers: the forward graph's nodes, and the backward's with the inputs
+    /// that it is given.
+    static std::array<QString, 3> trainingNodes(bool namesParameters)
+    {
+        const auto node = [](const QString& name, const QString& target, const QStringList& inputs, int width = 8) {
+            return QString("{'name': '%1', %2, 'inputs': [%3], 'outputs': [{'dtype': 'float32', 'shape': [%4, 8]}]},")
+                .arg(name, target.startsWith('\'') ? target : "'target': 'torch.ops.aten." + target + ".default'",
+                     inputs.isEmpty() ? "" : '\'' + inputs.join("', '") + '\'')
+                .arg(width);
+        };
+        const QString input = "'op': 'placeholder'";
+        QString forward = node("sum0", input, {}, 2);
+        QString saved;
+        QString backward;
+        for (int layer = 0; layer < 8; ++layer) {
+            const auto at = [&](const char* name, int offset = 0) { return name + QString::number(layer + offset); };
+            const QString path = namesParameters ? at(", 'parameter': 'model.layers.") + ".fc.weight'" : "";
+            forward += node(at("primals_"), input + path, {}) + node(at("t"), "t", {at("primals_")}) +
+                       node(at("mm"), "mm", {at("sum"), at("t")}, 2) + node(at("relu"), "relu", {at("mm")}, 2) +
+                       node(at("sum", 1), "add", {at("sum"), at("relu")}, 2);
+            saved += node(at("t"), input, {}) + node(at("relu"), input, {}, 2);
+            const QString from = layer == 7 ? "tangents_1" : at("dx", 1);
+            backward.prepend(node(at("dy"), "threshold_backward", {from, at("relu")}, 2) +
+                             node(at("dw"), "mm", {at("dy"), at("relu")}) +
+                             node(at("dh"), "mm", {at("dy"), at("t")}, 2) + node(at("dx"), "add", {from, at("dh")}, 2));
+        }
+        return {forward, saved, node("tangents_1", input, {}, 2) + backward};
+    }
+
+    static QString returning(const QString& more = {})
+    {
+        return "{'name': 'output', 'op': 'output', 'inputs': [" + more +
+               "'dw0', 'dw1', 'dw2', 'dw3', 'dw4', 'dw5', 'dw6', 'dw7', 'dx0']}";
+    }
+
+    /// The title and result of each folded box.
+    static QStringList foldedBoxesOf(const std::shared_ptr<const GraphModel>& model)
+    {
+        const FoldedView view = fold(*model, {initialOpenGroups(*model)}, {}, {});
+        QStringList rows;
+        for (const BoxId box : view.boxes.ids()) {
+            if (const BoxText text = boxText(*model, view, box); view.boxes[box].kind == Kind::Folded)
+                rows << qt(text.title + ": " + text.result);
+        }
+        return rows;
+    }
+
 private slots:
+    void backwardBlocksAreNamedAfterTheForwardModules()
+    {
+        const auto [forward, saved, backward] = trainingNodes(true);
+        const QString file =
+            "{'format': 'fxlens-graph', 'version': 1, 'graphs': [{'name': 'f', 'stage': 'forward', 'nodes': [" +
+            forward.chopped(1) + "]}, {'name': 'b', 'stage': 'backward', 'nodes': [" + saved + backward + returning() +
+            "]}]}";
+        const auto document = std::make_shared<const Document>(openText(json(file), "test"));
+        auto tree = findGroups(document->graphs[1]);
+        const GraphModel model(document, 1, std::move(tree));
+        const Entry stack = model.entriesOf(GroupTree::Root).at(1);
+        QCOMPARE(qt(model.nameOf(stack)), "layers.7–0 backward");
+        QVERIFY(model.holds(Entry::of(model.tree.find("layers.5 backward")), model.graph.find("dh5")));
+        QVERIFY(model.tree.find("block 2") == model.tree.find("layers.5 backward")); // as workspaces have it
+    }
+
+    void blocksOfAJointGraphShowTheirWorkAndWhatTheyHandOn_data()
+    {
+        QTest::addColumn<bool>("namesParameters");
+        QTest::addColumn<QString>("last");
+        QTest::newRow("modules") << true << "layers.7–0 backward: f32[2, 8] +8";
+        QTest::newRow("no names") << false << "matmul 7–0: f32[2, 8] +8";
+    }
+
+    void blocksOfAJointGraphShowTheirWorkAndWhatTheyHandOn()
+    {
+        QFETCH(bool, namesParameters);
+        const auto [forward, saved, backward] = trainingNodes(namesParameters);
+        const auto model = modelOf(graphFile(json(forward + backward + returning("'sum8', "))));
+        QTEST(foldedBoxesOf(model).last(), "last");
+    }
+
+    void branchesOfACondAreLabelled()
+    {
+        const auto document =
+            std::make_shared<const Document>(inlineGraphs(open(fixturePath("io/branches.program.txt"))));
+        const GraphModel model(document, 0, true);
+        int inBranches = 0;
+        for (const NodeId node : model.graph.nodes()) {
+            const Group& group = model.tree.groups[model.tree.groupOf[node]];
+            const QString name = qt(model.graph.name(node));
+            const QString graph = name.section('/', -2, -2);
+            const QString expected = name.contains('/') ? graph.section('_', 0, 0) + " branch" : "";
+            QCOMPARE(qt(group.name), expected);
+            inBranches += expected.isEmpty() ? 0 : 1;
+        }
+        QVERIFY(inBranches >= 6);
+    }
+
     void equalLayersOpenAsOneStack()
     {
         const auto model = modelOf(layeredModel(40));
