@@ -9,11 +9,63 @@
 #include <QAbstractItemModelTester>
 #include <QApplication>
 #include <QLabel>
+#include <QPaintEngine>
+#include <QPainter>
 #include <QPushButton>
+#include <QSignalSpy>
 #include <QTreeView>
 
 using namespace fxlens;
 using namespace fxlens::test;
+
+namespace {
+
+/// The text that the canvas paints large enough to read.
+class LegibleText : public QPaintDevice, QPaintEngine
+{
+public:
+    explicit LegibleText(const Canvas& canvas)
+        : QPaintEngine(AllFeatures)
+    {
+        QPainter painter(this);
+        paintScene({painter, *canvas.scene(), canvas.theme(), canvas.camera(), {}, false});
+    }
+
+    QStringList lines;
+
+private:
+    QPaintEngine* paintEngine() const override { return const_cast<LegibleText*>(this); }
+    int metric(PaintDeviceMetric which) const override
+    {
+        return which == PdmDevicePixelRatio ? 1 : which == PdmDevicePixelRatioScaled ? 0x10000 : 96;
+    }
+    bool begin(QPaintDevice*) override { return true; }
+    bool end() override { return true; }
+    Type type() const override { return MaxUser; }
+    void updateState(const QPaintEngineState&) override {}
+    void drawPath(const QPainterPath&) override {}
+    void drawPolygon(const QPointF*, int, PolygonDrawMode) override {}
+    void drawPolygon(const QPoint*, int, PolygonDrawMode) override {}
+    void drawPixmap(const QRectF&, const QPixmap&, const QRectF&) override {}
+    void drawTextItem(const QPointF&, const QTextItem& item) override
+    {
+        if (item.font().pixelSize() * painter()->transform().m22() >= 9)
+            lines << item.text();
+    }
+};
+
+/// A chain of `count` operators that do not repeat, so that none is folded.
+std::string chainOf(int count)
+{
+    std::string text = "def forward(self, v0: \"f32[8, 8]cuda:0\"):\n";
+    for (int at = 1; at <= count; ++at) {
+        text += qPrintable(
+            QString("    v%1: \"f32[8, 8]cuda:0\" = torch.ops.mine.step%1.default(v%2)\n").arg(at).arg(at - 1));
+    }
+    return text + "    return v" + std::to_string(count) + "\n";
+}
+
+} // namespace
 
 /// Moving about in a graph: the camera, groups, keys, search, focus and history.
 class TestCanvas : public QObject
@@ -29,7 +81,118 @@ class TestCanvas : public QObject
         return user.view.state().open.contains(user.entry(path).first);
     }
 
+    /// How many boxes lie under something that floats on the canvas.
+    static int coveredBoxes(const WindowDriver& user)
+    {
+        int count = 0;
+        for (const char* name : {"legend", "minimap", "breadcrumb", "foldKernels"}) {
+            const auto& overlay = user.find<QWidget>(name);
+            const QRectF covered(overlay.mapTo(&user.canvas, QPoint()), overlay.size());
+            for (const Rect& box : user.canvas.scene()->layout().drawing.boxes)
+                count += overlay.isVisible() && covered.intersects(user.canvas.camera().toPixels(box)) ? 1 : 0;
+        }
+        return count;
+    }
+
 private slots:
+    void overlaysCoverNoBox_data()
+    {
+        QTest::addColumn<int>("length");
+        QTest::newRow("whole") << 8;
+        QTest::newRow("deep") << 140;
+    }
+
+    void overlaysCoverNoBox()
+    {
+        QFETCH(int, length);
+        WindowDriver user;
+        user.paste(chainOf(length));
+        for (const bool fits : {false, true}) {
+            if (fits)
+                user.choose("Fit");
+            for (const QSize size : {QSize(1024, 640), QSize(1600, 900)}) {
+                for (const char* lens : {"Memory", "Devices"}) {
+                    user.window.resize(size);
+                    user.choose(lens);
+                    QVERIFY(user.find<QWidget>("legend").isVisible());
+                    QCOMPARE(user.find<QWidget>("minimap").isVisible(), !fits && length > 100);
+                    QCOMPARE(coveredBoxes(user), 0);
+                }
+            }
+        }
+    }
+
+    void firstPictureIsWholeWithEveryName()
+    {
+        WindowDriver user;
+        user.window.resize(1280, 720);
+        user.paste(chainOf(24));
+        QVERIFY(user.canvas.camera().scale < 0.4 && inView(user, "v0") && inView(user, "output"));
+        const QStringList lines = LegibleText(user.canvas).lines;
+        for (int at = 1; at <= 24; ++at)
+            QVERIFY2(lines.contains(QString("step%1").arg(at)), qPrintable(lines.join(' ')));
+        user.click("v7");
+        user.press(Qt::Key_Down);
+        QCOMPARE(user.selected(), "v8");
+        QVERIFY(inView(user, "v0") && inView(user, "output"));
+    }
+
+    void deepPictureSaysWhereItIsAndFitNamesItsGroups()
+    {
+        WindowDriver user;
+        user.paste(layeredModel(30));
+        user.choose("Open All Groups");
+        user.canvas.returnToStart();
+        const auto& minimap = user.find<QWidget>("minimap");
+        QVERIFY(minimap.accessibleDescription().contains(QRegularExpression(R"(^Top \d+%$)")));
+        user.canvas.panBy(user.canvas.stage().topLeft() - user.canvas.pixelRectOf(user.entry("l9_mlp_act")).topLeft() +
+                          QPointF(200, 0));
+        QVERIFY(minimap.accessibleDescription().contains(QRegularExpression(R"(^3\d–\d+%$)")));
+        QVERIFY(user.find<QLabel>("breadcrumb").text().contains(QRegularExpression("layers.9.*mlp")));
+
+        user.choose("Fit");
+        QVERIFY(user.canvas.camera().scale < 0.1);
+        QVERIFY(LegibleText(user.canvas).lines.filter(QRegularExpression(R"(^layers\.\d+$)")).size() >= 10);
+    }
+
+    void foldedGroupHasTheHeatOfItsTotal()
+    {
+        WindowDriver user;
+        user.paste(layeredModel(12));
+        user.choose("Memory");
+        const Scene& scene = *user.canvas.scene();
+        const BoxId stack = scene.layout().view.boxOf(user.entry("layers.0"));
+        QCOMPARE(qt(scene.totalsOf(stack)), "24 KiB allocated");
+        QCOMPARE(qt(scene.categoryOf(stack)->label), "From 256 B");
+        QVERIFY(LegibleText(user.canvas).lines.contains("bf16[2, 64]"));
+
+        // Many small nodes are hotter together than any is alone.
+        auto report = std::make_shared<Report>(scene.report());
+        report->marks.heatSteps = {1 << 10, 1 << 14, 1 << 20};
+        std::ranges::fill(report->marks.categories, 0);
+        QCOMPARE(Scene(scene.sharedLayout(), report).categoryOf(stack)->hue, Hue::Heat3);
+        report->marks.legend.push_back({"Unknown"});
+        report->marks.categories[user.entry("l3_mlp_act").node] = 4;
+        QCOMPARE(qt(Scene(scene.sharedLayout(), report).totalsOf(stack)), "≥ 24 KiB allocated");
+    }
+
+    void keysLeaveAFrameAndOpenTheMenuAtTheSelection()
+    {
+        WindowDriver user;
+        user.paste(layeredModel(12));
+        for (const Qt::Key key : {Qt::Key_Down, Qt::Key_Down, Qt::Key_Return})
+            user.press(key);
+        QVERIFY(isOpen(user, "layers.0"));
+        user.press(Qt::Key_Up);
+        QVERIFY(user.selected() == "x" || user.selected() == "mask");
+        const QSignalSpy requests(&user.canvas, &Canvas::menuRequested);
+        QTest::keyClick(&user.canvas, Qt::Key_F10, Qt::ShiftModifier);
+        QVERIFY(QApplication::activePopupWidget() && requests.size() == 1);
+        QApplication::activePopupWidget()->close();
+        const QRectF box = user.canvas.pixelRectOf(user.view.selection()).adjusted(0, 0, 0, 1);
+        QVERIFY(box.contains(user.canvas.mapFromGlobal(requests[0][0].toPoint())));
+    }
+
     void wheelAndPinchZoomAtThePointer()
     {
         WindowDriver user;
@@ -212,11 +375,23 @@ private slots:
         QTRY_VERIFY(contentsOf(user.folder.filePath("dot.pid")).endsWith('\n'));
         const QFile process("/proc/" + contentsOf(user.folder.filePath("dot.pid")).trimmed());
         QVERIFY(process.exists());
+        QVERIFY(user.canvas.scene()); // the built-in engine's, to work in meanwhile
         QTest::mouseClick(&user.find<QPushButton>("bannerButton"), Qt::LeftButton);
         QVERIFY(!user.view.isBusy());
         QTRY_VERIFY_WITH_TIMEOUT(!process.exists(), 30000);
-        user.choose("Layered");
-        QVERIFY(user.canvas.scene());
+        QVERIFY(user.canvas.scene() && user.view.layoutEngine() == LayoutEngine::Layered);
+
+        // Leaving a training step ends the run for its picture.
+        user.open(fixturePath("graphs/llama-block.txt"));
+        user.document.showStep();
+        user.settle();
+        QVERIFY(user.document.picture() && QFile::remove(user.folder.filePath("dot.pid")));
+        user.view.setLayoutEngine(LayoutEngine::Dot);
+        QTRY_VERIFY(contentsOf(user.folder.filePath("dot.pid")).endsWith('\n'));
+        const QFile forStep("/proc/" + contentsOf(user.folder.filePath("dot.pid")).trimmed());
+        QVERIFY(forStep.exists());
+        user.document.leaveStep();
+        QTRY_VERIFY_WITH_TIMEOUT(!forStep.exists(), 30000);
     }
 };
 

@@ -9,16 +9,21 @@
 
 #include <QMenu>
 #include <QPainter>
+#include <algorithm>
+#include <cmath>
 
 namespace fxlens {
 namespace {
 
 using Kind = FoldedView::Box::Kind;
 
-constexpr double Margin = 40;
-constexpr double ReadableScale = 0.7;
-/// A drawing that fits at this scale is shown whole, since its titles can still be read.
-constexpr double LeastWholeScale = 0.55;
+constexpr double Margin = 12;
+/// How far a revealed box stays from the edges, so that its neighbours show.
+constexpr double Lookahead = 40;
+/// Below this a box has hardly more than its name, and a jump to it zooms in.
+constexpr double DetailScale = 0.5;
+constexpr double CloseScale = 0.9;
+constexpr double LargestStretch = 4;
 constexpr double LargestScale = 4;
 
 } // namespace
@@ -44,7 +49,7 @@ Canvas::Canvas(OpenDocument& document, Edits& edits, View& view, Search& search,
     connect(&search, &Search::changed, this, &Canvas::updateHighlight);
     connect(&view, &View::busyChanged, this, &Canvas::settle);
     connect(&view, &View::revealRequested, this, [this] {
-        m_revealWaiting = true;
+        m_revealWaiting = DetailScale;
         settle();
     });
 }
@@ -52,6 +57,16 @@ Canvas::Canvas(OpenDocument& document, Edits& edits, View& view, Search& search,
 const Scene* Canvas::scene() const
 {
     return m_scene && m_scene->layout().model == m_document.model() ? m_scene.get() : nullptr;
+}
+
+QPoint Canvas::menuPoint() const
+{
+    const PlacedNote* note = selectedNote();
+    const QRectF shown =
+        (note ? m_camera.toPixels(note->bounds) : pixelRectOf(m_view.selection())).intersected(stage());
+    return mapToGlobal(shown.isEmpty()
+                           ? stage().center().toPoint()
+                           : QPointF(shown.center().x(), std::min(shown.bottom(), shown.top() + Lookahead)).toPoint());
 }
 
 void Canvas::popUp(QPoint point, const std::function<void(QMenu&)>& fill)
@@ -73,7 +88,7 @@ void Canvas::forgetModel(bool sameGraph)
 {
     m_pin.reset();
     m_cameraWaiting.reset();
-    m_revealWaiting = false;
+    m_revealWaiting.reset();
     if (sameGraph)
         return;
     m_scene.reset();
@@ -110,7 +125,11 @@ void Canvas::takeScene()
     const bool sameLayout = m_scene && &m_scene->layout() == &next->layout();
     const bool startsAfresh = !m_scene || (!sameLayout && m_view.state().focus != m_drawnFocus);
     std::optional<Pin> pin;
-    if (!sameLayout && !startsAfresh)
+    const bool onlyRedrawn = m_scene && !m_pin && m_scene->layout().model == next->layout().model &&
+                             m_scene->layout().request.view == next->layout().request.view &&
+                             m_scene->layout().request.addedDependencies == next->layout().request.addedDependencies;
+    const bool rests = onlyRedrawn && m_resting != Resting::No;
+    if (!sameLayout && !startsAfresh && !rests)
         pin = m_pin ? std::exchange(m_pin, std::nullopt) : steadiestPin();
     m_scene = next;
     m_highlight = {};
@@ -119,12 +138,13 @@ void Canvas::takeScene()
 
     if (const BoxId box = pin ? next->layout().view.boxOf(pin->entry) : BoxId(); box.valid()) {
         const Rect& rect = next->layout().drawing.boxes[box];
-        const Point point = pin->centred ? rect.centre() : Point{rect.left, rect.top};
-        moveCamera({point.x - pin->pixel.x() / m_camera.scale, point.y - pin->pixel.y() / m_camera.scale},
-                   m_camera.scale);
+        place(pin->centred ? rect.centre() : Point{rect.left, rect.top}, pin->pixel, m_camera.scale);
+    } else if (!sameLayout && rests) {
+        followStage();
     } else if (!sameLayout) {
         showStart();
-        m_revealWaiting = m_revealWaiting || m_view.selection().valid();
+        if (!m_revealWaiting && m_view.selection().valid())
+            m_revealWaiting = 0;
     }
     updateHighlight();
     emit pictureChanged();
@@ -139,14 +159,14 @@ void Canvas::settle()
     if (m_view.isBusy() || !scene())
         return;
     m_pin.reset();
-    const bool reveals = std::exchange(m_revealWaiting, false);
+    const auto reveals = std::exchange(m_revealWaiting, std::nullopt);
     if (std::exchange(m_startWaiting, false))
         showStart();
     if (const auto camera = std::exchange(m_cameraWaiting, std::nullopt)) {
         moveCamera({}, camera->second);
         centreOn(camera->first);
     } else if (reveals) {
-        revealSelection();
+        revealSelection(*reveals);
     }
 }
 
@@ -207,56 +227,115 @@ void Canvas::shiftSelectedNote(Point shift)
 PictureOptions Canvas::picture() const
 {
     PictureOptions picture = m_view.picture();
-    const Rect area = m_camera.area();
+    const Rect area = areaInView();
     picture.area.reset();
     if (picture.scope == PictureOptions::Scope::View)
         picture.area = {std::round(area.left), std::round(area.top), std::round(area.right), std::round(area.bottom)};
     return picture;
 }
 
-double Canvas::fittingScale() const
+int Canvas::gutterWidth() const
 {
-    const Size size{m_scene->bounds().width(), m_scene->bounds().height()};
-    return std::min({1.0, (width() - 2 * Margin) / std::max(size.width, 1.0),
-                     (height() - 2 * Margin) / std::max(size.height, 1.0)});
+    return std::clamp(width() / 11, 60, 130);
 }
 
-/// The whole graph if it is readable like that, and otherwise its beginning.
+QRect Canvas::gutter() const
+{
+    const Size size = scene() ? m_scene->layout().drawing.size : Size();
+    const QRect below(0, m_bandHeight, width(), height() - m_bandHeight);
+    if (size.width <= 0 || QRectF(below).contains(m_camera.toPixels({0, 0, size.width, size.height})))
+        return {};
+    return below.adjusted(width() - gutterWidth(), 0, 0, 0);
+}
+
+QRectF Canvas::stage() const
+{
+    return QRectF(rect()).adjusted(0, m_bandHeight, -gutter().width(), 0);
+}
+
+Rect Canvas::areaInView() const
+{
+    const Point first = m_camera.toDrawing(stage().topLeft());
+    const Point last = m_camera.toDrawing(stage().bottomRight());
+    return {first.x, first.y, last.x, last.y};
+}
+
+void Canvas::setBandHeight(int height)
+{
+    if (std::exchange(m_bandHeight, height) != height)
+        followStage();
+}
+
+void Canvas::followStage()
+{
+    if (!m_scene)
+        return;
+    if (m_resting == Resting::AtStart)
+        showStart();
+    else if (m_resting == Resting::OnWhole)
+        fit();
+    else
+        moveCamera(m_camera.origin, m_camera.scale);
+}
+
+/// A small drawing is enlarged only on a large canvas.
+double Canvas::fittingScale() const
+{
+    const double room = std::max(height() - m_bandHeight - 2 * Margin, Margin);
+    return std::min({std::clamp(room / 800, 1.0, 1.5),
+                     (width() - 2 * Margin) / std::max(m_scene->bounds().width(), 1.0),
+                     room / std::max(m_scene->bounds().height(), 1.0)});
+}
+
+/// Once its text is too small, a drawing gets narrower only as far as it must to fit.
+double Canvas::stretchAt(double scale) const
+{
+    const bool isDeep = m_scene->bounds().height() * scale > height() - m_bandHeight;
+    const double across =
+        (width() - (isDeep ? gutterWidth() : 0) - 2 * Margin) / std::max(m_scene->bounds().width(), 1.0);
+    return std::clamp(std::min(across, Camera::TextScale) / scale, 1.0, LargestStretch);
+}
+
+/// The whole graph if its names can be read like that, and otherwise its beginning.
 void Canvas::showStart()
 {
     fit();
-    if (m_camera.scale < LeastWholeScale) {
+    if (!m_camera.showsNames()) {
         const Layout& layout = m_scene->layout();
-        const Size size = layout.drawing.size;
-        const double scale = std::clamp((width() - 2 * Margin) / size.width, ReadableScale, 0.9);
-        double middle = size.width / 2;
-        if (size.width * scale > width()) { // then show where most of the first screen's nodes are
+        const Rect& bounds = m_scene->bounds();
+        const QRectF room = QRectF(rect()).adjusted(Margin, m_bandHeight + Margin, -gutterWidth() - Margin, -Margin);
+        const double scale = std::clamp(room.width() / bounds.width(), DetailScale, CloseScale);
+        double middle = bounds.centre().x;
+        if (bounds.width() * scale > room.width() + 1) { // then show where most of the first screen's nodes are
             std::vector<std::pair<double, std::size_t>> columns;
             std::size_t total = 0;
-            layout.boxIndex.query({0, 0, size.width, height() / scale}, 0, [&](const SpatialIndex::Item& item) {
-                total += columns
-                             .emplace_back(item.bounds.centre().x,
-                                           layout.model->nodeCountOf(layout.view.boxes[BoxId(item.id)].entry))
-                             .second;
-            });
+            layout.boxIndex.query(
+                {bounds.left, 0, bounds.right, room.height() / scale}, 0, [&](const SpatialIndex::Item& item) {
+                    total += columns
+                                 .emplace_back(item.bounds.centre().x,
+                                               layout.model->nodeCountOf(layout.view.boxes[BoxId(item.id)].entry))
+                                 .second;
+                });
             std::sort(columns.begin(), columns.end());
             std::size_t passed = 0;
             for (auto column = columns.begin(); column != columns.end() && 2 * passed <= total;
                  passed += column++->second)
                 middle = column->first;
+            const double half = room.width() / scale / 2;
+            middle = std::clamp(middle, bounds.left + half, bounds.right - half);
         }
-        const double top = std::min(-Margin / scale, (size.height - height() / scale) / 2);
-        moveCamera({middle - width() / scale / 2, top}, scale);
+        const double spare = std::max(room.height() - bounds.height() * scale, 0.0);
+        place({middle, bounds.top}, {room.center().x(), room.top() + spare / 2}, scale);
     }
-    m_atStart = true;
+    m_resting = Resting::AtStart;
 }
 
 void Canvas::fit()
 {
     if (!m_scene)
         return;
-    m_camera.scale = fittingScale();
-    centreOn(m_scene->bounds().centre());
+    place(m_scene->bounds().centre(), {width() / 2.0, (height() + m_bandHeight) / 2.0}, fittingScale());
+    m_resting = Resting::OnWhole;
 }
 
 void Canvas::moveCamera(Point origin, double scale)
@@ -265,51 +344,59 @@ void Canvas::moveCamera(Point origin, double scale)
         return;
     // The drawing never leaves the view altogether.
     const Rect& bounds = m_scene->bounds();
-    const double keep = Margin / 2 / scale;
-    m_camera = {{std::clamp(origin.x, bounds.left + keep - width() / scale, bounds.right - keep),
-                 std::clamp(origin.y, bounds.top + keep - height() / scale, bounds.bottom - keep)},
-                scale,
-                QSizeF(this->size())};
-    m_atStart = false;
+    const double stretch = stretchAt(scale);
+    const double across = scale * stretch;
+    const auto within = [](double value, double low, double high) { return std::max(low, std::min(value, high)); };
+    m_camera = {
+        {within(origin.x, bounds.left - (width() - gutterWidth() - Margin) / across, bounds.right - Margin / across),
+         within(origin.y, bounds.top - (height() - Margin) / scale, bounds.bottom - (m_bandHeight + Margin) / scale)},
+        scale,
+        QSizeF(this->size()),
+        stretch};
+    m_resting = Resting::No;
     update();
     emit cameraChanged();
 }
 
+void Canvas::place(Point point, QPointF pixel, double scale)
+{
+    if (m_scene)
+        moveCamera({point.x - pixel.x() / scale / stretchAt(scale), point.y - pixel.y() / scale}, scale);
+}
+
 void Canvas::panBy(QPointF pixels)
 {
-    moveCamera(m_camera.toDrawing(-pixels), m_camera.scale);
+    place(m_camera.origin, pixels, m_camera.scale);
 }
 
 void Canvas::zoomAt(QPointF pixel, double factor)
 {
-    if (!m_scene)
-        return;
-    const Point fixed = m_camera.toDrawing(pixel);
-    const double scale =
-        std::clamp(m_camera.scale * factor, std::min(m_camera.scale, fittingScale() / 2), LargestScale);
-    moveCamera({fixed.x - pixel.x() / scale, fixed.y - pixel.y() / scale}, scale);
+    if (m_scene)
+        place(m_camera.toDrawing(pixel), pixel,
+              std::clamp(m_camera.scale * factor, std::min(m_camera.scale, fittingScale() / 2), LargestScale));
 }
 
 void Canvas::centreOn(Point point)
 {
-    moveCamera({point.x - width() / m_camera.scale / 2, point.y - height() / m_camera.scale / 2}, m_camera.scale);
+    place(point, QRectF(rect()).center(), m_camera.scale);
 }
 
-void Canvas::revealSelection()
+void Canvas::revealSelection(double leastScale)
 {
     const PlacedNote* note = selectedNote();
     if (!scene() || (!note && !m_highlight.selected.valid()))
         return;
-    Rect target = note ? united(note->anchor, note->bounds) : m_scene->layout().drawing.boxes[m_highlight.selected];
-    if (m_camera.scale < 0.5)
-        moveCamera(m_camera.origin, 0.9);
-    // Of a large frame, the title is what counts.
-    target.right = std::min(target.right, target.left + (width() - 2 * Margin) / m_camera.scale);
-    target.bottom = std::min(target.bottom, target.top + (height() - 2 * Margin) / m_camera.scale);
-    const QRectF box(m_camera.toPixel({target.left, target.top}), m_camera.toPixel({target.right, target.bottom}));
-    const QRectF view = QRectF(rect()).adjusted(Margin, Margin, -Margin, -Margin);
-    if (!view.adjusted(-3 * Margin, -3 * Margin, 3 * Margin, 3 * Margin).contains(box))
-        centreOn(target.centre());
+    const Rect target =
+        note ? united(note->anchor, note->bounds) : m_scene->layout().drawing.boxes[m_highlight.selected];
+    if (m_camera.scale < leastScale || !m_camera.showsNames())
+        place(target.centre(), stage().center(), CloseScale);
+    QRectF box = m_camera.toPixels(target);
+    if (gutter().isEmpty() && stage().contains(box))
+        return;
+    const QRectF view = QRectF(rect()).adjusted(Margin, m_bandHeight + Lookahead, -gutterWidth() - Margin, -Lookahead);
+    box.setSize(box.size().boundedTo(view.size())); // of a large frame, the title is what counts
+    if (!view.marginsAdded(QMarginsF() + 3 * Lookahead).contains(box))
+        panBy(view.center() - box.center());
     else if (!view.contains(box))
         panBy(
             {std::clamp(0.0, view.left() - box.left(), std::max(view.left() - box.left(), view.right() - box.right())),
@@ -324,10 +411,7 @@ BoxId Canvas::boxAt(QPointF pixel) const
 QRectF Canvas::pixelRectOf(const Entry& entry) const
 {
     const BoxId box = scene() ? m_scene->layout().view.boxOf(entry) : BoxId();
-    if (!box.valid())
-        return {};
-    const Rect& rect = m_scene->layout().drawing.boxes[box];
-    return {m_camera.toPixel({rect.left, rect.top}), m_camera.toPixel({rect.right, rect.bottom})};
+    return box.valid() ? m_camera.toPixels(m_scene->layout().drawing.boxes[box]) : QRectF();
 }
 
 void Canvas::toggle(BoxId id, std::optional<QPointF> pointer)
@@ -339,14 +423,34 @@ void Canvas::toggle(BoxId id, std::optional<QPointF> pointer)
         return;
     const Entry group = Entry::of(box.entry.first);
     const QRectF pixels = pixelRectOf(group);
-    const QRectF title(pixels.topLeft(), QSizeF(200, metrics::TitleHeight) * m_camera.scale);
-    if (box.kind == Kind::Folded || (pointer ? title.contains(*pointer) : QRectF(rect()).contains(title)))
+    const QRectF title(pixels.topLeft(), QSizeF(200 * m_camera.stretch, metrics::TitleHeight) * m_camera.scale);
+    if (box.kind == Kind::Folded || (pointer ? title.contains(*pointer) : stage().contains(title)))
         m_pin = {group, pixels.topLeft()};
     else
-        m_pin = {group, pointer.value_or(QRectF(rect()).center()), true};
+        m_pin = {group, pointer.value_or(stage().center()), true};
     m_view.setOpen(group.first, box.kind == Kind::Folded);
     m_view.select(group);
-    m_revealWaiting = !pointer; // with no pointer to stay under, it is better wholly in view
+    m_revealWaiting =
+        pointer ? std::nullopt : std::optional(0.0); // with no pointer to stay under, it is better wholly in view
+}
+
+/// A drawing that goes on below the stage fades out. The keyboard's focus is a line around the stage.
+void Canvas::paintEdges(QPainter& painter) const
+{
+    constexpr double Fade = 28;
+    const QRectF area = stage();
+    if (m_scene && m_camera.toPixels(m_scene->bounds()).bottom() > area.bottom()) {
+        QColor clear = m_theme->canvas;
+        clear.setAlpha(0);
+        QLinearGradient gradient(0, area.bottom() - Fade, 0, area.bottom());
+        gradient.setStops({{0, clear}, {1, m_theme->canvas}});
+        painter.fillRect(QRectF(area.left(), area.bottom() - Fade, area.width(), Fade), gradient);
+    }
+    if (hasFocus() && window()->testAttribute(Qt::WA_KeyboardFocusChange)) {
+        painter.setPen(QPen(m_theme->accent, 2, Qt::SolidLine, Qt::SquareCap, Qt::MiterJoin));
+        painter.setBrush(Qt::NoBrush);
+        painter.drawRect(area.adjusted(1, 1, -1, -1));
+    }
 }
 
 void Canvas::paintEvent(QPaintEvent*)
@@ -361,13 +465,13 @@ void Canvas::paintEvent(QPaintEvent*)
                          m_scene ? "This graph has no nodes."
                                  : "The layout did not finish.\nChoose an engine under View ▸ Layout to try again.");
     }
+    paintEdges(painter);
 }
 
 void Canvas::resizeEvent(QResizeEvent*)
 {
     m_camera.size = size();
-    if (m_scene && m_atStart)
-        showStart();
+    followStage();
     emit cameraChanged();
 }
 

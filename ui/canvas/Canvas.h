@@ -39,8 +39,16 @@ public:
     void zoomAt(QPointF pixel, double factor);
     void centreOn(Point point);
     void fit();
-    /// Moves as little as it takes to show the selection, and zooms in if text is too small to read.
-    void revealSelection();
+    /// Moves as little as it takes to show the selection, and zooms in from below `leastScale`.
+    void revealSelection(double leastScale = 0);
+
+    /// The part of the widget that the overlays leave to the picture: below the band, and beside any gutter.
+    [[nodiscard]] QRectF stage() const;
+    /// The part of the drawing that is on it.
+    [[nodiscard]] Rect areaInView() const;
+    void setBandHeight(int height);
+    /// The column at the right for the minimap. Empty while all of the drawing is in view.
+    [[nodiscard]] QRect gutter() const;
 
     /// Invalid where there is none.
     [[nodiscard]] BoxId boxAt(QPointF pixel) const;
@@ -61,6 +69,8 @@ public:
     /// Likewise, with the camera that a graph opens with.
     void returnToStart();
 
+    /// Where a menu that the keyboard asks for belongs on the screen: at the selection.
+    [[nodiscard]] QPoint menuPoint() const;
     /// Shows a context menu at a point of the screen.
     void popUp(QPoint point, const std::function<void(QMenu&)>& fill);
 
@@ -82,12 +92,21 @@ private:
         bool centred = false;
     };
 
+    /// What the camera keeps showing as the stage changes, until the user moves it.
+    enum class Resting : std::uint8_t { No, AtStart, OnWhole };
+
     void forgetModel(bool sameGraph);
     void takeScene();
     void settle();
     void showStart();
     [[nodiscard]] std::optional<Pin> steadiestPin() const;
     [[nodiscard]] double fittingScale() const;
+    [[nodiscard]] double stretchAt(double scale) const;
+    [[nodiscard]] int gutterWidth() const;
+    /// Moves the camera so that `point` is at `pixel`.
+    void place(Point point, QPointF pixel, double scale);
+    void followStage();
+    void paintEdges(QPainter& painter) const;
     void updateHighlight();
 
     OpenDocument& m_document;
@@ -99,10 +118,11 @@ private:
     Camera m_camera;
     Highlight m_highlight;
     Focus m_drawnFocus;
+    int m_bandHeight = 0;
 
-    bool m_atStart = true; ///< The user has not moved the camera, so it follows the size of the widget.
+    Resting m_resting = Resting::AtStart;
     bool m_startWaiting = false;
-    bool m_revealWaiting = false;
+    std::optional<double> m_revealWaiting; ///< Its least scale.
     std::optional<Pin> m_pin;
     std::optional<std::pair<Point, double>> m_cameraWaiting; ///< Its centre and scale.
 };

@@ -40,6 +40,13 @@ void CanvasInput::pickNode(const QString& prompt, std::function<void(NodeId)> us
     emit promptChanged(prompt);
 }
 
+void CanvasInput::usePicked(NodeId node)
+{
+    const auto use = m_usePicked;
+    pickNode({}, nullptr);
+    use(node);
+}
+
 bool CanvasInput::eventFilter(QObject*, QEvent* event)
 {
     switch (event->type()) {
@@ -87,7 +94,7 @@ void CanvasInput::showMenu(const QContextMenuEvent& event)
         if (const Entry entry = entryAt(event.pos()); std::ranges::count(view.selected(), entry) == 0)
             view.select(entry);
     }
-    emit m_canvas.menuRequested(event.globalPos());
+    emit m_canvas.menuRequested(event.reason() == QContextMenuEvent::Mouse ? event.globalPos() : m_canvas.menuPoint());
 }
 
 void CanvasInput::selectInBand()
@@ -113,7 +120,8 @@ Entry CanvasInput::entryAt(QPointF pixel) const
     if (!box.valid())
         return {};
     const Layout& layout = m_canvas.scene()->layout();
-    const NodeId chip = chipAt(layout, box, m_canvas.camera().toDrawing(pixel));
+    const bool showsChips = m_canvas.camera().scale >= Camera::TextScale;
+    const NodeId chip = showsChips ? chipAt(layout, box, m_canvas.camera().toDrawing(pixel)) : NodeId();
     return chip.valid() ? Entry::of(chip) : layout.view.boxes[box].entry;
 }
 
@@ -174,9 +182,7 @@ void CanvasInput::click(QPointF pixel, Qt::KeyboardModifiers modifiers)
         m_clickToggled = true;
         m_canvas.toggle(box, pixel);
     } else if (m_usePicked && entry.node.valid()) {
-        const auto use = m_usePicked;
-        pickNode({}, nullptr);
-        use(entry.node);
+        usePicked(entry.node);
     } else if (box.valid() && view.boxes[box].isStub()) {
         m_canvas.view().select(view.boxes[view.farEnds(box).front()].entry, View::Reveal::Yes);
     } else if (modifiers & (Qt::ControlModifier | Qt::ShiftModifier)) {
@@ -232,7 +238,9 @@ bool CanvasInput::handleKey(const QKeyEvent& event)
     const Layout& layout = m_canvas.scene()->layout();
     const BoxId selected = layout.view.boxOf(view.selection());
     const auto go = [&](Direction direction) {
-        if (const BoxId next = neighbourOf(layout, selected, direction); next.valid()) {
+        const BoxId next =
+            selected.valid() ? neighbourOf(layout, selected, direction) : firstBoxIn(layout, m_canvas.areaInView());
+        if (next.valid()) {
             std::vector<Entry> entries = event.modifiers() & Qt::ShiftModifier ? view.selected() : std::vector<Entry>();
             std::erase(entries, layout.view.boxes[next].entry);
             entries.insert(entries.begin(), layout.view.boxes[next].entry);
@@ -258,7 +266,7 @@ bool CanvasInput::handleKey(const QKeyEvent& event)
     case Qt::Key_Enter:
     case Qt::Key_Space:
         if (m_usePicked && view.selection().node.valid())
-            click(m_canvas.pixelRectOf(view.selection()).topLeft() + QPointF(12, 8) * m_canvas.camera().scale);
+            usePicked(view.selection().node);
         else if (selected.valid())
             m_canvas.toggle(selected);
         return true;
@@ -266,6 +274,10 @@ bool CanvasInput::handleKey(const QKeyEvent& event)
         if (selected.valid() && layout.view.boxes[selected].frame.valid())
             m_canvas.toggle(layout.view.boxes[selected].frame);
         return true;
+    case Qt::Key_F10: {
+        QContextMenuEvent request(QContextMenuEvent::Keyboard, {}, m_canvas.menuPoint());
+        return event.modifiers() == Qt::ShiftModifier && QApplication::sendEvent(&m_canvas, &request);
+    }
     case Qt::Key_Escape:
         escape();
         return true;

@@ -45,6 +45,7 @@ private:
     void click(QPointF pixel, Qt::KeyboardModifiers modifiers = {});
     /// Adds the boxes that the band touches to the selection.
     void selectInBand();
+    void usePicked(NodeId node);
     void escape();
     [[nodiscard]] Entry entryAt(QPointF pixel) const;
     [[nodiscard]] bool onTriangle(QPointF pixel) const;

@@ -9,8 +9,9 @@ namespace fxlens {
 
 class Canvas;
 
-/// The whole drawing in small, with the part in view outlined. Dragging in it moves the view.
-/// It hides while everything is in view. A very long or wide drawing is squeezed, so that it keeps some breadth.
+/// The whole drawing in small, in the canvas's gutter, with the part in view outlined and named. Dragging in it moves
+/// the view. It hides while everything is in view. A very long or wide drawing is squeezed, so that it keeps some
+/// breadth.
 class Minimap : public QWidget
 {
 public:

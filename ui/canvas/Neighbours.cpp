@@ -1,6 +1,7 @@
 #include "ui/canvas/Neighbours.h"
 
 #include <cmath>
+#include <tuple>
 
 namespace fxlens {
 namespace {
@@ -39,15 +40,29 @@ private:
 
 } // namespace
 
+BoxId firstBoxIn(const Layout& layout, const Rect& area)
+{
+    BoxId best;
+    const auto rank = [&](BoxId box) {
+        const Rect& rect = layout.drawing.boxes[box];
+        return std::tuple(!area.contains(rect.centre()), rect.top, box);
+    };
+    for (const BoxId box : layout.view.boxes.ids()) {
+        if (layout.view.boxes[box].kind != Kind::Frame && !layout.view.boxes[box].isStub() &&
+            (!best.valid() || rank(box) < rank(best)))
+            best = box;
+    }
+    return best;
+}
+
 BoxId neighbourOf(const Layout& layout, BoxId box, Direction direction)
 {
     const FoldedView& view = layout.view;
-    if (!box.valid() || view.boxes[box].kind == Kind::Frame) {
-        for (const BoxId next : IdRange<BoxId>{box.valid() ? box.index : 0, view.boxes.size()}) {
-            if (view.boxes[next].kind != Kind::Frame)
-                return next;
-        }
-        return {};
+    if (view.boxes[box].kind == Kind::Frame && (direction == Direction::Up || direction == Direction::Down)) {
+        const BoxId first = firstBoxIn(layout, layout.drawing.boxes[box]);
+        const BoxId above =
+            direction == Direction::Up && first.valid() ? neighbourOf(layout, first, direction) : BoxId();
+        return above.valid() ? above : first;
     }
 
     if (direction == Direction::Up || direction == Direction::Down) {

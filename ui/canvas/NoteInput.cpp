@@ -10,6 +10,14 @@
 #include <QMouseEvent>
 
 namespace fxlens {
+namespace {
+
+QPointF inDrawing(QPointF pixels, const Camera& camera)
+{
+    return QPointF(pixels.x() / camera.stretch, pixels.y()) / camera.scale;
+}
+
+} // namespace
 
 NoteInput::NoteInput(Canvas& canvas)
     : QObject(&canvas)
@@ -47,7 +55,8 @@ bool NoteInput::eventFilter(QObject*, QEvent* event)
         if (!note)
             return false;
         m_canvas.view().selectNote(note->index);
-        m_canvas.popUp(request->globalPos(), [this](QMenu& menu) { addSelectedNoteActions(menu, m_canvas); });
+        m_canvas.popUp(byMouse ? request->globalPos() : m_canvas.menuPoint(),
+                       [this](QMenu& menu) { addSelectedNoteActions(menu, m_canvas); });
         return true;
     }
     default:
@@ -61,13 +70,13 @@ bool NoteInput::handleMouse(const QMouseEvent& event)
     if (m_pressed && event.type() == QEvent::MouseButtonRelease) {
         const QPointF moved = pixel - *std::exchange(m_pressed, std::nullopt);
         if (moved.manhattanLength() >= QApplication::startDragDistance() / 2.0)
-            moveSelectedBy(moved / m_canvas.camera().scale);
+            moveSelectedBy(inDrawing(moved, m_canvas.camera()));
         else
             m_canvas.shiftSelectedNote({});
         return true;
     }
     if (m_pressed && event.type() == QEvent::MouseMove && event.buttons() & Qt::LeftButton) {
-        const QPointF shift = (pixel - *m_pressed) / m_canvas.camera().scale;
+        const QPointF shift = inDrawing(pixel - *m_pressed, m_canvas.camera());
         m_canvas.shiftSelectedNote({shift.x(), shift.y()});
         return true;
     }

@@ -90,19 +90,14 @@ void BoxPainter::paintRounded(const QRectF& rect, double radius, const QColor& f
 void BoxPainter::paintCard(BoxId box, const QRectF& rect, const QColor& fill, double radius)
 {
     const Category* category = m_context.scene.categoryOf(box);
-    const bool far = !m_context.showsText();
     const Scene::Extras* extras = m_context.scene.extrasOf(box);
     const Hue* marker = extras && extras->marker ? &*extras->marker : nullptr;
-    const QColor face = hitsIn(box) > 0   ? m_theme.searchHit
-                        : marker          ? m_theme.marker(*marker)
-                        : category && far ? m_theme.tint(category->hue)
-                                          : fill;
+    const QColor face = hitsIn(box) > 0 ? m_theme.searchHit : marker ? m_theme.marker(*marker) : fill;
     const QColor border = box == m_context.highlight.hovered ? m_theme.accent
                           : marker                           ? m_theme.colour(*marker)
-                          : category && far                  ? m_theme.colour(category->hue)
                                                              : m_theme.border;
     paintRounded(rect, radius, face, border);
-    if (category && !far)
+    if (category)
         paintRounded({rect.left() + 1.5, rect.top() + 4, 4, rect.height() - 8}, 2, m_theme.colour(category->hue));
     if (m_context.highlight.selects(box))
         paintRounded(rect.adjusted(-3, -3, 3, 3), radius + 3, {}, m_theme.accent, 2);
@@ -171,8 +166,6 @@ void BoxPainter::paintNode(BoxId box, const QRectF& rect)
     if (m_layout.view.boxes[box].isBundle())
         paintRounded(rect.adjusted(-2.5, -2.5, 2.5, 2.5), Radius + 2.5, {}, m_theme.link);
     paintCard(box, rect, computes ? m_theme.surface : m_theme.inset, computes ? Radius : 2 * Radius);
-    if (!m_context.showsText())
-        return;
 
     const BoxText text = m_context.scene.textOf(box);
     const double left = rect.left() + Padding;
@@ -230,8 +223,6 @@ void BoxPainter::paintFolded(BoxId box, QRectF rect)
             paintRounded(rect.translated(offset, offset), Radius, m_theme.surface, m_theme.border);
     }
     paintCard(box, rect, m_theme.surface, Radius);
-    if (!m_context.showsText())
-        return;
 
     const BoxText text = m_context.scene.textOf(box);
     const double left = rect.left() + Padding;
@@ -268,7 +259,7 @@ void BoxPainter::paintFrame(BoxId box, const QRectF& rect)
     const bool outer = m_layout.model->tree.groups[m_layout.view.boxes[box].entry.first].depth % 2 == 1;
     const bool selected = m_context.highlight.selects(box);
     paintRounded(shown, Radius + 2, outer ? m_theme.inset : m_theme.canvas, selected ? m_theme.accent : m_theme.border,
-                 selected ? 2 : 1);
+                 selected ? 2 / std::min(m_context.exact ? 1 : m_context.camera.scale, 1.0) : 1);
     if (!m_context.showsText() || rect.top() < view.top())
         return;
     const double middle = rect.top() + TitleHeight / 2;
@@ -282,8 +273,6 @@ void BoxPainter::paintStub(BoxId box, const QRectF& rect)
 {
     paintRounded(rect, rect.height() / 2, m_theme.canvas,
                  box == m_context.highlight.hovered ? m_theme.accent : m_theme.border);
-    if (!m_context.showsText())
-        return;
     const std::string title = m_context.scene.textOf(box).title;
     const double width = std::min(m_small.metrics.horizontalAdvance(toQt(title)), rect.width() - 8);
     paintText(title, m_small, m_theme.faintText, rect.center().x() - width / 2, rect.right() - 3, rect.center().y());

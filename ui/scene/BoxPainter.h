@@ -5,7 +5,7 @@
 
 namespace fxlens {
 
-/// Paints boxes of every kind, and the labels on links.
+/// Paints boxes of every kind, and the labels on links, with all their text. From afar it paints only frames.
 class BoxPainter
 {
 public:

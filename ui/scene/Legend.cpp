@@ -4,13 +4,13 @@
 #include "ui/scene/QtText.h"
 
 #include <QPainter>
+#include <cmath>
 
 namespace fxlens {
 namespace {
 
-constexpr double LegendPadding = 12;
 constexpr double RowHeight = 20;
-constexpr double SampleWidth = 22;
+constexpr double SampleWidth = 19;
 
 QFont titleFont()
 {
@@ -34,7 +34,7 @@ void paintEntry(QPainter& painter, QPointF start, const Category& category, cons
         if (category.sample == Category::Sample::DashedEdge)
             pen.setDashPattern({2, 1});
         painter.setPen(pen);
-        painter.drawLine(start, start + QPointF(15, 0));
+        painter.drawLine(start, start + QPointF(14, 0));
     }
     paintLabel(painter, start + QPointF(SampleWidth, 4.3), displayed(category.label, 40), sansFont(12), theme.text);
 }
@@ -42,7 +42,7 @@ void paintEntry(QPainter& painter, QPointF start, const Category& category, cons
 /// Where each entry of a strip starts.
 std::vector<QPointF> stripPlaces(const Marks& marks, double width)
 {
-    constexpr double Between = 16;
+    constexpr double Between = 12;
     std::vector<QPointF> places;
     QPointF next(labelWidth(toQt(marks.legendTitle), titleFont()) + Between, RowHeight / 2);
     for (const Category& category : marks.legend) {
@@ -71,32 +71,9 @@ void paintLegendStrip(QPainter& painter, QPointF corner, double width, const Mar
         paintEntry(painter, corner + places[index], marks.legend[index], theme);
 }
 
-QSizeF legendSize(const Marks& marks)
+double legendStripWidth(const Marks& marks)
 {
-    if (marks.legend.empty())
-        return {};
-    double width = labelWidth(toQt(marks.legendTitle), titleFont());
-    for (const Category& category : marks.legend)
-        width = std::max(width, entryWidth(category));
-    return {std::ceil(width) + 2 * LegendPadding + 4,
-            RowHeight * static_cast<double>(marks.legend.size() + 1) + LegendPadding};
-}
-
-void paintLegend(QPainter& painter, QPointF corner, const Marks& marks, const Theme& theme)
-{
-    if (marks.legend.empty())
-        return;
-    painter.save();
-    painter.setRenderHint(QPainter::Antialiasing);
-    painter.setPen(theme.divider);
-    painter.setBrush(theme.surface);
-    painter.drawRoundedRect(QRectF(corner, legendSize(marks)).adjusted(0.5, 0.5, -0.5, -0.5), 8, 8);
-
-    QPointF row = corner + QPointF(LegendPadding, LegendPadding / 2 + RowHeight / 2);
-    paintLabel(painter, row + QPointF(0, 4), toQt(marks.legendTitle), titleFont(), theme.faintText);
-    for (const Category& category : marks.legend)
-        paintEntry(painter, row += QPointF(0, RowHeight), category, theme);
-    painter.restore();
+    return marks.legend.empty() ? 0 : stripPlaces(marks, INFINITY).back().x() + entryWidth(marks.legend.back());
 }
 
 } // namespace fxlens

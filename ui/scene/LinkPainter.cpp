@@ -147,7 +147,7 @@ private:
             return;
         const QPointF tip = m_context.camera.local(route.back());
         QLineF shaft(tip, m_context.camera.local(*before));
-        shaft.setLength(ArrowLength);
+        shaft.setLength(m_context.exact ? ArrowLength : std::max(ArrowLength, 3.5 * m_pixel));
         const QPointF side = QPointF(-shaft.dy(), shaft.dx()) / 2;
         batch.arrows.push_back(QPolygonF({tip, shaft.p2() + side, shaft.p2() - side}));
     }
@@ -177,7 +177,9 @@ private:
     void paint(const Stroke& stroke, const Batch& batch) const
     {
         QPainter& painter = m_context.painter;
-        const double width = stroke.emphasised ? 1.8 : 1;
+        const double width = !stroke.emphasised                                  ? 1
+                             : m_context.showsText() || !m_context.showsShapes() ? 1.8
+                                                                                 : 1.3 * m_pixel;
         QPen pen(QColor(stroke.colour), width, Qt::SolidLine, Qt::FlatCap);
         if (!m_context.exact && width * m_context.camera.scale <= 1.25)
             pen.setWidth(0); // a hairline, which Qt draws many times faster

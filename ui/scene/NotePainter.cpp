@@ -5,6 +5,7 @@
 #include "ui/scene/QtText.h"
 
 #include <QPainter>
+#include <cmath>
 
 namespace fxlens {
 namespace {
@@ -16,15 +17,33 @@ Rect shownBounds(const PlacedNote& note, const Highlight& highlight)
             note.bounds.bottom + shift.y};
 }
 
+/// As much of the text as fits at a size that can be read.
+void paintNoteFromAfar(const PlacedNote& note, const QRectF& rect, const PaintContext& context)
+{
+    const QFont font = sansFont(static_cast<int>(std::ceil(9.5 / context.camera.scale)));
+    const double row = font.pixelSize() * 1.15;
+    const double width = rect.width() - font.pixelSize();
+    QStringList lines = wrapped(note.lines.join(' ').toStdString(), font, width);
+    if (const auto room = std::max<qsizetype>(1, static_cast<qsizetype>(rect.height() / row)); lines.size() > room) {
+        lines[room - 1] = QFontMetricsF(font).elidedText(lines.mid(room - 1).join(' '), Qt::ElideRight, width);
+        lines.resize(room);
+    }
+    QPointF baseline(rect.left() + font.pixelSize() / 2.0,
+                     rect.center().y() - row * static_cast<double>(lines.size()) / 2 - row / 5);
+    for (const QString& line : lines)
+        paintLabel(context.painter, baseline += QPointF(0, row), line, font, context.theme.text);
+}
+
 void paintNote(const PlacedNote& note, const QRectF& rect, const PaintContext& context)
 {
     QPainter& painter = context.painter;
     const bool selected = context.highlight.selectedNote == note.index;
-    painter.setPen(selected ? QPen(context.theme.accent, 2) : QPen(context.theme.noteBorder, 1));
+    painter.setPen(selected ? QPen(context.theme.accent, context.showsText() ? 2 : 2 / context.camera.scale)
+                            : QPen(context.theme.noteBorder, 1));
     painter.setBrush(context.theme.note);
     painter.drawRoundedRect(rect, 3, 3);
     if (!context.showsText())
-        return;
+        return context.showsShapes() ? paintNoteFromAfar(note, rect, context) : void();
     QPointF baseline = rect.topLeft() + QPointF(PlacedNote::Padding, PlacedNote::Padding * 0.75 + 12);
     if (!note.heading.isEmpty()) {
         paintLabel(painter, baseline - QPointF(0, 1), note.heading, PlacedNote::headingFont(), context.theme.faintText);

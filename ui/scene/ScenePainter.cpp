@@ -1,6 +1,7 @@
 #include "ui/scene/ScenePainter.h"
 
 #include "ui/scene/BoxPainter.h"
+#include "ui/scene/FarPainter.h"
 #include "ui/scene/LinkPainter.h"
 #include "ui/scene/NotePainter.h"
 
@@ -78,26 +79,38 @@ void paintScene(const PaintContext& context)
     const Layout& layout = context.scene.layout();
     painter.save();
     painter.setRenderHints(QPainter::Antialiasing | QPainter::TextAntialiasing);
+    const QTransform pixels = painter.transform();
     painter.scale(context.camera.scale, context.camera.scale);
 
-    BoxPainter boxes(context);
-    for (const BoxId frame : visibleBoxes(layout.frameIndex, context, 4 * Grain))
-        boxes.paint(frame);
+    const std::vector<BoxId> frames = visibleBoxes(layout.frameIndex, context, 4 * Grain);
+    const std::vector<BoxId> boxes =
+        context.showsShapes() ? visibleBoxes(layout.boxIndex, context, 0) : std::vector<BoxId>();
+    BoxPainter near(context);
+    for (const BoxId frame : frames)
+        near.paint(frame);
     if (context.showsShapes())
         paintContours(context);
     paintLinks(context);
     paintLeaders(context);
-    if (context.showsShapes()) {
-        for (const BoxId box : visibleBoxes(layout.boxIndex, context, 0))
-            boxes.paint(box);
-    } else {
-        paintPatches(context);
-        paintBeacons(context);
-    }
     if (context.showsText()) {
+        for (const BoxId box : boxes)
+            near.paint(box);
         for (const LinkId link : context.scene.styledLinks())
-            boxes.paintLinkLabel(link);
+            near.paintLinkLabel(link);
         paintContourLabels(context);
+    } else {
+        if (!context.showsShapes()) {
+            paintPatches(context);
+            paintBeacons(context);
+        }
+        painter.save();
+        painter.setTransform(pixels);
+        paintFarBoxes(context, boxes);
+        if (context.camera.showsNames())
+            paintFarLabels(context, frames, boxes);
+        else
+            paintLandmarks(context, frames);
+        painter.restore();
     }
     paintNotes(context);
     painter.restore();

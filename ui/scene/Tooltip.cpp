@@ -25,6 +25,16 @@ QStringList bundleLines(const Graph& graph, const Bundle& bundle)
     return bundle.nodes.size() > Most ? lines << "…" : lines;
 }
 
+QStringList groupLines(const Scene& scene, BoxId box, const Entry& entry)
+{
+    const GraphModel& model = scene.model();
+    const Group& group = model.tree.groups[entry.first];
+    const std::string result = scene.textOf(box).result;
+    return {displayed(entry.isStack() || group.kind == GroupKind::Block ? model.nameOf(entry) : group.path),
+            toQt(counted(model.nodeCountOf(entry), "node")), toQt(result.empty() ? "" : "Hands on " + result),
+            toQt(scene.totalsOf(box))};
+}
+
 } // namespace
 
 QString tooltipOf(const Scene& scene, BoxId box, const Entry& entry, bool withSource)
@@ -37,8 +47,7 @@ QString tooltipOf(const Scene& scene, BoxId box, const Entry& entry, bool withSo
     else if (entry.node.valid())
         lines = nodeLines(model.graph, entry.node, withSource);
     else if (entry.valid())
-        lines = {displayed(entry.isStack() ? model.nameOf(entry) : model.tree.groups[entry.first].path),
-                 toQt(counted(model.nodeCountOf(entry), "node")), toQt(scene.totalsOf(box))};
+        lines = groupLines(scene, box, entry);
     if (const Scene::Extras* extras = scene.extrasOf(box); extras && extras->worst)
         lines << displayed(extras->worst->message, 200);
     lines.removeDuplicates();

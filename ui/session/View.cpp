@@ -145,7 +145,7 @@ void View::updateLayout()
 {
     if (!m_document.model() || m_document.isAnalysing()) // which asks again when it ends
         return m_layoutJob.cancel();
-    const LayoutRequest request{
+    LayoutRequest request{
         m_state,
         m_document.picture()
             ? std::vector<Edge>()
@@ -159,10 +159,14 @@ void View::updateLayout()
         updateScene();
         return;
     }
+    if (!m_layout) // Graphviz may take minutes, and there is a picture to work in meanwhile
+        request.engine = LayoutEngine::Layered;
     m_layoutJob.start([this, model = m_document.model(), request](const std::stop_token& stop) {
         return [this, layout = std::make_shared<const Layout>(model, request, stop)] {
             m_layout = layout;
             updateScene();
+            if (layout->request.engine != m_layoutEngine)
+                updateLayout();
         };
     });
 }
