@@ -17,7 +17,7 @@ namespace {
 using BoxKind = FoldedView::Box::Kind;
 
 constexpr std::size_t MostBoxes = 2000; ///< Of one picture, which a browser then draws in a fraction of a second.
-constexpr std::size_t MostBoxesInPlace = 8000; ///< Of all the pictures that show the whole graph.
+constexpr std::size_t MostBoxesInPlace = 5000; ///< Of all the pictures that show the whole graph.
 constexpr std::size_t WorkOfBox = 3000;
 constexpr std::size_t WorkOfGraphviz = 10'000'000;
 

@@ -126,9 +126,12 @@ private:
         }
         const std::size_t wanted = order.size();
         order.insert(order.end(), listed.begin(), listed.end());
-        const bool isAlone = std::ranges::all_of(order, [&](std::size_t index) { return index == first; });
+        const auto own = static_cast<double>(m_request.model->graph.nodeCount() + 1);
+        double all = own;
+        for (const std::size_t index : order)
+            all += index == first ? 0 : static_cast<double>(m_document.graphs[index].nodeCount() + 200);
         addFindingsOf(first, m_request.model->graph, *m_request.analysis);
-        addGraph(first, m_request.model, *m_request.analysis, m_request.layout, isAlone ? 1.0 : 0.75);
+        addGraph(first, m_request.model, *m_request.analysis, m_request.layout, std::max(own / all, 0.6));
 
         TwinAnalyser analyser(m_document, m_settings, TwinAnalyser::Wanted::Everything);
         const std::vector<std::string> keys = graphKeys(m_document);

@@ -39,8 +39,9 @@ public:
 
     [[nodiscard]] std::size_t drawing()
     {
-        endItem();
-        return m_pool.addWritten('[' + m_items + ']');
+        endLayer(m_loose);
+        endBoxes();
+        return m_pool.addWritten('[' + m_layers + ']');
     }
 
     [[nodiscard]] QPaintEngine* paintEngine() const override { return m_engine; }
@@ -77,16 +78,23 @@ public:
                 concat(R"({"a":)", std::to_string(look), R"(,"t":)", std::to_string(entry->first.second), R"(,"w":)",
                        lengthText(shown == text ? width : std::min(width, metrics.horizontalAdvance(text))), "}"));
         }
-        place(baseline, entry->second);
+        if (m_isInBox && !shown.isEmpty() && shown.back().isDigit())
+            append(m_numbered, painter()->transform().map(baseline), entry->second);
+        else
+            place(baseline, entry->second);
     }
 
-    /// What lies between two items is one too, so that lenses share the links.
-    void beginItem(const std::function<QString()>&) override { endItem(); }
+    void beginItem(const std::function<QString()>&) override
+    {
+        endLayer(m_loose);
+        m_isInBox = true;
+    }
 
     void endItem() override
     {
-        if (!m_shapes.empty())
-            append(m_items, m_origin, m_pool.addWritten('[' + std::exchange(m_shapes, {}) + ']'));
+        if (!m_box.empty())
+            append(m_boxes, m_origin, m_pool.addWritten('[' + std::exchange(m_box, {}) + ']'));
+        m_isInBox = false;
     }
 
 protected:
@@ -103,12 +111,28 @@ private:
         list.append(list.empty() ? "" : ",").append(pointText(at)).append(",").append(std::to_string(part));
     }
 
+    void endLayer(std::string& list)
+    {
+        if (!list.empty())
+            append(m_layers, {}, m_pool.addWritten('[' + std::exchange(list, {}) + ']'));
+    }
+
+    void endBoxes()
+    {
+        endLayer(m_boxes);
+        endLayer(m_numbered);
+    }
+
     void place(QPointF at, std::size_t shape)
     {
         at = painter()->transform().map(at);
-        if (m_shapes.empty())
+        if (!m_isInBox) {
+            endBoxes();
+            return append(m_loose, at, shape);
+        }
+        if (m_box.empty())
             m_origin = at;
-        append(m_shapes, at - m_origin, shape);
+        append(m_box, at - m_origin, shape);
     }
 
     void addPath(const QPainterPath& path, const QBrush& brush)
@@ -140,9 +164,14 @@ private:
     QPaintEngine* m_engine = this;
     Pool& m_pool;
     std::map<std::pair<std::size_t, std::size_t>, std::size_t> m_texts; ///< By their attributes and words.
-    std::string m_items;
-    std::string m_shapes; ///< Of the item that is being painted.
-    QPointF m_origin;     ///< Of that item.
+    std::string m_layers;
+    std::string m_loose; ///< A layer of what is in no box, such as links. Lenses share it.
+    std::string m_boxes;
+    /// The words on those boxes that end in a number, such as `_17`. Without them, equal blocks share their boxes.
+    std::string m_numbered;
+    std::string m_box; ///< The one that is being painted, and its origin.
+    QPointF m_origin;
+    bool m_isInBox = false;
 };
 
 } // namespace

@@ -26,7 +26,6 @@ void addCard(const OverviewCard& card, Json& overview)
     overview["cards"].push_back({card.title, elided(card.figure, 40), elided(card.note, 100), card.hue});
 }
 
-/// The first line of each is its answer.
 void addSection(const char* title, const Lines& lines, Json& overview)
 {
     constexpr std::size_t MostLines = 300;
@@ -174,7 +173,8 @@ std::vector<Remark> summarise(const Question& question, Json& overview)
         if (const auto card = row.card ? row.card({analysis ? &*analysis : nullptr, job.get(), attempt}) : std::nullopt)
             addCard(*card, overview);
     }
-    overview["leads"] = !overview["causes"].empty() || !measured.empty() || (job && !job->findings.empty());
+    overview["leads"] = !overview["causes"].empty() || !measured.empty() || (job && !job->findings.empty()) ||
+                        question.settings.training != TrainingSettings();
     return programFindings(question, job.get());
 }
 
