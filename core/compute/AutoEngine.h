@@ -7,7 +7,7 @@
 namespace fxlens::compute {
 
 /// The work in one pass from which CUDA is used: edges, tensors, or tensors times variants.
-/// It is an estimate, not a measured crossover. docs/gpu.md gives the reasoning.
+/// It is an estimate, not a measured crossover. docs/internals/gpu.md gives the reasoning.
 constexpr std::size_t CudaThreshold = 30'000'000;
 
 /// An engine that runs passes below `threshold` on the CPU, and calls `startCuda` when it first meets a larger one.

@@ -196,7 +196,7 @@ std::unique_ptr<StepEngine> makeAutoStepEngine(const std::function<std::unique_p
 
 bool cudaIsSooner(double candidates, double loads, unsigned cores)
 {
-    // Seconds. docs/gpu.md says which of these are measured.
+    // Seconds. docs/internals/gpu.md says which of these are measured.
     constexpr double OnOneCore = 100e-9;
     constexpr double OnCuda = 3e-9;
     constexpr double ForALoad = 500e-6;

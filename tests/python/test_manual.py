@@ -44,9 +44,9 @@ class Commands(manual.Reader):
         for line in lines:
             for script in re.findall(r"scripts/\w+", line):
                 self.assertTrue(os.access(ROOT / script, os.X_OK), script)
-                self.assertIn(script, runners)
+                self.assertTrue(script in runners, script)
             if line.startswith("pip "):
-                self.assertRegex(runners, r"pip.* install .*git\+" if "git+" in line else r"pip.* install .*\.whl")
+                self.assertTrue(re.search("pip install .*" + (r"git\+" if "git+" in line else r"\.whl"), runners), line)
         version = subprocess.check_output([os.environ["FXLENS_PROGRAM"], "--version"], text=True).split()[1]
         self.assertIn(f"pip install fxlens-{version}-", read(README))
 

@@ -6,7 +6,7 @@
 #include <functional>
 #include <stop_token>
 
-/// The search for the fastest plan that fits. docs/search.md says what it covers.
+/// The search for the fastest plan that fits. docs/internals/step.md says what it covers.
 namespace fxlens::search {
 
 constexpr std::int64_t MostGpus = 1 << 17;
