@@ -6,6 +6,7 @@
 #include "ui/session/OpenDocument.h"
 
 #include <QDirIterator>
+#include <QFileInfo>
 #include <QResource>
 #include <QStandardPaths>
 #include <algorithm>

@@ -41,7 +41,7 @@ QBoxLayout* makeQuestions(OpenDocument& document)
     auto* layout = makeColumn(nullptr, {makeHeading("Try a question on a sample")}, {}, 8);
     for (const Sample& sample : questionSamples())
         addQuestion(layout, document, sample);
-    QPushButton* more = addButton(layout, "More samples", "link", [] {});
+    QPushButton* more = addButton(layout, "More Samples", "", [] {});
     auto* menu = new QMenu(more);
     for (const Sample& sample : otherSamples())
         menu->addAction(sample.title, menu, [&document, &sample] { openSample(document, sample); });
