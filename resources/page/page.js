@@ -216,7 +216,7 @@ function showLens(lens) {
          lines.map(line => make("p.faint", line)));
     Object.assign(fill(byId("findings"), make("summary", make("b", "Findings"), countsText(counts)),
                        findings.map(findingRow(false))),
-                  {hidden: !findings.length, open: findings.some(finding => finding[0] > 0)});
+                  {hidden: !findings.length, open: window.innerHeight > 640 && counts[1] + counts[2] > 0});
 }
 
 function showGraph(graph) {
@@ -225,7 +225,7 @@ function showGraph(graph) {
     select(null);
     const notes = data.notes.filter(note => note[4] === graph.id);
     fill(byId("notes"), notes.length && [make("h2", "Notes"), notes.map(noteCard)]);
-    fit(0.7);
+    fit(true);
 }
 
 /** Opens the way to an item, and a group itself too. */
@@ -270,9 +270,10 @@ function zoom(factor, x = canvas.clientWidth / 2, y = canvas.clientHeight / 2) {
     pan((camera.x - x) * (factor - 1), (camera.y - y) * (factor - 1));
 }
 
-/** What does not fit at the `least` scale is shown from its top. */
-function fit(least = 0) {
+/** A picture that would be too small to read is shown from its top, and in its whole width if that can be read. */
+function fit(staysLegible = false) {
     const [width, height] = pool[view.graph.pictures[view.picture]?.[1]] ?? [1, 1];
+    const least = !staysLegible ? 0 : canvas.clientWidth / width > 0.5 ? Math.min(0.7, canvas.clientWidth / width) : 0.7;
     const scale = Math.max(least, Math.min(1.1, canvas.clientWidth / width, canvas.clientHeight / height));
     Object.assign(camera, {scale, x: (canvas.clientWidth - width * scale) / 2,
                            y: Math.max(0, canvas.clientHeight - height * scale) / 2});
@@ -448,6 +449,6 @@ else
 let hadRoom = window.innerWidth > 0;
 window.onresize = () => {
     if (!hadRoom && view.graph)
-        fit(0.7);
+        fit(true);
     hadRoom = true;
 };
