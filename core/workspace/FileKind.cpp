@@ -16,15 +16,16 @@ struct KindNames {
     std::string_view ending;
 };
 
-constexpr std::array<KindNames, 9> Kinds{{{"a workspace", ".fxlens"},
-                                          {"a sharding plan", ".json"},
-                                          {"a graph file", ".json"},
-                                          {"a DOT file", ".dot"},
-                                          {"an SVG picture", ".svg"},
-                                          {"a PNG picture", ".png"},
-                                          {"a PDF file", ".pdf"},
-                                          {"a CSV table", ".csv"},
-                                          {"an HTML page", ".html"}}};
+constexpr std::array<KindNames, 10> Kinds{{{"a workspace", ".fxlens"},
+                                           {"a sharding plan", ".json"},
+                                           {"a graph file", ".json"},
+                                           {"a DOT file", ".dot"},
+                                           {"an SVG picture", ".svg"},
+                                           {"a PNG picture", ".png"},
+                                           {"a PDF file", ".pdf"},
+                                           {"a CSV table", ".csv"},
+                                           {"an HTML page", ".html"},
+                                           {"a script that fxlens wrote", ".py"}}};
 
 /// Nullopt if the first bytes do not tell.
 std::optional<bool> startsAs(const std::string& path, FileKind kind)
@@ -35,6 +36,8 @@ std::optional<bool> startsAs(const std::string& path, FileKind kind)
     std::string_view head = file.head();
     consume(head, "\xEF\xBB\xBF");
     head = trimmed(head);
+    if (kind == FileKind::Script) // any other Python is the user's own
+        return head.starts_with("# Written by fxlens.");
     if (head.starts_with('{') || head.starts_with('[')) {
         if (contains(head, "\"fxlens-graph\"") || contains(head, "\"graphs\""))
             return kind == FileKind::GraphFile;

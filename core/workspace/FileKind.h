@@ -6,7 +6,7 @@
 namespace fxlens {
 
 /// What fxlens writes.
-enum class FileKind : std::uint8_t { Workspace, Plan, GraphFile, Dot, Svg, Png, Pdf, Csv, Html };
+enum class FileKind : std::uint8_t { Workspace, Plan, GraphFile, Dot, Svg, Png, Pdf, Csv, Html, Script };
 
 /// `a workspace`
 [[nodiscard]] std::string_view describeKind(FileKind kind);

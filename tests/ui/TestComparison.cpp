@@ -142,7 +142,7 @@ private slots:
         WindowDriver user;
         user.open(user.write("new.json", newModel()));
         user.view.setLens(findLens("cycles"));
-        addDependency(user.document, user.edits, user.entry("l2_mlp_mm").node, user.entry("l1_mlp_mm").node);
+        addDependency(user.document, user.edits, user.entry("l1_mlp_mm").node, user.entry("l2_mlp_mm").node);
         user.settle();
         user.view.select(user.entry("l2_mlp_mm"), View::Reveal::Yes);
         user.settle();

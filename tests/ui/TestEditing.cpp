@@ -10,6 +10,7 @@
 #include <QApplication>
 #include <QClipboard>
 #include <QDir>
+#include <QFileDialog>
 #include <QLabel>
 #include <QLineEdit>
 #include <QMessageBox>
@@ -17,6 +18,7 @@
 #include <QPushButton>
 #include <QSettings>
 #include <QStandardPaths>
+#include <QTimer>
 #include <QTreeWidget>
 
 using namespace fxlens;
@@ -159,6 +161,37 @@ private slots:
         QTest::keyClick(&user.find<QLineEdit>("torch"), Qt::Key_Return);
         QVERIFY(user.find<QLabel>("versionProblem").isVisible());
         QCOMPARE(qt(user.edits.settings().target.torch), "2.1.2");
+    }
+
+    void theScriptIsSavedButNeverOverTheUsersOwn()
+    {
+        WindowDriver user;
+        user.open(fixturePath("graphs/dynamo.txt"));
+        user.choose("Python Script");
+        const auto saveAs = [&](const QString& path) {
+            QTimer::singleShot(0, &user.window, [&] {
+                auto* dialog = qobject_cast<QFileDialog*>(QApplication::activeModalWidget());
+                QVERIFY(dialog);
+                dialog->setOption(QFileDialog::DontConfirmOverwrite);
+                dialog->findChild<QLineEdit*>("fileNameEdit")->setText(path);
+                static_cast<QDialog*>(dialog)->accept();
+            });
+            pressButton(user, "saveScript");
+            return user.find<QLabel>("scriptOutcome").text();
+        };
+        const QString path = user.folder.filePath("apply.py");
+        QCOMPARE(saveAs(user.folder.filePath("apply")), "Saved " + path);
+        Settings settings;
+        settings.allowlist.edits.push_back({AllowlistAction::Disallow, "torch.relu"});
+        user.edits.edit("Disallow", settings);
+        user.settle();
+        QCOMPARE(saveAs(path), "Saved " + path);
+        QVERIFY(contentsOf(path).contains("disallow_in_graph"));
+        QCOMPARE(QString(contentsOf(path)), user.find<QPlainTextEdit>("script").toPlainText());
+
+        const QString own = user.write("train.py", "import torch\n");
+        QVERIFY(saveAs(own).contains("would be lost"));
+        QCOMPARE(contentsOf(own), "import torch\n");
     }
 
     void closingOrOpeningAsksFirst()

@@ -63,6 +63,19 @@ private slots:
         QTRY_COMPARE(user.find<QLabel>("largestFit").text(), "This graph alone fits up to s0 = 87,040.");
     }
 
+    void theSweepShowsTheRangeThatMatters()
+    {
+        WindowDriver user;
+        start(user, 1024);
+        const auto range = [&] { return user.find<QWidget>("sweep").accessibleDescription(); };
+        QTRY_COMPARE(range(), "Up to 64 MiB and 5,793"); // four times today's 16 MiB
+        QTest::keyClick(&user.find<QComboBox>("gpu"), Qt::Key_End);
+        user.find<QDoubleSpinBox>("Capacity").setValue(1);
+        QTRY_COMPARE(range(), "Up to 1.5 GiB and 131,072");
+        user.find<QSpinBox>("s0").setValue(1 << 20); // beyond the slider, at 12 GiB
+        QTRY_COMPARE(range(), "Up to 18 GiB and 1,763,488");
+    }
+
     void timelineAndListFollowTheSelection()
     {
         WindowDriver user;

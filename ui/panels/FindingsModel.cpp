@@ -87,7 +87,7 @@ QVariant FindingsModel::data(const QModelIndex& index, int role) const
         return "Ranks";
     if (index.column() == LensColumn)
         return row.lens ? toQt(row.lens->title) : QString(row.notice->file.empty() ? "Edits" : "File");
-    return index.column() == MessageColumn ? displayed(*row.message, 800) : displayed(placeOf(row), 28);
+    return index.column() == MessageColumn ? displayed(*row.message, 800) : displayed(placeOf(row));
 }
 
 } // namespace fxlens

@@ -7,11 +7,14 @@
 #include "ui/panels/SourceFiles.h"
 #include "ui/panels/WrappingDelegate.h"
 #include "ui/scene/QtText.h"
+#include "ui/session/Blank.h"
 #include "ui/session/NoteEdits.h"
 #include "ui/session/OpenDocument.h"
 #include "ui/session/View.h"
 
 #include <QHeaderView>
+#include <algorithm>
+#include <utility>
 
 namespace fxlens {
 namespace {
@@ -24,6 +27,35 @@ T after(std::span<const T> items, T current)
     return found == items.end() || found + 1 == items.end() ? items.front() : *(found + 1);
 }
 
+/// It asks for the height of its first rows. Of a longer list the chosen row wraps, and that must not move the canvas.
+class FindingsList : public QTreeView
+{
+public:
+    [[nodiscard]] QSize sizeHint() const override { return {0, m_height}; }
+    [[nodiscard]] QSize minimumSizeHint() const override { return {}; }
+
+protected:
+    void updateGeometries() override
+    {
+        constexpr int FewRows = 3;
+        constexpr int MostRows = 8;
+        QTreeView::updateGeometries();
+        const int rows = model() ? model()->rowCount() : 0;
+        int height = 4;
+        if (rows > FewRows)
+            height += std::min(rows + 1, MostRows) * std::min(sizeHintForRow(0), sizeHintForRow(1));
+        for (int row = 0; rows <= FewRows && row < rows; ++row)
+            height += sizeHintForRow(row);
+        if (std::exchange(m_height, height) == height)
+            return;
+        setMinimumHeight(std::min(height, 3 * fontMetrics().lineSpacing()));
+        updateGeometry();
+    }
+
+private:
+    int m_height = 0;
+};
+
 } // namespace
 
 FindingsPanel::FindingsPanel(OpenDocument& document, Edits& edits, View& view)
@@ -31,10 +63,11 @@ FindingsPanel::FindingsPanel(OpenDocument& document, Edits& edits, View& view)
     , m_edits(edits)
     , m_view(view)
     , m_model(new FindingsModel(this))
-    , m_list(new QTreeView)
+    , m_list(new FindingsList)
 {
     m_list->setModel(m_model);
     setUpList(*m_list, "Findings", FindingsModel::MessageColumn);
+    m_list->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Expanding);
     m_list->setFont(shaped(m_list->font()));
     m_list->header()->setResizeContentsPrecision(100);
     m_list->setItemDelegateForColumn(FindingsModel::LensColumn, makeFaintDelegate(this));
@@ -43,16 +76,25 @@ FindingsPanel::FindingsPanel(OpenDocument& document, Edits& edits, View& view)
 
     QLabel* counts = named(makeNote(), "findingCounts");
     auto* title = makeRow(nullptr, {makeHeading("Findings"), grown(counts)}, QMargins(8, 0, 0, 0), 18);
-    makeColumn(this, {title, m_list}, QMargins(6, 10, 4, 0));
+    counts->setWordWrap(false);
+    makeColumn(this, {title, m_list}, QMargins(6, 8, 4, 0), 3);
 
     connect(&document, &OpenDocument::analysisChanged, this, [this, counts] {
         m_model->setResults(m_document.model(), m_document.analysis(), m_document.ranks());
-        counts->setText(toQt(concat(counted(m_model->count(Severity::Error), "error"), " · ",
-                                    counted(m_model->count(Severity::Warning), "warning"), " · ",
-                                    counted(m_model->count(Severity::Note), "note"))));
+        std::vector<std::string> parts;
+        for (const auto& [severity, noun] :
+             {std::pair{Severity::Error, "error"}, {Severity::Warning, "warning"}, {Severity::Note, "note"}}) {
+            if (m_model->count(severity) > 0)
+                parts.push_back(counted(m_model->count(severity), noun));
+        }
+        counts->setText(parts.empty() ? "None" : toQt(join(parts, " · ")));
+        // Without a graph, nothing else may be there to fill the window.
+        setVisible((!parts.empty() || isBlank(*m_document.model())) && !m_document.comparison() &&
+                   !m_document.picture());
+        // The canvas must have its size before a saved view is centred on it.
+        m_list->doItemsLayout();
+        layout()->activate();
     });
-    connect(&document, &OpenDocument::modelChanged, this,
-            [this] { setVisible(!m_document.comparison() && !m_document.picture()); });
     onRowChosen(m_list, [this](int) { goTo(m_list->currentIndex()); });
 }
 

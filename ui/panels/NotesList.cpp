@@ -23,7 +23,7 @@ void fill(QTreeWidget* list, const OpenDocument& document, const Edits& edits)
         const std::string place = !here ? "in " + note.graph
                                   : isWholeGraph(note.anchor) || entryOf(model, note.anchor).valid() ? anchor
                                                                                                      : "not found";
-        QTreeWidgetItem* row = addRow(list, {displayed(split(note.text, '\n').front()), displayed(place, 18)});
+        QTreeWidgetItem* row = addRow(list, {displayed(split(note.text, '\n').front()), displayed(place)});
         row->setToolTip(0, plainTooltip(displayed(anchor) + '\n' + toQt(elided(note.text, limits::NoteCharacters))));
     }
     list->setFixedHeight(list->sizeHintForRow(0) * std::min(list->topLevelItemCount(), MostRowsInView) + 4);

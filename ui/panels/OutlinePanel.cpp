@@ -1,21 +1,21 @@
 #include "ui/panels/OutlineModel.h"
 #include "ui/panels/Panels.h"
 #include "ui/panels/Parts.h"
+#include "ui/panels/Shortening.h"
 #include "ui/session/OpenDocument.h"
 #include "ui/session/View.h"
 
 #include <QPainter>
 #include <QScopedValueRollback>
-#include <QStyledItemDelegate>
 
 namespace fxlens {
 namespace {
 
 /// Ends a row with its count of nodes and its dot for findings, and leaves the name all the room that they do not take.
-class OutlineDelegate : public QStyledItemDelegate
+class OutlineDelegate : public ShorteningDelegate
 {
 public:
-    using QStyledItemDelegate::QStyledItemDelegate;
+    using ShorteningDelegate::ShorteningDelegate;
 
     void paint(QPainter* painter, const QStyleOptionViewItem& option, const QModelIndex& index) const override
     {
@@ -36,9 +36,7 @@ public:
         }
         QStyleOptionViewItem name = option;
         name.rect = room;
-        if (needsShaping(index.data().toString()))
-            name.font = shaped(name.font);
-        QStyledItemDelegate::paint(painter, name, index);
+        ShorteningDelegate::paint(painter, name, index);
     }
 };
 
@@ -53,11 +51,11 @@ public:
         m_tree->setHeaderHidden(true);
         m_tree->setUniformRowHeights(true);
         m_tree->setIndentation(14);
-        m_tree->setTextElideMode(Qt::ElideMiddle);
         m_tree->setItemDelegate(new OutlineDelegate(this));
 
         QLabel* heading = makeHeading("Outline");
         heading->setIndent(8);
+        setMinimumWidth(170);
         makeColumn(this, {heading, m_tree}, QMargins(6, 14, 4, 0));
 
         connect(&document, &OpenDocument::modelChanged, this, [this] {

@@ -1,10 +1,11 @@
 #include "ui/panels/Parts.h"
 
+#include "ui/panels/Shortening.h"
+
 #include <QFileDialog>
 #include <QHeaderView>
 #include <QPainter>
 #include <QShortcut>
-#include <QStyledItemDelegate>
 
 namespace fxlens {
 namespace {
@@ -25,15 +26,22 @@ QIcon dotIcon(const QColor& colour, double radius)
     return icon;
 }
 
-class FaintDelegate : public QStyledItemDelegate
+class FaintDelegate : public ShorteningDelegate
 {
 public:
-    using QStyledItemDelegate::QStyledItemDelegate;
+    using ShorteningDelegate::ShorteningDelegate;
+
+    /// Such a column fits its contents, and must leave the names their room.
+    [[nodiscard]] QSize sizeHint(const QStyleOptionViewItem& option, const QModelIndex& index) const override
+    {
+        const int widest = std::max(120, static_cast<QWidget*>(parent())->width() / 4);
+        return ShorteningDelegate::sizeHint(option, index).boundedTo({widest, QWIDGETSIZE_MAX});
+    }
 
 protected:
     void initStyleOption(QStyleOptionViewItem* option, const QModelIndex& index) const override
     {
-        QStyledItemDelegate::initStyleOption(option, index);
+        ShorteningDelegate::initStyleOption(option, index);
         option->palette.setColor(QPalette::Text, themeOf(*static_cast<QWidget*>(parent())).faintText);
     }
 };
@@ -128,10 +136,13 @@ void floatAbove(QWidget& widget, QWidget* parent, const QString& title, QSize si
 void setUpList(QTreeView& list, const QString& name, int stretched)
 {
     named(&list, name.toLower(), name);
+    list.setItemDelegate(new ShorteningDelegate(&list));
+    list.setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
     list.setHeaderHidden(true);
     list.setRootIsDecorated(false);
     list.setUniformRowHeights(true);
-    list.setMinimumHeight(30);
+    list.setMinimumHeight(72);
+    list.setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Ignored); // or its panel scrolls to make room for no row
     list.header()->setStretchLastSection(false);
     list.header()->setSectionResizeMode(QHeaderView::ResizeToContents);
     list.header()->setSectionResizeMode(stretched, QHeaderView::Stretch);
@@ -150,8 +161,6 @@ QTreeWidget* makeList(const QString& name, int columns)
 QTreeWidgetItem* addRow(QTreeWidget* list, const QStringList& columns)
 {
     auto* item = new QTreeWidgetItem(list, columns);
-    if (needsShaping(columns.front()))
-        item->setFont(0, shaped(list->font()));
     for (int column = 1; column < columns.size(); ++column)
         item->setTextAlignment(column, Qt::AlignRight | Qt::AlignVCenter);
     return item;

@@ -1,6 +1,7 @@
 #include "ui/panels/ScriptPreview.h"
 
 #include "core/base/Error.h"
+#include "core/workspace/OutputFile.h"
 #include "core/workspace/Script.h"
 #include "ui/panels/LensPanel.h"
 #include "ui/panels/Parts.h"
@@ -14,7 +15,7 @@
 namespace fxlens {
 namespace {
 
-/// A window with the Python that applies the settings. It follows each edit, and has a Copy button.
+/// A window with the Python that applies the settings. It follows each edit, and can be copied or saved.
 class ScriptPreview : public LensPanel
 {
 public:
@@ -27,12 +28,18 @@ public:
         m_text->setFont(monoFont(12));
         m_text->setLineWrapMode(QPlainTextEdit::NoWrap);
         auto* copy = withRole(named(new QPushButton("Copy"), "copyScript"), "primary");
-        makeColumn(this, {m_text, {copy, 0, Qt::AlignRight}});
+        m_outcome->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
+        makeColumn(this, {grown(m_text), makeRow(nullptr, {grown(m_outcome), m_save, copy})});
+        m_save->setShortcut(QKeySequence::Save);
+        connect(m_save, &QPushButton::clicked, this, &ScriptPreview::save);
         connect(copy, &QPushButton::clicked, this, [this, copy] {
             QGuiApplication::clipboard()->setText(m_text->toPlainText());
             copy->setText("Copied");
         });
-        connect(m_text, &QPlainTextEdit::textChanged, copy, [copy] { copy->setText("Copy"); });
+        connect(m_text, &QPlainTextEdit::textChanged, this, [this, copy] {
+            copy->setText("Copy");
+            m_outcome->clear();
+        });
     }
 
 protected:
@@ -41,12 +48,31 @@ protected:
         try {
             const Loaded& own = m_document.ownGraph();
             m_text->setPlainText(toQt(pythonScript(*own.analysis, own.model->graph.info)));
+            m_save->setEnabled(true);
         } catch (const Error& error) {
             m_text->setPlainText("# " + displayed(error.what()));
+            m_save->setEnabled(false);
         }
     }
 
 private:
+    void save()
+    {
+        const QString path = askWhereToSave(this, "Save Python Script", "Python", "py", {}, "fxlens_settings.py");
+        if (path.isEmpty())
+            return;
+        try {
+            const Loaded& own = m_document.ownGraph();
+            writeFile({path.toStdString(), FileKind::Script, m_document.inputs()},
+                      pythonScript(*own.analysis, own.model->graph.info));
+            m_outcome->setText("Saved " + path);
+        } catch (const Error& error) {
+            m_outcome->setText("Not saved. " + displayed(error.describe()));
+        }
+    }
+
+    QPushButton* m_save = named(new QPushButton("Save…"), "saveScript");
+    QLabel* m_outcome = named(makeNote(), "scriptOutcome");
     QPlainTextEdit* m_text = named(new QPlainTextEdit, "script", "Python script");
 };
 

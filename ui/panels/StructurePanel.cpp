@@ -16,7 +16,7 @@ public:
         , m_view(view)
         , m_list(makeList("Operators", 2))
     {
-        makeColumn(this, {makeNotesList(document, edits, view), makeHeading("Operators"), m_list});
+        makeColumn(this, {makeNotesList(document, edits, view), makeHeading("Operators"), grown(m_list)});
         connect(&document, &OpenDocument::modelChanged, this, &StructurePanel::refresh);
         onRowChosen(m_list, [this](int row) { goToNext(m_names[static_cast<std::size_t>(row)]); });
     }

@@ -1,8 +1,9 @@
 #include "ui/panels/WrappingDelegate.h"
 
+#include "ui/panels/Shortening.h"
+
 #include <QGuiApplication>
 #include <QHeaderView>
-#include <QStyledItemDelegate>
 #include <QTreeView>
 
 namespace fxlens {
@@ -12,11 +13,11 @@ constexpr int ShortList = 3;
 constexpr int LongList = 500;
 constexpr int MostLines = 6;
 
-class WrappingDelegate : public QStyledItemDelegate
+class WrappingDelegate : public ShorteningDelegate
 {
 public:
     explicit WrappingDelegate(QTreeView& list)
-        : QStyledItemDelegate(&list)
+        : ShorteningDelegate(&list)
         , m_list(list)
     {
     }
@@ -26,20 +27,23 @@ public:
         constexpr int Margins = 12;
         QStyleOptionViewItem oneLine = option;
         oneLine.features &= ~QStyleOptionViewItem::WrapText;
-        const QSize size = QStyledItemDelegate::sizeHint(oneLine, index);
+        const QSize size = ShorteningDelegate::sizeHint(oneLine, index);
         if (!wraps(index))
             return size;
         const QFontMetrics& metrics = option.fontMetrics;
         const QRect room(0, 0, m_list.columnWidth(index.column()) - Margins, 0);
         const int height = metrics.boundingRect(room, Qt::TextWordWrap, index.data().toString()).height();
-        return size + QSize(0, std::clamp(height - metrics.height(), 0, (MostLines - 1) * metrics.lineSpacing()));
+        const int lines = index.row() == m_list.currentIndex().row() ? MostLines : 2;
+        return size + QSize(0, std::clamp(height - metrics.height(), 0, (lines - 1) * metrics.lineSpacing()));
     }
 
     void paint(QPainter* painter, const QStyleOptionViewItem& option, const QModelIndex& index) const override
     {
+        if (!wraps(index))
+            return ShorteningDelegate::paint(painter, option, index);
         QStyleOptionViewItem shown = option;
-        shown.features.setFlag(QStyleOptionViewItem::WrapText, wraps(index));
-        QStyledItemDelegate::paint(painter, shown, index);
+        shown.features |= QStyleOptionViewItem::WrapText;
+        QStyledItemDelegate::paint(painter, shown, index); // NOLINT(bugprone-parent-virtual-call)
     }
 
 private:

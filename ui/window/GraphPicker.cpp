@@ -5,6 +5,7 @@
 #include "core/lenses/cycles/ranks/Ranks.h"
 #include "core/lenses/step/StepHeadline.h"
 #include "ui/panels/Parts.h"
+#include "ui/panels/Shortening.h"
 #include "ui/panels/overview/Stages.h"
 #include "ui/scene/QtText.h"
 #include "ui/session/OpenDocument.h"
@@ -15,7 +16,6 @@
 #include <QInputDialog>
 #include <QStandardItemModel>
 #include <QStylePainter>
-#include <QStyledItemDelegate>
 #include <numeric>
 #include <utility>
 
@@ -24,7 +24,7 @@ namespace {
 
 QString withSize(const std::string& title, const Graph& graph)
 {
-    return displayed(concat(elided(title, 60), " · ", counted(graph.nodeCount(), "node")));
+    return displayed(concat(elided(title, 300), " · ", counted(graph.nodeCount(), "node")));
 }
 
 /// The ranks to list, with their headings: one of each class, which is the one on show if it can be. Empty for all.
@@ -94,14 +94,13 @@ public:
     {
         setObjectName("graphPicker");
         setAccessibleName("Graph");
-        setMinimumWidth(190);
+        setMinimumWidth(150);
         setMaximumWidth(300);
         setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
         setMaxVisibleItems(28);
         setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
-        setItemDelegate(new QStyledItemDelegate(this)); // the default one ignores the style sheet
+        setItemDelegate(new ShorteningDelegate(this));
         view()->setMinimumWidth(380);
-        view()->setTextElideMode(Qt::ElideMiddle);
         connect(&document, &OpenDocument::modelChanged, this, &GraphPicker::refresh);
         connect(&document, &OpenDocument::stepChanged, this, &GraphPicker::refresh);
         connect(&bar, &TopBar::pageChanged, this, qOverload<>(&QWidget::update));
@@ -123,16 +122,28 @@ protected:
         QStylePainter painter(this);
         QStyleOptionComboBox option;
         initStyleOption(&option);
-        if (const auto& model = m_document.model())
-            option.currentText = fontMetrics().elidedText(
-                ' ' + (m_bar.showsOverview() ? "Whole program" : withSize(graphLabel(model->graph.info), model->graph)),
-                Qt::ElideLeft, width() - 32);
+        option.currentText = m_bar.showsOverview() ? "Whole program" : m_document.model() ? title(width() - 36) : "";
         painter.drawComplexControl(QStyle::CC_ComboBox, option);
         painter.drawControl(QStyle::CE_ComboBoxLabel, option);
     }
 
 private:
     static constexpr const char* StepRow = "step";
+
+    /// Its size is the first thing to go.
+    [[nodiscard]] QString title(int room) const
+    {
+        constexpr std::size_t MostOthers = 200;
+        const GraphModel& model = *m_document.model();
+        const std::string label = graphLabel(model.graph.info);
+        if (QString whole = withSize(label, model.graph); fontMetrics().horizontalAdvance(whole) <= room)
+            return whole;
+        QStringList others;
+        const std::vector<Graph>& graphs = model.document->graphs;
+        for (const Graph& graph : std::span(graphs).first(std::min(graphs.size(), MostOthers)))
+            others << displayed(graphLabel(graph.info));
+        return shortened(displayed(label), others, fontMetrics(), room);
+    }
 
     /// The graph of the files that is on show, or that the step is of.
     [[nodiscard]] const std::shared_ptr<const GraphModel>& listed() const

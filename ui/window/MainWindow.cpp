@@ -17,8 +17,10 @@
 #include "ui/session/Search.h"
 #include "ui/window/Banner.h"
 #include "ui/window/FileActions.h"
+#include "ui/window/Keyboard.h"
 #include "ui/window/Menus.h"
 #include "ui/window/PictureActions.h"
+#include "ui/window/Splitter.h"
 #include "ui/window/Style.h"
 #include "ui/window/TopBar.h"
 #include "ui/window/WelcomePage.h"
@@ -30,27 +32,11 @@
 #include <QMimeData>
 #include <QScreen>
 #include <QSettings>
-#include <QSplitter>
 #include <QStackedWidget>
 #include <QStatusBar>
 
 namespace fxlens {
 namespace {
-
-/// The widget at `growing` takes any new room. The others start at their `sizes`.
-QSplitter* makeSplitter(const char* name, Qt::Orientation orientation, const QList<QWidget*>& widgets,
-                        const QList<int>& sizes, int growing)
-{
-    auto* splitter = new QSplitter(orientation);
-    splitter->setObjectName(name);
-    splitter->setHandleWidth(1);
-    for (QWidget* widget : widgets)
-        splitter->addWidget(widget);
-    splitter->setStretchFactor(growing, 1);
-    splitter->setCollapsible(growing, false);
-    splitter->setSizes(sizes);
-    return splitter;
-}
 
 /// The one file or folder that was opened, or else the file of the graph that is shown.
 QString fileNameOf(const OpenDocument& document)
@@ -89,13 +75,14 @@ MainWindow::MainWindow(const WindowOptions& options)
     m_pages->addWidget(makeWelcomePage(m_document, *m_files));
     m_pages->addWidget(makeWorkPage());
     m_pages->addWidget(makeOverviewPage(m_document, m_view, [this] { m_topBar->showOverview(false); }));
-    auto* centre = new QWidget;
+    auto* centre = makeFocusScope(*m_canvas);
     makeColumn(centre, {m_topBar, grown(m_pages)}, QMargins(), 0);
     setCentralWidget(centre);
     m_topBar->hide();
     addBanner();
     addStatusBar();
     addMenus(*this);
+    watchControls(*this);
     resize(1440, 900);
     restorePreferences();
 
@@ -151,43 +138,39 @@ QWidget* MainWindow::makeWorkPage()
             fillNodeMenu(menu, *m_canvas, host);
         });
     });
-    QList<QWidget*> panes{m_canvas};
-    QList<int> heights{660};
+    QWidget* plans = makePlansPane(m_document, m_edits, m_view, [this] { emit m_topBar->pageChanged(); });
+    QList<Splitter::Pane> panes{
+        {makeStepChart(m_document, m_view), 360}, {plans, Splitter::TheRest}, {m_canvas, Splitter::TheRest}};
     for (const LensUi& row : allLensUis()) {
-        if (row.makePane) {
-            panes << row.makePane(host);
-            heights << row.paneHeight;
-        }
+        if (row.makePane)
+            panes.push_back({row.makePane(host), row.paneHeight});
     }
-    QSplitter* middle = makeSplitter("centre", Qt::Vertical, panes << new FindingsPanel(m_document, m_edits, m_view),
-                                     heights << 130, 0);
-    middle = makeSplitter("step", Qt::Vertical,
-                          {makeStepChart(m_document, m_view), makePlansPane(m_document, m_edits, m_view), middle},
-                          {290, 560, 500}, 2);
-    QWidget* details = makeDetailsPanel(m_document, m_view);
-    connect(&m_view, &View::selectionChanged, details, // the step's controls need the room
-            [this, details] {
-                const bool isIdle = m_document.showsStep() && !m_view.selection().valid();
-                details->setHidden(isIdle || (m_document.model() && isBlank(*m_document.model())));
-            });
-    QSplitter* right = makeSplitter("right", Qt::Vertical, {details, makeLensPanels(host)}, {250, 540}, 1);
-    right->setStretchFactor(0, 1);
+    panes.push_back({new FindingsPanel(m_document, m_edits, m_view)});
+    auto* middle = new Splitter("centre", Qt::Vertical, panes, 0.4);
+    // The details come and go under the lens's panel, so that its answer and a row that is clicked stay where they are.
+    auto* right =
+        new Splitter("right", Qt::Vertical,
+                     {{makeLensPanels(host), Splitter::TheRest}, {makeDetailsPanel(m_document, m_view)}}, 0.45);
+    right->setMinimumWidth(330);
     auto* outline = makeOutlinePanel(m_document, m_view);
     outline->setContextMenuPolicy(Qt::CustomContextMenu);
     connect(outline, &QWidget::customContextMenuRequested, this,
             [this, outline](QPoint point) { emit m_canvas->menuRequested(outline->mapToGlobal(point)); });
-    connect(&m_document, &OpenDocument::modelChanged, this, [this, outline] {
+    const auto showPicture = [this, outline, plans] {
         for (QWidget* part : std::initializer_list<QWidget*>{m_canvas, outline})
-            part->setHidden(isBlank(*m_document.model()));
-    });
-    return makeSplitter("columns", Qt::Horizontal, {outline, middle, right}, {260, 820, 360}, 1);
+            part->setHidden(!plans->isHidden() || (m_document.model() && isBlank(*m_document.model())));
+    };
+    connect(&m_document, &OpenDocument::modelChanged, this, showPicture);
+    connect(m_topBar, &TopBar::pageChanged, this, showPicture);
+    auto* left = new Splitter("left", Qt::Horizontal, {{outline, 320}, {middle, Splitter::TheRest}}, 0.24);
+    return new Splitter("columns", Qt::Horizontal, {{left, Splitter::TheRest}, {right, 460}}, 0.28);
 }
 
 void MainWindow::addBanner()
 {
     auto* banner = new Banner(m_document, m_view, m_pages);
     const auto place = [this, banner] {
-        const bool showsCanvas = m_document.model() && !isBlank(*m_document.model()) && !m_topBar->showsOverview();
+        const bool showsCanvas = m_document.model() && !m_canvas->isHidden() && !m_topBar->showsOverview();
         banner->floatOver(showsCanvas ? *m_canvas : static_cast<QWidget&>(*m_pages));
     };
     connect(&m_document, &OpenDocument::modelChanged, banner, place);
@@ -227,6 +210,7 @@ void MainWindow::addStatusBar()
         summary->setText(
             fileNameOf(m_document) +
             displayed(concat(torch, faultAcrossRanks(m_document), ofGraph.empty() ? "" : " · ", ofGraph), 600));
+        summary->setToolTip(plainTooltip(summary->text()));
         engine->setToolTip(m_document.analysis()->engineNote.empty()
                                ? QString()
                                : plainTooltip(toQt(m_document.analysis()->engineNote)));
@@ -266,8 +250,8 @@ void MainWindow::restorePreferences()
     const QSettings settings;
     if (!restoreGeometry(settings.value("geometry").toByteArray()))
         resize(size().boundedTo(screen()->availableSize()));
-    for (QSplitter* splitter : centralWidget()->findChildren<QSplitter*>())
-        splitter->restoreState(settings.value("splitters/" + splitter->objectName()).toByteArray());
+    for (Splitter* splitter : centralWidget()->findChildren<Splitter*>())
+        splitter->restore(settings);
 }
 
 void MainWindow::closeEvent(QCloseEvent* event)
@@ -277,10 +261,8 @@ void MainWindow::closeEvent(QCloseEvent* event)
         return;
     QSettings settings;
     settings.setValue("geometry", saveGeometry());
-    for (const QSplitter* splitter : centralWidget()->findChildren<QSplitter*>()) {
-        if (splitter->isVisible())
-            settings.setValue("splitters/" + splitter->objectName(), splitter->saveState());
-    }
+    for (const Splitter* splitter : centralWidget()->findChildren<Splitter*>())
+        splitter->save(settings);
 }
 
 void MainWindow::dragEnterEvent(QDragEnterEvent* event)

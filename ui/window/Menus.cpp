@@ -38,7 +38,8 @@ constexpr auto KeysHelp = R"(<table cellpadding='3'>
 <tr><td>N, H</td><td>Add a note to the selection, or highlight it</td></tr>
 <tr><td>Right-click</td><td>All that can be done with a node, a group, an edge or a note</td></tr>
 <tr><td>Ctrl+K</td><td>Find any command</td></tr>
-<tr><td>Esc</td><td>Leave the focus, or select nothing</td></tr>
+<tr><td>Tab, Shift+Tab</td><td>Go to the next control, or to the one before</td></tr>
+<tr><td>Esc</td><td>Return to the canvas; there, leave the focus or select nothing</td></tr>
 </table>)";
 
 QAction* addNamed(QMenu& menu, QAction* action, const QString& text)

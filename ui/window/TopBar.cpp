@@ -37,18 +37,21 @@ TopBar::TopBar(OpenDocument& document, View& view, Search& search)
     setUpTabs(document);
     QLabel* hits = named(makeNote(), "searchStatus");
     hits->setWordWrap(false);
-    hits->setAlignment(Qt::AlignRight | Qt::AlignVCenter);
-    hits->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
-    hits->setMinimumWidth(60);
-    connect(&search, &Search::changed, this, [hits, &search] { hits->setText(search.status()); });
+    hits->setMinimumWidth(40);
+    hits->hide();
 
     auto* exportButton = withRole(new QPushButton("Export…"), "primary");
     connect(exportButton, &QPushButton::clicked, this, &TopBar::exportRequested);
+    connect(&search, &Search::changed, this, [this, hits, exportButton, &search] {
+        constexpr int RoomForBoth = 1200;
+        exportButton->setVisible(search.status().isEmpty() || width() >= RoomForBoth);
+        showText(*hits, search.status());
+    });
 
-    makeRow(
-        this,
-        {grown(makeGraphPicker(document, view, *this), 4), m_tabs, grown(hits), grown(m_searchBox, 3), exportButton},
-        QMargins(12, 7, 12, 8), 10);
+    makeRow(this,
+            {grown(makeGraphPicker(document, view, *this), 4), m_tabs, spareRoom(1), hits, grown(m_searchBox, 3),
+             exportButton},
+            QMargins(10, 6, 10, 7), 6);
 }
 
 void TopBar::setUpTabs(OpenDocument& document)
@@ -123,7 +126,7 @@ void TopBar::connectSearch(Search& search)
     m_searchBox->setToolTip("Words, /regular expressions/, or op: module: dtype: shape: device: file:\n"
                             "Enter goes to the next hit, and Shift+Enter to the one before.");
     m_searchBox->setMaximumWidth(360);
-    m_searchBox->setMinimumWidth(110);
+    m_searchBox->setMinimumWidth(80);
     connect(m_searchBox, &QLineEdit::textChanged, &search, &Search::setQuery);
     connect(m_searchBox, &QLineEdit::returnPressed, &search, [&search] { search.step(1); });
     new QShortcut(

@@ -98,7 +98,10 @@ void WorkspaceActions::restoreCamera(const SavedView& view)
 {
     if (!view.centre)
         return;
-    const auto restore = [this, centre = *view.centre, zoom = view.zoom] { m_canvas.restoreCamera(centre, zoom); };
+    const auto restore = [this, centre = *view.centre, zoom = view.zoom] {
+        QCoreApplication::sendPostedEvents(nullptr, QEvent::LayoutRequest); // the panes take their room first
+        m_canvas.restoreCamera(centre, zoom);
+    };
     if (view.showsStep)
         m_document.showStep(view, restore);
     else

@@ -10,6 +10,7 @@
 #include "ui/session/View.h"
 
 #include <QLineEdit>
+#include <QShortcut>
 
 namespace fxlens {
 namespace {
@@ -25,8 +26,6 @@ public:
     {
         m_filter->setPlaceholderText("A callable, a glob or a module");
         m_filter->setClearButtonEnabled(true);
-        m_editList->setTextElideMode(Qt::ElideMiddle);
-        m_editList->setMinimumHeight(72);
         m_editList->setMaximumHeight(120);
         auto* buttons = new QHBoxLayout;
         addButton(*buttons, "Allow", AllowlistAction::Allow,
@@ -56,7 +55,10 @@ public:
             if (const NodeId node = m_tree->selectedNode(); node.valid())
                 m_view.reveal(source ? source->index : m_document.model()->index, node);
         });
-        onRowChosen(m_editList, [this](int row) { chooseEdit(static_cast<std::size_t>(row)); });
+        onRowChosen(m_editList, [this](int row) { chooseEdit(row, m_editList->currentColumn() == 2); });
+        new QShortcut(
+            QKeySequence::Delete, m_editList, this, [this] { chooseEdit(m_editList->currentIndex().row(), true); },
+            Qt::WidgetShortcut);
     }
 
 protected:
@@ -183,12 +185,14 @@ private:
         m_editsHeading->setVisible(m_editList->topLevelItemCount() > 0);
     }
 
-    void chooseEdit(std::size_t row)
+    void chooseEdit(int row, bool removes)
     {
-        const AllowlistEdit edit = result().allowlist.settings().edits[row];
+        if (row < 0)
+            return;
+        const AllowlistEdit edit = result().allowlist.settings().edits[static_cast<std::size_t>(row)];
         if (const EditProblem* problem = problemWith(edit).first; problem)
             m_rule->setText(displayed(problem->reason));
-        if (m_editList->currentColumn() != 2)
+        if (!removes)
             return;
         Settings settings = m_edits.settings();
         std::erase(settings.allowlist.edits, edit);

@@ -1,6 +1,7 @@
 #include "ui/panels/allowlist/CallableTree.h"
 
 #include "ui/panels/Parts.h"
+#include "ui/panels/Shortening.h"
 #include "ui/scene/QtText.h"
 
 #include <QHeaderView>
@@ -36,7 +37,7 @@ CallableTree::CallableTree()
     setHeaderHidden(true);
     setUniformRowHeights(true);
     setIndentation(12);
-    setTextElideMode(Qt::ElideLeft);
+    setItemDelegate(new ShorteningDelegate(this));
     setMinimumHeight(170);
     header()->setStretchLastSection(false);
     header()->setSectionResizeMode(0, QHeaderView::Stretch);

@@ -33,10 +33,8 @@ public:
         addField(*form, "At least torch", &TargetSettings::minTorch, {}, "no minimum");
         addField(*form, "At most torch", &TargetSettings::maxTorch, {}, "no maximum");
 
-        makeColumn(this, {makeHeading("Target"), form, m_problem, m_gates, fixedRoom(6), makeHeading("Operators"),
-                          m_summary, grown(m_operators, 100), spareRoom(1)});
-        m_operators->setMinimumHeight(90);
-        m_operators->setTextElideMode(Qt::ElideLeft);
+        makeColumn(this, {makeHeading("Compat"), m_headline, m_summary, form, m_problem, m_gates,
+                          grown(m_operators, 100), spareRoom(1)});
         onRowChosen(m_operators, [this](int row) { m_view.reveal(m_nodes[static_cast<std::size_t>(row)]); });
     }
 
@@ -97,10 +95,12 @@ private:
     void listOperators(const CompatResult& result)
     {
         const std::string torch = "torch " + (result.torch ? result.torch->text() : "?");
-        std::string summary = !result.measuredOn ? concat("The operators of ", torch, " were not measured.")
-                              : result.missing.empty()
-                                  ? concat(torch, " has every operator that the table knows.")
-                                  : concat(torch, " lacks ", counted(result.missing.size(), "operator"), ".");
+        const std::string headline = !result.measuredOn ? concat("The operators of ", torch, " were not measured.")
+                                     : result.missing.empty()
+                                         ? concat(torch, " has every operator that the table knows.")
+                                         : concat(torch, " lacks ", counted(result.missing.size(), "operator"), ".");
+        m_headline->setText(displayed(headline));
+        std::string summary;
         if (result.uses->oldestTorch)
             summary += concat(" The oldest measured torch with them all is ", result.uses->oldestTorch->text(), ".");
         if (!result.unknown.empty())
@@ -109,7 +109,7 @@ private:
         if (!result.transforms->nodes().empty())
             summary +=
                 concat(" Under a functorch transform: ", counted(result.transforms->nodes().size(), "node"), ".");
-        m_summary->setText(displayed(summary));
+        showText(*m_summary, displayed(trimmed(summary)));
 
         m_operators->clear();
         m_nodes.clear();
@@ -131,7 +131,8 @@ private:
     std::vector<std::pair<QComboBox*, Member>> m_fields;
     QLabel* m_problem = withRole(named(makeNote(), "versionProblem"), "problem");
     QLabel* m_gates = named(makeNote(), "gates");
-    QLabel* m_summary = named(makeNote(), "compatSummary");
+    QLabel* m_headline = withRole(named(makeNote(), "compatSummary"), "headline");
+    QLabel* m_summary = makeNote();
     QTreeWidget* m_operators = makeList("Missing", 2);
     std::vector<NodeId> m_nodes;
 };

@@ -15,6 +15,7 @@
 
 #include <QComboBox>
 #include <QFormLayout>
+#include <QShortcut>
 
 namespace fxlens {
 namespace {
@@ -41,9 +42,10 @@ public:
         form->addRow("Node", m_node);
         form->addRow("Runs after", lastRow);
         m_dependencies->setMaximumHeight(84);
+        m_path->setMinimumHeight(140);
 
         makeColumn(m_ofGraph,
-                   {makeHeading("Cycles"), m_status, m_choice, grown(m_path, 100), fixedRoom(6),
+                   {makeHeading("Cycles"), m_status, m_hint, m_choice, grown(m_path, 100), fixedRoom(6),
                     makeHeading("Try a dependency"), form, m_problem, m_dependencies, fixedRoom(6),
                     makeMergeSection(document, edits, view), spareRoom(1)},
                    QMargins());
@@ -57,7 +59,10 @@ public:
         connect(add, &QPushButton::clicked, this, &CyclesPanel::addTyped);
         for (const NodeField* field : {m_node, m_needed})
             connect(field, &QLineEdit::returnPressed, this, &CyclesPanel::addTyped);
-        onRowChosen(m_dependencies, [this](int row) { chooseDependency(row); });
+        onRowChosen(m_dependencies, [this](int row) { chooseDependency(row, m_dependencies->currentColumn() == 1); });
+        new QShortcut(
+            QKeySequence::Delete, m_dependencies, this,
+            [this] { chooseDependency(m_dependencies->currentIndex().row(), true); }, Qt::WidgetShortcut);
     }
 
 private:
@@ -65,18 +70,17 @@ private:
     {
         return m_document.analysis()->result<CyclesResult>().components;
     }
-    [[nodiscard]] QString nameOf(NodeId node) const { return displayed(m_document.model()->graph.name(node), 60); }
+    [[nodiscard]] QString nameOf(NodeId node) const { return displayed(m_document.model()->graph.name(node)); }
 
     void refresh()
     {
         m_ofGraph->setVisible(!isDerived(m_document.model()->graph));
         listDependencies();
         const bool any = !components().empty();
-        m_status->setText(
-            any ? "Each node is needed by the next, and the last by the first. Step through with the arrow keys."
-            : m_document.ranks()          ? "No cycles within this graph."
-            : m_shownDependencies.empty() ? "No cycles."
-                                          : "No cycles, with your dependencies too.");
+        m_status->setText(any                           ? toQt(counted(components().size(), "cycle") + ".")
+                          : m_document.ranks()          ? "No cycles within this graph."
+                          : m_shownDependencies.empty() ? "No cycles."
+                                                        : "No cycles, with your dependencies too.");
         m_choice->clear();
         for (std::size_t index = 0; index < std::min(components().size(), MostCycleRows); ++index) {
             m_choice->addItem(QString("Cycle %1 of %2, through %3")
@@ -85,6 +89,7 @@ private:
         }
         m_choice->setVisible(components().size() > 1);
         m_path->setVisible(any);
+        m_hint->setVisible(any);
         followSelection();
         if (any && focusWidget() == m_dependencies) {
             m_path->setFocus();
@@ -102,7 +107,7 @@ private:
         const std::vector<NodeId>& cycle = component.cycle;
         for (const NodeId node : std::span(cycle).first(std::min(cycle.size(), MostCycleRows))) {
             const Frame* source = m_document.model()->graph.source(node);
-            addRow(m_path, {nameOf(node), source ? displayed(source->shortPlace(), 24) : ""});
+            addRow(m_path, {nameOf(node), source ? displayed(source->shortPlace()) : ""});
         }
         if (cycle.size() > MostCycleRows)
             addRow(m_path, {toQt(concat("and ", withCommas(cycle.size() - MostCycleRows), " more"))});
@@ -154,10 +159,12 @@ private:
         m_dependencies->setVisible(!m_shownDependencies.empty());
     }
 
-    void chooseDependency(int row)
+    void chooseDependency(int row, bool removes)
     {
+        if (row < 0)
+            return;
         const Dependency dependency = m_shownDependencies[static_cast<std::size_t>(row)];
-        if (m_dependencies->currentColumn() == 0)
+        if (!removes)
             return m_view.reveal(m_document.model()->graph.find(dependency.node));
         Settings settings = m_edits.settings();
         std::erase(settings.dependencies, dependency);
@@ -186,7 +193,9 @@ private:
     Edits& m_edits;
     View& m_view;
     QWidget* m_ofGraph = new QWidget;
-    QLabel* m_status = named(makeNote(), "cycleStatus");
+    QLabel* m_status = withRole(named(makeNote(), "cycleStatus"), "headline");
+    QLabel* m_hint =
+        makeNote("Each node is needed by the next, and the last by the first. Step through with the arrow keys.");
     QComboBox* m_choice = new QComboBox;
     QTreeWidget* m_path = makeList("Cycle", 2);
     NodeField* m_node;
@@ -215,7 +224,6 @@ LensUi cyclesUi()
     return {.id = "cycles",
             .makePanel = makeWithAll<CyclesPanel>,
             .makePane = [](const LensHost& host) { return makeLanesPane(host.document, host.view); },
-            .paneHeight = 170,
             .addMenuEntries = addCyclesEntries,
             .opensWith =
                 [](const OpenDocument& document) {

@@ -87,7 +87,7 @@ private:
         m_members->clear();
         for (const std::string& name : m_names) {
             const bool found = m_document.model()->graph.find(name).valid();
-            addRow(m_members, {displayed(name, 60) + (found ? "" : " (not in this graph)"), "Remove"});
+            addRow(m_members, {displayed(name) + (found ? "" : " (not in this graph)"), "Remove"});
         }
         closeList(m_members, names.size());
         m_clear->setEnabled(!names.empty());
@@ -116,7 +116,7 @@ private:
         const std::span<const NodeId> path = trial() ? std::span(trial()->path) : std::span<const NodeId>();
         m_path->clear();
         for (std::size_t at = 0; at < std::min(path.size(), MostMergeRows); ++at) {
-            addRow(m_path, {displayed(m_document.model()->graph.name(path[at]), 60),
+            addRow(m_path, {displayed(m_document.model()->graph.name(path[at])),
                             at == 0 || at + 1 == path.size() ? "in the set" : "outside"});
         }
         closeList(m_path, path.size());

@@ -18,8 +18,8 @@ public:
         : m_document(document)
         , m_view(view)
     {
-        makeColumn(this, {makeHeading("Devices"), m_summary, fixedRoom(6), m_eventsHeading, grown(m_events, 100),
-                          spareRoom(1)});
+        makeColumn(this, {makeHeading("Devices"), m_headline, m_summary, fixedRoom(6), m_eventsHeading,
+                          grown(m_events, 100), spareRoom(1)});
         connect(&document, &OpenDocument::analysisChanged, this, &DevicesPanel::refresh);
         onRowChosen(m_events, [this](int row) { m_view.reveal(m_nodes[static_cast<std::size_t>(row)]); });
     }
@@ -28,7 +28,7 @@ private:
     void refresh()
     {
         const auto& result = m_document.analysis()->result<DevicesResult>();
-        m_summary->setText(summaryOf(result));
+        showSummary(result);
 
         std::map<NodeId, const Transfer*> events;
         for (const Transfer& transfer : result.transfers)
@@ -53,27 +53,27 @@ private:
         m_eventsHeading->setVisible(!events.empty());
     }
 
-    [[nodiscard]] QString summaryOf(const DevicesResult& result) const
+    void showSummary(const DevicesResult& result)
     {
         constexpr std::size_t MostDevices = 8;
         QStringList counts;
         for (std::size_t device = 0; device < std::min(result.nodeCounts.size(), MostDevices); ++device)
             counts << displayed(
                 concat(counted(result.nodeCounts[device], "node"), " on ", result.devices.names()[device]));
-        QStringList lines;
-        if (!counts.isEmpty())
-            lines << counts.join(", ") + '.';
+        QString summary = counts.isEmpty() ? QString() : counts.join(", ") + ".\n";
         const std::vector<Finding>& findings = m_document.analysis()->reportOf(findLens("devices"))->findings;
         if (!result.devices.printed())
-            lines << (findings.empty() ? "This picture has no tensors." : toQt(findings.back().message));
-        else
-            lines << toQt(concat(counted(result.transfers.size(), "transfer"), " and ",
-                                 counted(result.syncs.size(), "host sync"), "."));
-        return lines.join('\n');
+            summary += findings.empty() ? "This picture has no tensors." : toQt(findings.back().message);
+        showText(*m_summary, summary.trimmed());
+        m_headline->setText(!result.devices.printed()
+                                ? "The devices are not known."
+                                : toQt(concat(counted(result.transfers.size(), "transfer"), " and ",
+                                              counted(result.syncs.size(), "host sync"), ".")));
     }
 
     OpenDocument& m_document;
     View& m_view;
+    QLabel* m_headline = withRole(makeNote(), "headline");
     QLabel* m_summary = named(makeNote(), "deviceSummary");
     QLabel* m_eventsHeading = makeHeading("Transfers and syncs");
     QTreeWidget* m_events = makeList("Transfers", 3);

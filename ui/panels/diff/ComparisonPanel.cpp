@@ -54,7 +54,7 @@ public:
             return {};
         if (index.column() == 0)
             return displayed(nodeLabel(m_comparison->merged.model->graph, step.node));
-        return displayed(step.aspects.empty() ? stepName(step.kind) : step.aspects, 24);
+        return displayed(step.aspects.empty() ? stepName(step.kind) : step.aspects);
     }
 
 private:
@@ -86,7 +86,7 @@ public:
                       addButton(*stepping, "Next", "Next difference (F7)",
                                 [&document, &view] { goToDifference(document, view, true); })};
 
-        makeColumn(this, {title, m_names, m_totals, fixedRoom(6), stepping, m_summary, m_detail, grown(m_list)});
+        makeColumn(this, {title, m_summary, m_names, m_totals, fixedRoom(6), stepping, m_detail, grown(m_list)});
         connect(&document, &OpenDocument::comparisonChanged, this, &ComparisonPanel::refresh);
         connect(&view, &View::selectionChanged, this, &ComparisonPanel::followSelection);
     }
@@ -107,9 +107,6 @@ private:
         m_list->setModel(m_steps);
         setUpList(*m_list, "Differences", 0);
         m_list->setFont(shaped(m_list->font()));
-        m_list->setMinimumHeight(70);
-        m_list->setSizePolicy(QSizePolicy::Preferred, QSizePolicy::Ignored);
-        m_list->setTextElideMode(Qt::ElideMiddle);
         m_list->header()->setResizeContentsPrecision(100);
         m_list->setItemDelegateForColumn(1, makeFaintDelegate(this));
         onRowChosen(m_list, [this](int row) {
@@ -181,7 +178,7 @@ private:
     View& m_view;
     QLabel* m_names = named(makeNote(), "comparedGraphs");
     QGridLayout* m_totals = new QGridLayout;
-    QLabel* m_summary = named(makeNote(), "differenceSummary");
+    QLabel* m_summary = withRole(named(makeNote(), "differenceSummary"), "headline");
     QTreeView* m_list = new QTreeView;
     StepsModel* m_steps = new StepsModel(this);
     QLabel* m_detail = named(makeNote(), "differenceDetail");

@@ -192,7 +192,10 @@ private:
         box->setRange(static_cast<int>(entry.minimum) - (mayBeNone ? 1 : 0), 99'999);
         box->setSpecialValueText(mayBeNone ? "None" : "");
         box->setKeyboardTracking(false);
-        auto* row = makeRow(nullptr, {grown(new QLabel(toQt(entry.name))), box});
+        box->setFixedWidth(72);
+        auto* label = new QLabel(toQt(entry.name));
+        label->setMinimumWidth(1); // a long name must not widen the panel
+        auto* row = makeRow(nullptr, {grown(label), box});
         layout.addLayout(row);
         connect(box, &QSpinBox::valueChanged, this, [this, &entry](int value) {
             setSwitch(m_edits, entry.name, value < entry.minimum ? "none" : std::to_string(value), m_own,

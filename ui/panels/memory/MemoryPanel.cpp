@@ -24,12 +24,6 @@ QString bytesText(std::optional<double> bytes)
     return bytes ? toQt(formatBytes(*bytes)) : "unknown";
 }
 
-/// The end of a text. A view that must shorten each cell itself shapes it several times over.
-QString tail(const QString& text, qsizetype length)
-{
-    return text.size() <= length ? text : "…" + text.right(length - 1);
-}
-
 QString boundText(Bound bound)
 {
     return bound == Bound::None ? "" : bound == Bound::Compute ? ", bound by compute" : ", bound by memory";
@@ -46,12 +40,11 @@ public:
     {
         m_alive->setMinimumHeight(170);
         // Fitting these columns to their text would take longer than the lens itself at each step of a slider.
-        for (const auto& [column, width] : {std::pair{1, 104}, {2, 70}}) {
+        for (const auto& [column, width] : {std::pair{1, 92}, {2, 70}}) {
             m_alive->header()->setSectionResizeMode(column, QHeaderView::Fixed);
             m_alive->setColumnWidth(column, width);
         }
-        m_alive->setTextElideMode(Qt::ElideLeft);
-        auto* table = withRole(named(new QPushButton("Costs by Module and Operator…"), "showCosts"), "link");
+        auto* table = withRole(named(new QPushButton("Table of Costs…"), "showCosts"), "link");
         auto* costs = new CostTable(document, view, this);
 
         auto* title = makeRow(nullptr, {grown(makeHeading("Memory")), table});
@@ -129,8 +122,7 @@ private:
                 displayed(!path.empty() ? std::string(path)
                                         : concat(module, module.empty() ? "" : " › ", model.graph.name(storage.node)));
             QTreeWidgetItem* item =
-                addRow(m_alive, {tail(name, 22), source ? tail(displayed(source->shortPlace()), 14) : "",
-                                 bytesText(storage.bytes)});
+                addRow(m_alive, {name, source ? displayed(source->shortPlace()) : "", bytesText(storage.bytes)});
             item->setToolTip(0, plainTooltip(name + "\nAmong the " + toQt(storageKindName(storage.kind)) + ", until " +
                                              displayed(model.graph.name(storage.lastUse)) +
                                              (source ? '\n' + displayed(source->code) : QString())));
@@ -178,7 +170,7 @@ LensUi memoryUi()
     return {.id = "memory",
             .makePanel = makeWithAll<MemoryPanel>,
             .makePane = [](const LensHost& host) -> QWidget* { return new MemoryTimeline(host.document, host.view); },
-            .paneHeight = 150,
+            .paneHeight = 190,
             .card = trainingCard};
 }
 

@@ -35,8 +35,12 @@ MemoryTimeline::MemoryTimeline(OpenDocument& document, View& view)
     m_device->setAccessibleName("Device of the timeline");
     connect(m_device, &QComboBox::activated, this, &MemoryTimeline::refresh);
     hide();
-    connect(&view, &View::lensChanged, this,
-            [this] { setVisible(m_view.lens() == findLens("memory") && !m_document.showsStep()); });
+    const auto showIfNeeded = [this] {
+        setVisible(m_view.lens() == findLens("memory") && !m_document.showsStep() && !m_document.comparison() &&
+                   m_document.analysis() && m_document.analysis()->result<MemoryResult>().peakBytes);
+    };
+    connect(&view, &View::lensChanged, this, showIfNeeded);
+    connect(&document, &OpenDocument::analysisChanged, this, showIfNeeded);
     connect(&view, &View::selectionChanged, this, qOverload<>(&QWidget::update));
 }
 
@@ -124,7 +128,11 @@ void MemoryTimeline::paintAreas(QPainter& painter) const
 void MemoryTimeline::paintLegend(QPainter& painter) const
 {
     const Theme& theme = themeOf(*this);
-    double x = 116;
+    const bool hasTitle = width() >= (m_device->isVisible() ? 680 : 520);
+    painter.setFont(sansFont(11, QFont::DemiBold));
+    painter.drawText(QPointF(14, 22), hasTitle ? "LIVE MEMORY" : "");
+    painter.setFont(sansFont(11));
+    double x = hasTitle ? 116 : 14;
     for (std::size_t kind = 0; kind < StorageKindCount; ++kind) {
         if (std::none_of(m_bytes.begin(), m_bytes.end(), [kind](const BytesByKind& bytes) { return bytes[kind] > 0; }))
             continue;
@@ -158,13 +166,9 @@ void MemoryTimeline::paintEvent(QPaintEvent*)
     const Theme& theme = themeOf(*this);
     QPainter painter(this);
     painter.setPen(theme.faintText);
-    painter.setFont(sansFont(11, QFont::DemiBold));
-    painter.drawText(QPointF(14, 22), "LIVE MEMORY");
     painter.setFont(sansFont(11));
-    if (!isCurrent() || m_bytes.empty()) {
-        painter.drawText(plot(), Qt::AlignCenter, "No sizes are known. The panel on the right says why.");
+    if (!isCurrent() || m_bytes.empty())
         return;
-    }
     paintLegend(painter);
     paintAreas(painter);
     const QRectF axis(0, plot().top() - 4, plot().left() - 8, plot().height() + 6);

@@ -6,7 +6,7 @@
 
 namespace fxlens {
 
-/// The peak against the value of a symbol, both on logarithmic axes, with a line for the GPU's capacity.
+/// The peak against the value of a symbol, until it is well past the GPU's capacity and today's peak.
 class SweepPlot : public QWidget
 {
 public:
@@ -20,9 +20,14 @@ protected:
     void paintEvent(QPaintEvent* event) override;
 
 private:
+    [[nodiscard]] double bytesAt(double value) const;
+    void chooseRange();
+
     std::vector<SweepPoint> m_points;
     std::optional<std::int64_t> m_capacity;
     std::optional<std::int64_t> m_current;
+    double m_lastValue = 1; ///< These two end the axes, which start at zero.
+    double m_mostBytes = 1;
 };
 
 } // namespace fxlens

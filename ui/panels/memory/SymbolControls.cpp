@@ -14,6 +14,7 @@
 #include <QGridLayout>
 #include <QSlider>
 #include <QSpinBox>
+#include <algorithm>
 #include <cmath>
 
 namespace fxlens {
@@ -23,6 +24,7 @@ constexpr std::size_t MostSymbols = 24;
 constexpr int StepsPerDoubling = 8;
 /// Where the file gives no maximum. The number field goes further.
 constexpr std::int64_t SliderEnd = 1 << 17;
+constexpr std::int64_t Farthest = std::int64_t{1} << 60; ///< The curve goes on to twice a value.
 
 /// Sliders are logarithmic, and stop at every power of two.
 int positionOf(std::int64_t value)
@@ -63,7 +65,8 @@ public:
         , m_edits(edits)
     {
         m_swept->setAccessibleName("Symbol to plot");
-        auto* plotTitle = makeRow(nullptr, {makeHeading("Peak, log–log, against"), grown(m_swept)});
+        m_swept->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
+        auto* plotTitle = makeRow(nullptr, {makeHeading("Peak against"), grown(m_swept)});
         makeColumn(this, {makeHeading("Symbolic sizes"), m_grid, plotTitle, m_plot, m_largest}, QMargins(0, 6, 0, 0));
         connect(m_swept, &QComboBox::activated, this, [this] {
             m_sweptWith.reset();
@@ -158,29 +161,28 @@ private:
         MemorySettings others = analysis->settings.memory;
         others.symbols.erase(symbol.name);
         const bool sameModel = std::exchange(m_sweptModel, result.model.get()) == result.model.get();
-        if (std::exchange(m_sweptWith, others) == others && sameModel)
+        if (std::exchange(m_sweptWith, others) == others && sameModel && symbol.value <= m_reach)
             return;
 
-        std::vector<std::int64_t> values;
-        const QSlider& slider = *m_rows[static_cast<std::size_t>(m_swept->currentIndex())].slider;
-        for (int position = slider.minimum(); position < slider.maximum() + StepsPerDoubling / 2;
-             position += StepsPerDoubling / 2)
-            values.push_back(valueAt(position, symbol));
-        m_job.start([this, analysis, values, name = symbol.name,
-                     engine = m_document.computeEngine()](const std::stop_token&) {
-            const auto& swept = analysis->result<MemoryResult>();
-            const auto ownEngine = compute::makeEngine(engine); // so that a slider never waits for a sweep
-            const std::optional<LargestFit> largest = largestFit(swept, name, *ownEngine);
-            std::vector<std::int64_t> reaching = values; // on past the slider's end, until the curve meets the capacity
-            while (largest && !largest->endOfRange && reaching.back() <= largest->point.value)
-                reaching.push_back(2 * reaching.back() + 1);
-            return [this, points = sweepSymbol(swept, name, reaching, *ownEngine),
-                    capacity = swept.gpu ? swept.gpu->capacity : std::nullopt,
-                    text = describeLargest(name, swept, largest)] {
-                m_plot->setPoints(points, capacity);
-                m_largest->setText(text);
-            };
-        });
+        m_reach = std::max({SliderEnd, symbol.minimum, std::min(symbol.value.value_or(0), Farthest)});
+        m_job.start(
+            [this, analysis, symbol, reach = m_reach, engine = m_document.computeEngine()](const std::stop_token&) {
+                const auto& swept = analysis->result<MemoryResult>();
+                const auto ownEngine = compute::makeEngine(engine); // so that a slider never waits for a sweep
+                const std::optional<LargestFit> largest = largestFit(swept, symbol.name, *ownEngine);
+                const std::int64_t last = std::max(reach, largest && !largest->endOfRange ? largest->point.value : 0);
+                std::vector<std::int64_t> values;
+                for (int position = positionOf(symbol.minimum);
+                     position <= positionOf(std::min(last, Farthest)) + StepsPerDoubling; position += 2)
+                    values.push_back(valueAt(position, symbol));
+                values.erase(std::unique(values.begin(), values.end()), values.end());
+                return [this, points = sweepSymbol(swept, symbol.name, values, *ownEngine),
+                        capacity = swept.gpu ? swept.gpu->capacity : std::nullopt,
+                        text = describeLargest(symbol.name, swept, largest)] {
+                    m_plot->setPoints(points, capacity);
+                    m_largest->setText(text);
+                };
+            });
     }
 
     Edits& m_edits;
@@ -191,6 +193,7 @@ private:
     QLabel* m_largest = named(makeNote(), "largestFit");
     std::optional<MemorySettings> m_sweptWith; ///< Without the swept symbol, whose own value changes no curve.
     const void* m_sweptModel = nullptr;
+    std::int64_t m_reach = 0; ///< The curve goes at least this far.
     Job m_job;
 };
 

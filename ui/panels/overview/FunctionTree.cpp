@@ -135,8 +135,7 @@ void FunctionTree::setProgram(std::shared_ptr<const Program> program)
 
 FunctionTree::Row* FunctionTree::addRow(QTreeWidgetItem* parent, const std::string& name)
 {
-    auto* row = new Row(parent, {displayed(name, 200)});
-    row->setToolTip(NameColumn, plainTooltip(displayed(name)));
+    auto* row = new Row(parent, {displayed(name)});
     for (int column = GraphsColumn; column <= TimeColumn; ++column)
         row->setTextAlignment(column, Qt::AlignRight | Qt::AlignVCenter);
     return row;

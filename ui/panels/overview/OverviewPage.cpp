@@ -3,6 +3,7 @@
 #include "ui/panels/LensPanel.h"
 #include "ui/panels/LensPanels.h"
 #include "ui/panels/Parts.h"
+#include "ui/panels/Shortening.h"
 #include "ui/panels/overview/FunctionTree.h"
 #include "ui/panels/overview/SourceCard.h"
 #include "ui/panels/overview/Stages.h"
@@ -13,6 +14,7 @@
 #include <QEvent>
 #include <QListWidget>
 #include <QPainter>
+#include <QScrollArea>
 #include <QStyledItemDelegate>
 
 namespace fxlens {
@@ -45,8 +47,7 @@ public:
                                Qt::Alignment side) {
             painter->setFont(shaped(font));
             painter->setPen(colour);
-            const QString text =
-                painter->fontMetrics().elidedText(index.data(role).toString(), Qt::ElideRight, rect.width());
+            const QString text = shortened(index, painter->fontMetrics(), rect.width(), role);
             painter->drawText(rect, static_cast<int>(side | Qt::AlignVCenter), text);
             return painter->fontMetrics().horizontalAdvance(text);
         };
@@ -121,19 +122,17 @@ public:
         m_causes->setItemDelegate(new CauseDelegate(m_causes));
         m_causes->setFrameShape(QFrame::NoFrame);
         m_causes->setUniformItemSizes(true);
-        m_causes->setMinimumHeight(CauseDelegate::Height);
         m_causes->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
         m_causes->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Ignored);
         m_source->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Ignored);
-        m_source->setMinimumHeight(270);
+        m_source->setMinimumHeight(280);
         auto* left = makeColumn(nullptr, {m_causesHeading, grown(m_causes, 100), grown(m_source, 100), spareRoom(1)},
                                 QMargins(0, 4, 0, 0), 8);
         makeColumn(this,
                    {m_headline, m_remarks, fixedRoom(6), m_cards, fixedRoom(8),
                     grown(makeRow(nullptr, {grown(left, 6), grown(m_tree, 5)}, QMargins(), 28))},
-                   QMargins(32, 18, 32, 16), 4);
+                   QMargins(24, 14, 24, 12), 4);
         m_cards->setSpacing(14);
-        setTabOrder(m_causes, m_tree);
 
         connect(&document, &OpenDocument::stepChanged, this, [this] {
             if (isVisible() && isCurrent())
@@ -203,6 +202,7 @@ private:
         }
         m_causesHeading->setText(story.causes.empty() ? "THE FILE SHOWS NOTHING TO FIX" : "FIX THESE FIRST");
         m_causes->setVisible(!story.causes.empty());
+        m_causes->setMinimumHeight(CauseDelegate::Height * std::clamp(m_causes->count(), 1, 2));
         m_causes->setMaximumHeight(CauseDelegate::Height * std::clamp(m_causes->count(), 1, 100));
         if (story.causes.empty())
             m_tree->setCurrentItem(m_tree->topLevelItem(0));
@@ -289,7 +289,12 @@ std::vector<OverviewCard> storyCards(const compiles::Story& story)
 
 QWidget* makeOverviewPage(OpenDocument& document, View& view, const std::function<void()>& leave)
 {
-    return new OverviewPage(document, view, leave);
+    auto* scroller = new QScrollArea;
+    scroller->setFrameShape(QFrame::NoFrame);
+    scroller->setFocusPolicy(Qt::NoFocus);
+    scroller->setWidgetResizable(true);
+    scroller->setWidget(new OverviewPage(document, view, leave));
+    return scroller;
 }
 
 } // namespace fxlens

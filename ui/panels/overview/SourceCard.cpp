@@ -78,8 +78,8 @@ SourceCard::SourceCard(OpenDocument& document, View& view, std::function<void()>
     m_boxes->setHorizontalScrollMode(QAbstractItemView::ScrollPerPixel);
     m_boxes->setVerticalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
     makeColumn(this,
-               {makeRow(nullptr, {grown(m_title), m_editorLink, m_graphLink, m_diffLink}), grown(m_code), m_note,
-                m_remedy, m_heading, m_boxes},
+               {makeRow(nullptr, {grown(m_title), m_editorLink, m_graphLink, m_diffLink}), m_remedy, grown(m_code),
+                m_note, m_heading, m_boxes},
                QMargins(16, 10, 12, 8), 6);
 
     connect(m_boxes, &QListWidget::currentRowChanged, this, [this](int row) {

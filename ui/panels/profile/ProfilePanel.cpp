@@ -18,11 +18,6 @@ public:
     explicit ProfilePanel(OpenDocument& document)
         : LensPanel(document)
     {
-        m_verdict->setTextFormat(Qt::PlainText);
-        m_verdict->setWordWrap(true);
-        QFont bold = m_verdict->font();
-        bold.setWeight(QFont::DemiBold);
-        m_verdict->setFont(bold);
         m_details->setMinimumWidth(1); // a long name must not widen the panel
         m_rows->setHeaderHidden(false);
         m_rows->setMinimumHeight(160);
@@ -102,7 +97,6 @@ private:
                 texts << displayed(cell);
             return texts;
         };
-        m_rows->setTextElideMode(table().columns[0] == "Module" ? Qt::ElideLeft : Qt::ElideRight);
         m_rows->setColumnCount(static_cast<int>(table().columns.size()));
         m_rows->setHeaderLabels(cellsOf(table().columns));
         for (int column = 1; column < m_rows->columnCount(); ++column) {
@@ -110,13 +104,13 @@ private:
             m_rows->header()->setSectionResizeMode(column, QHeaderView::ResizeToContents);
         }
         for (const profile::Table::Row& row : table().rows)
-            addRow(m_rows, cellsOf(row.cells))->setToolTip(0, plainTooltip(displayed(row.cells.front())));
+            addRow(m_rows, cellsOf(row.cells));
     }
 
-    QLabel* m_verdict = named(new QLabel, "profileVerdict");
+    QLabel* m_verdict = withRole(named(makeNote(), "profileVerdict"), "headline");
     QLabel* m_details = named(makeNote(), "profileDetails");
     QComboBox* m_choice = named(new QComboBox, "profileTable", "Table of measurements");
-    QTreeWidget* m_rows = makeList("Measurements", 2);
+    QTreeWidget* m_rows = withRole(makeList("Measurements", 2), "table");
     std::vector<profile::Table> m_tables;
 };
 
@@ -151,7 +145,7 @@ LensUi profileUi()
     return {.id = "profile",
             .makePanel = [](const LensHost& host) -> QWidget* { return new ProfilePanel(host.document); },
             .makePane = [](const LensHost& host) -> QWidget* { return new ProfilePane(host.document, host.view); },
-            .paneHeight = 240,
+            .paneHeight = 320,
             .detailLabel = "Measured",
             .detailText =
                 [](const Analysis& analysis, NodeId node) {

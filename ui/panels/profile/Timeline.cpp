@@ -2,6 +2,7 @@
 
 #include "core/lenses/profile/ProfileText.h"
 #include "ui/panels/Parts.h"
+#include "ui/panels/Shortening.h"
 #include "ui/scene/QtText.h"
 
 #include <QApplication>
@@ -242,14 +243,18 @@ void Timeline::paintEvent(QPaintEvent*)
     painter.setFont(sansFont(11));
     const std::vector<kineto::Lane>& lanes = m_trace->lanes;
     const auto first = static_cast<std::size_t>(verticalScrollBar()->value() / EventRowHeight);
+    QStringList names;
+    for (std::size_t index = first; index < lanes.size() && yOf(index) < viewport()->height(); ++index)
+        names << (lanes[index].isPython ? "Python, " : "") + displayed(m_trace->tracks[lanes[index].track].name);
     for (std::size_t index = first; index < lanes.size() && yOf(index) < viewport()->height(); ++index) {
         const kineto::Lane& lane = lanes[index];
         const int y = yOf(index);
         if (index == first || lanes[index - 1].track != lane.track || lanes[index - 1].isPython != lane.isPython) {
             painter.fillRect(0, y, viewport()->width(), 1, theme.divider);
             painter.setPen(theme.text);
-            const QString name = (lane.isPython ? "Python, " : "") + displayed(m_trace->tracks[lane.track].name, 60);
-            painter.drawText(14, y + 13, painter.fontMetrics().elidedText(name, Qt::ElideRight, TrackNameWidth - 18));
+            painter.drawText(14, y + 13,
+                             shortened(names[static_cast<qsizetype>(index - first)], names, painter.fontMetrics(),
+                                       TrackNameWidth - 18));
         }
         paintLane(painter, lane.events, y, !m_marked.empty());
         if (!m_marked.empty() && !m_marked[index].empty())
@@ -283,7 +288,8 @@ bool Timeline::viewportEvent(QEvent* event)
     if (event->type() != QEvent::ToolTip)
         return QAbstractScrollArea::viewportEvent(event);
     const auto* help = static_cast<QHelpEvent*>(event);
-    QString text = "Scroll to zoom, drag to move, and click an event to select its node.";
+    QString text =
+        "Scroll or press W and S to zoom, drag or use the arrow keys to move, and click an event to select its node.";
     if (const EventId id = eventAt(help->pos()); id.valid()) {
         const kineto::Event& found = m_trace->events[id];
         text = displayed(m_trace->name(id), 240) + '\n' + toQt(profile::timeText(found.duration()));

@@ -9,7 +9,7 @@ namespace fxlens {
 namespace {
 
 constexpr int TitleHeight = 18;
-constexpr int BarRowHeight = 40;
+constexpr int BarHeight = 22;
 constexpr std::size_t MostTotals = 12;
 
 } // namespace
@@ -68,7 +68,8 @@ void FiguresChart::setFigures(const PlanFigures& figures, const std::optional<Pl
     for (const Row& row : m_rows)
         description << row.title + ": " + row.bars[0].text + (pinned ? ", pinned " + row.bars[1].text : "");
     setAccessibleDescription(description.join("\n"));
-    setFixedHeight(static_cast<int>(m_rows.size()) * BarRowHeight + (pinned ? TitleHeight + 4 : 0));
+    setFixedHeight(static_cast<int>(m_rows.size()) * (BarHeight + (pinned ? TitleHeight : 0)) +
+                   (pinned ? TitleHeight + 4 : 0));
     update();
 }
 
@@ -95,10 +96,13 @@ void FiguresChart::paintEvent(QPaintEvent*)
     painter.setFont(sansFont(12));
     double top = m_columns.empty() ? 0 : TitleHeight + 4;
     for (const Row& row : m_rows) {
-        write(QRectF(0, top, width(), TitleHeight), row.title, theme.faintText);
+        if (columns > 1) { // a lone bar has room for its title
+            write(QRectF(0, top, width(), TitleHeight), row.title, theme.faintText);
+            top += TitleHeight;
+        }
         for (int column = 0; column < columns; ++column) {
             const Bar& bar = row.bars[static_cast<std::size_t>(column)];
-            const QRectF track = cell(column, top + TitleHeight, BarRowHeight - TitleHeight - 3);
+            const QRectF track = cell(column, top, BarHeight - 3);
             QColor fill = theme.colour(row.hue);
             fill.setAlphaF(0.35F);
             painter.setPen(Qt::NoPen);
@@ -106,9 +110,15 @@ void FiguresChart::paintEvent(QPaintEvent*)
             painter.drawRoundedRect(track, 3, 3);
             painter.setBrush(fill);
             painter.drawRoundedRect(QRectF(track.topLeft(), QSizeF(track.width() * bar.share, track.height())), 3, 3);
-            write(track.adjusted(6, 0, -2, 0), bar.text, theme.text);
+            QRectF room = track.adjusted(6, 0, -4, 0);
+            if (columns == 1) {
+                const double figure = painter.fontMetrics().horizontalAdvance(bar.text) + 2;
+                write(room.adjusted(0, 0, -figure - 6, 0), row.title, theme.text);
+                room.setLeft(std::max(room.left(), room.right() - figure));
+            }
+            write(room, bar.text, theme.text);
         }
-        top += BarRowHeight;
+        top += BarHeight;
     }
 }
 

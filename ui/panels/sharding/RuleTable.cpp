@@ -1,13 +1,13 @@
 #include "ui/panels/sharding/RuleTable.h"
 
 #include "ui/panels/Parts.h"
+#include "ui/panels/Shortening.h"
 #include "ui/scene/QtText.h"
 
 #include <QAction>
 #include <QComboBox>
 #include <QHeaderView>
 #include <QLineEdit>
-#include <QStyledItemDelegate>
 #include <QTimer>
 
 namespace fxlens {
@@ -167,11 +167,11 @@ private:
     QIcon m_warning = severityIcon(Severity::Warning);
 };
 
-class RuleTable::Delegate : public QStyledItemDelegate
+class RuleTable::Delegate : public ShorteningDelegate
 {
 public:
     explicit Delegate(Model& model)
-        : QStyledItemDelegate(&model)
+        : ShorteningDelegate(&model)
         , m_model(model)
     {
     }
@@ -179,7 +179,7 @@ public:
     QWidget* createEditor(QWidget* parent, const QStyleOptionViewItem& option, const QModelIndex& index) const override
     {
         if (index.column() == 0 || m_model.contents().choices.empty()) {
-            QWidget* field = QStyledItemDelegate::createEditor(parent, option, index);
+            QWidget* field = ShorteningDelegate::createEditor(parent, option, index);
             field->setStyleSheet("padding: 0; border-radius: 0");
             return field;
         }
@@ -205,7 +205,7 @@ public:
     /// Typing replaces the placement, as it does the text of a plain field.
     void setEditorData(QWidget* editor, const QModelIndex& index) const override
     {
-        QStyledItemDelegate::setEditorData(editor, index);
+        ShorteningDelegate::setEditorData(editor, index);
         if (const auto* box = qobject_cast<QComboBox*>(editor))
             box->lineEdit()->selectAll();
     }
@@ -226,7 +226,6 @@ RuleTable::RuleTable(const QString& name, const QString& addText, std::function<
     m_view->setRootIsDecorated(false);
     m_view->setUniformRowHeights(true);
     m_view->setIconSize({12, 12});
-    m_view->setTextElideMode(Qt::ElideLeft);
     m_view->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
     m_view->setSelectionBehavior(QAbstractItemView::SelectItems);
     m_view->setEditTriggers(QAbstractItemView::DoubleClicked | QAbstractItemView::SelectedClicked |

@@ -75,8 +75,8 @@ public:
         auto* costs = makeRow(nullptr, {grown(m_chartHeading), m_swap, m_pin});
         auto* ofGraph = new QWidget;
         makeColumn(ofGraph, {m_headline, m_verdict}, QMargins());
-        makeColumn(this, {title, makeVerdicts(document, ofGraph), m_mesh, m_gpu, m_problem, m_advice, m_patterns,
-                          m_holdings, costs, m_chart, m_rules, spareRoom()});
+        makeColumn(this, {title, makeVerdicts(document, ofGraph), m_mesh, m_gpu, m_problem, m_advice, costs, m_chart,
+                          m_patterns, m_holdings, m_rules, spareRoom()});
 
         connect(m_pin, &QPushButton::clicked, this, [this] {
             Settings settings = m_edits.settings();

@@ -12,7 +12,7 @@
 #include "ui/session/View.h"
 
 #include <QCheckBox>
-#include <QHeaderView>
+#include <QShortcut>
 #include <QSpinBox>
 #include <QTimer>
 #include <algorithm>
@@ -65,10 +65,11 @@ struct SearchProgress {
 class PlansPane : public QWidget
 {
 public:
-    PlansPane(OpenDocument& document, Edits& edits, View& view)
+    PlansPane(OpenDocument& document, Edits& edits, View& view, std::function<void()> onToggled)
         : m_document(document)
         , m_edits(edits)
         , m_view(view)
+        , m_onToggled(std::move(onToggled))
     {
         named(this, "plansPane", "The plans that fit")->hide();
         layOut();
@@ -102,7 +103,12 @@ public:
         m_gpus->setFocus();
     }
 
+protected:
+    void resizeEvent(QResizeEvent*) override { m_scatter->setVisible(width() > TableWidth + 260); }
+
 private:
+    static constexpr int TableWidth = 560;
+
     void layOut()
     {
         m_gpus->setRange(1, search::MostGpus);
@@ -125,19 +131,17 @@ private:
         keeps->addWidget(named(makeScriptLink(m_document), "plansScript"));
         auto* close = withRole(named(new QPushButton("Close"), "plansClose"), "link");
         connect(close, &QPushButton::clicked, this, &PlansPane::forget);
+        new QShortcut(Qt::Key_Escape, this, this, &PlansPane::forget, Qt::WidgetWithChildrenShortcut);
 
         m_table->setColumnCount(std::tuple_size_v<search::Cells>);
         setUpList(*m_table, "Plans", 0);
         m_table->setHeaderHidden(false);
-        m_table->header()->setSectionResizeMode(QHeaderView::ResizeToContents);
-        // The figures come first, so that a narrow pane still shows them.
-        for (int place = 0; place < 2; ++place)
-            m_table->header()->moveSection(m_table->columnCount() - 1, place);
-        m_table->setMinimumWidth(200);
+        m_table->setMinimumWidth(TableWidth);
+        setMinimumWidth(TableWidth + 28); // without the scatter plot
         makeColumn(
             this,
             {makeRow(nullptr, {makeHeading("Plans"), fixedRoom(4), m_gpus, m_globalBatch, spareRoom(1), m_stop, close}),
-             keeps, grown(makeRow(nullptr, {grown(m_scatter), grown(m_table, 2)})), m_status},
+             keeps, grown(makeRow(nullptr, {grown(m_scatter, 2), grown(m_table, 3)})), m_status},
             QMargins(14, 6, 14, 6), 4);
     }
 
@@ -234,7 +238,15 @@ private:
     {
         if (m_model && m_model != m_document.ownGraph().model)
             return forget();
-        setVisible(m_model && showsStepPanels(m_document, m_view));
+        if (const bool isShown = m_model && showsStepPanels(m_document, m_view); isShown == isHidden()) {
+            const bool hadFocus = isAncestorOf(window()->focusWidget());
+            if (hadFocus) // it moves on once the canvas is back
+                window()->focusWidget()->clearFocus();
+            setVisible(isShown);
+            m_onToggled();
+            if (hadFocus)
+                focusNextChild();
+        }
         if (!m_model)
             return;
         for (std::size_t part = 0; part < ChosenParts.size(); ++part) {
@@ -274,6 +286,7 @@ private:
     OpenDocument& m_document;
     Edits& m_edits;
     View& m_view;
+    std::function<void()> m_onToggled;
     std::shared_ptr<const GraphModel> m_model; ///< Null while the pane is closed.
     Settings m_given;
     std::vector<Settings> m_applied; ///< An undo to one of these is no edit by hand.
@@ -293,9 +306,9 @@ private:
 
 } // namespace
 
-QWidget* makePlansPane(OpenDocument& document, Edits& edits, View& view)
+QWidget* makePlansPane(OpenDocument& document, Edits& edits, View& view, std::function<void()> onToggled)
 {
-    return new PlansPane(document, edits, view);
+    return new PlansPane(document, edits, view, std::move(onToggled));
 }
 
 void findPlans(const QWidget& widget)

@@ -60,8 +60,6 @@ protected:
         const Theme& theme = themeOf(*this);
         QPainter painter(this);
         painter.setPen(theme.faintText);
-        painter.setFont(sansFont(11, QFont::DemiBold));
-        painter.drawText(QPointF(14, 22), "ONE STEP ON RANK 0");
         painter.setFont(sansFont(11));
         paintLegend(painter);
         paintAreas(painter);
@@ -227,6 +225,10 @@ private:
             painter.fillRect(QRectF(x - 14, 13, 9, 9), colourOfKind(*kind, themeOf(*this)));
             x -= 28;
         }
+        painter.setFont(sansFont(11, QFont::DemiBold));
+        if (const QString title = "ONE STEP ON RANK 0"; painter.fontMetrics().horizontalAdvance(title) + 14 < x)
+            painter.drawText(QPointF(14, 22), title);
+        painter.setFont(sansFont(11));
     }
 
     /// Setting the pixels is several times faster than asking QPainter for thousands of thin rectangles.

@@ -53,11 +53,11 @@ public:
     StepPanel(OpenDocument& document, Edits& edits)
         : m_document(document)
     {
-        auto* script = named(new QPushButton("Python Script"), "stepScript");
+        auto* script = named(new QPushButton("Python Script…"), "stepScript");
         auto* find = withRole(named(new QPushButton("Find a Plan"), "findPlan"), "primary");
         auto* buttons = makeRow(nullptr, {grown(find), grown(script)});
-        makeColumn(this, {m_headline, m_figures, m_missing, makeStepControls(document, edits), fixedRoom(4), buttons,
-                          fixedRoom(4), m_traffic, m_assumed, spareRoom(1)});
+        makeColumn(this, {m_headline, m_figures, m_missing, buttons, makeStepControls(document, edits), fixedRoom(4),
+                          m_traffic, m_assumed, spareRoom(1)});
         connect(find, &QPushButton::clicked, this, [this] { findPlans(*this); });
         connect(script, &QPushButton::clicked, this, [this] { showScriptPreview(m_document, *this); });
         connect(&document, &OpenDocument::stepChanged, this, &StepPanel::refresh);

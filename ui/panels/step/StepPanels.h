@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 class QWidget;
 
 /// What the memory and sharding lenses show of a training step.
@@ -18,8 +20,9 @@ class View;
 [[nodiscard]] QWidget* makeStepControls(OpenDocument& document, Edits& edits);
 /// Live bytes by kind along the step, above the compute and network lanes. It shows and hides itself.
 [[nodiscard]] QWidget* makeStepChart(OpenDocument& document, View& view);
-/// The search's plans as a scatter plot and a table. It stays hidden until `findPlans`.
-[[nodiscard]] QWidget* makePlansPane(OpenDocument& document, Edits& edits, View& view);
+/// The search's plans as a scatter plot and a table. It stays hidden until `findPlans`, and says
+/// when it comes and goes.
+[[nodiscard]] QWidget* makePlansPane(OpenDocument& document, Edits& edits, View& view, std::function<void()> onToggled);
 /// Starts a search in that pane of the window that `widget` is in.
 void findPlans(const QWidget& widget);
 /// For the panel of a graph: its own verdict, and the step's with a link that shows the step. In a file of training the

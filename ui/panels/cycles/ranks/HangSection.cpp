@@ -23,7 +23,6 @@ public:
         m_stacks->setItemDelegateForColumn(1, nullptr);
         m_stacks->setHeaderHidden(false);
         m_stacks->header()->setSectionResizeMode(QHeaderView::Stretch);
-        m_stacks->setTextElideMode(Qt::ElideMiddle);
         m_stacks->setMinimumHeight(120);
         m_answer->setTextInteractionFlags(Qt::TextSelectableByMouse);
         makeColumn(this, {makeHeading("Across ranks"), m_verdict, m_answer, m_draw, grown(m_stacks, 100), spareRoom(1)},
@@ -74,7 +73,7 @@ private:
                 if (!frame)
                     continue;
                 const bool isByName = !frame->function.empty() && !ranks::ownFrame({frame, 1});
-                row->setText(column, displayed(isByName ? frame->function : frame->shortPlace(), 60));
+                row->setText(column, displayed(isByName ? frame->function : frame->shortPlace()));
                 row->setToolTip(
                     column, plainTooltip(displayed(
                                 concat(frame->file, ":", std::to_string(frame->line), " in ", frame->function), 400)));

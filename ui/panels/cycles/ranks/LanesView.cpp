@@ -23,7 +23,7 @@ LanesView::LanesView(OpenDocument& document, View& view)
     setAccessibleName("Collectives of each class of ranks");
     setFrameShape(QFrame::NoFrame);
     setFocusPolicy(Qt::StrongFocus);
-    setMinimumHeight(LaneHeight);
+    setMinimumHeight(2 * LaneHeight);
     horizontalScrollBar()->setSingleStep(ColumnWidth / 2);
     verticalScrollBar()->setSingleStep(LaneHeight / 2);
     connect(&document, &OpenDocument::modelChanged, this, &LanesView::takeReport);
@@ -87,7 +87,7 @@ void LanesView::updateRanges()
 
 QSize LanesView::sizeHint() const
 {
-    return {600, std::clamp(static_cast<int>(m_lanes.lanes.size()), 1, 3) * LaneHeight + 12};
+    return {600, std::clamp(static_cast<int>(m_lanes.lanes.size()), 1, 6) * LaneHeight + 12};
 }
 
 void LanesView::resizeEvent(QResizeEvent*)
