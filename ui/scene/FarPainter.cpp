@@ -267,7 +267,7 @@ private:
     double write(const FarWords& words, const Typeface& face, double left, double right, double middle)
     {
         const double width = widthOf(words.text, face);
-        paintLabel(m_painter, {left, std::round(middle + face.font.pixelSize() * 0.36)},
+        paintLabel(m_painter, {left, std::round(middle + m_title.font.pixelSize() * 0.35)},
                    left + width <= right ? words.text
                                          : face.metrics.elidedText(words.text, Qt::ElideMiddle, right - left),
                    face.font, words.colour);

@@ -21,10 +21,11 @@ Rect shownBounds(const PlacedNote& note, const Highlight& highlight)
 void paintNoteFromAfar(const PlacedNote& note, const QRectF& rect, const PaintContext& context)
 {
     const QFont font = sansFont(static_cast<int>(std::ceil(9.5 / context.camera.scale)));
-    const double row = font.pixelSize() * 1.15;
+    const double row = font.pixelSize() * 1.1;
     const double width = rect.width() - font.pixelSize();
     QStringList lines = wrapped(note.lines.join(' ').toStdString(), font, width);
-    if (const auto room = std::max<qsizetype>(1, static_cast<qsizetype>(rect.height() / row)); lines.size() > room) {
+    if (const auto room = std::max<qsizetype>(1, static_cast<qsizetype>(rect.height() / row + 0.1));
+        lines.size() > room) {
         lines[room - 1] = QFontMetricsF(font).elidedText(lines.mid(room - 1).join(' '), Qt::ElideRight, width);
         lines.resize(room);
     }
