@@ -50,18 +50,22 @@ def measure(program: str, source: Path, page: Path, browser: Browser) -> bool:
     seconds = processor_time() - start
     times = []
     for _ in range(5):
+        before = browser.processor_time()
         browser.open(page)
-        times.append(browser.value(DRAWN) / 1000)
+        times.append((browser.value(DRAWN) / 1000, browser.processor_time() - before))
         if not browser.texts("#drawing text"):
             sys.exit(f"the page of {source.name} shows no diagram")
-    size, drawn = page.stat().st_size / 1e6, statistics.median(times)
+    size = page.stat().st_size / 1e6
+    drawn, busy = (statistics.median(column) for column in zip(*times))
     left_out = " ".join(result["left_out"]) or "Nothing"
-    print(f"| {source.name} | {size:.1f} MB | {seconds:.1f} s | {drawn:.2f} s | {left_out} |", flush=True)
+    print(
+        f"| {source.name} | {size:.1f} MB | {seconds:.1f} s | {drawn:.2f} s | {busy:.2f} s | {left_out} |", flush=True
+    )
     return bool(size < 5 and drawn < 1)
 
 
 def main() -> int:
-    print("| Input | Page | Written in | Drawn in | Left out |\n| --- | --- | --- | --- | --- |")
+    print("| Input | Page | Written in | Drawn in | Chromium busy | Left out |\n| --- | --- | --- | --- | --- | --- |")
     browser = Browser()
     try:
         with tempfile.TemporaryDirectory() as scratch:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
 import os
 import select
@@ -60,6 +61,15 @@ class Browser:
             os.killpg(self._process.pid, signal.SIGKILL)
         shutil.rmtree(self._profile.name, ignore_errors=True)
         self._profile.cleanup()
+
+    def processor_time(self) -> float:
+        """Of all of its processes, in seconds."""
+        ticks = 0
+        for file in Path("/proc").glob("[0-9]*/stat"):
+            with contextlib.suppress(OSError):  # the process has ended
+                fields = file.read_text(errors="replace").rsplit(")", 1)[1].split()
+                ticks += int(fields[11]) + int(fields[12]) if int(fields[3]) == self._process.pid else 0
+        return ticks / os.sysconf("SC_CLK_TCK")
 
     def _receive(self) -> Any:
         assert self._process.stdout

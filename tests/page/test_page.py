@@ -128,6 +128,9 @@ class ContentsTest(Case):
         data = data_of(self.export(self.file_of(*graphs)))
         self.assertIn(f"The diagrams of {320 - len(data['graphs'])} graphs", data["leftOut"][0])
         self.assertIn("g319", [graph["label"] for graph in data["graphs"]])  # it has an error
+        weights = [{"name": f"w{index}", "op": "get_attr", "target": f"w{index}"} for index in range(130)]
+        data = data_of(self.export(self.file_of([*weights, *chain(["cat"], inputs=[w["name"] for w in weights])])))
+        self.assertIn("30 of 131 nodes", data["leftOut"][0])
         data = data_of(self.export(self.file_of(layers(300)), "--flat"))
         self.assertIn("more than 2,000 boxes", data["leftOut"][0])
 

@@ -18,6 +18,7 @@ using BoxKind = FoldedView::Box::Kind;
 
 constexpr std::size_t MostBoxes = 2000; ///< Of one picture, which a browser then draws in a fraction of a second.
 constexpr std::size_t MostBoxesInPlace = 5000; ///< Of all the pictures that show the whole graph.
+constexpr std::size_t MostChips = 100;         ///< Of one node, that have details.
 constexpr std::size_t WorkOfBox = 3000;
 constexpr std::size_t WorkOfGraphviz = 10'000'000;
 
@@ -80,6 +81,12 @@ std::vector<GroupId> Diagrams::groupsInOrder(std::span<const Entry> wanted) cons
         if (turns[group.parent] == Early && (!group.run.valid() || group.run == id))
             turns[id] = Early;
     }
+    // A graph so large that it gets few pictures is to show some of its operators, and not only groups of groups.
+    int leaves = 0;
+    for (const GroupId id : groups) {
+        if (tree.children[id].empty() && ++leaves <= 4)
+            advance(id, Wanted);
+    }
     for (const Entry& entry : wanted)
         advance(groupAround(*m_model, entry), Wanted);
     std::ranges::stable_sort(groups, {}, [&](GroupId id) { return std::pair(turns[id], tree.groups[id].depth); });
@@ -134,12 +141,13 @@ void Diagrams::draw(LayoutRequest first, std::span<const Entry> wanted, Cost mos
         else
             m_toggles[group] = {picture, around->second.first};
     }
-    if (closed > 0) {
-        const auto shown = std::ranges::count_if(
-            m_items, [](const Item& item) { return item.entry.node.valid() && item.picture >= 0; });
-        m_leftOut.push_back(concat("The insides of ", counted(closed, "group"), ". The page has ",
-                                   withCommas(static_cast<std::size_t>(shown)), " of its ",
-                                   counted(model.graph.nodeCount(), "node"), ", and search finds only those."));
+    const auto shown = static_cast<std::size_t>(
+        std::ranges::count_if(m_items, [](const Item& item) { return item.entry.node.valid() && item.picture >= 0; }));
+    const auto inFocus = static_cast<std::size_t>(std::count(m_isInFocus.begin(), m_isInFocus.end(), true));
+    if (shown < inFocus) {
+        m_leftOut.push_back(concat(withCommas(inFocus - shown), " of ", counted(inFocus, "node"),
+                                   ", which search does not find",
+                                   closed > 0 ? concat(", and the insides of ", counted(closed, "group")) : "", "."));
     }
 }
 
@@ -189,7 +197,8 @@ int Diagrams::addPicture(const LayoutRequest& request, GroupId subject, std::siz
             continue;
         for (const NodeId node : box.isBundle() ? view.bundles[box.bundle].nodes : std::vector{box.entry.node}) {
             show(Entry::of(node), item);
-            for (const NodeId chip : m_model->tree.chips[node])
+            const auto chips = m_model->tree.chips[node];
+            for (const NodeId chip : chips.first(std::min(chips.size(), MostChips)))
                 show(Entry::of(chip), item);
         }
     }
