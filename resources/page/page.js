@@ -211,9 +211,9 @@ function showLens(lens) {
     const findings = (data.findings ?? []).filter(([, , , ofLens, graph]) =>
         (graph === view.graph.id || graph === null) && (lens === 0 || ofLens === lens));
     const counts = [0, 1, 2].map(severity => findings.filter(finding => finding[0] === severity).length);
-    fill(byId("lens"), make("h2", data.lenses[lens] + " · this graph alone"),
-         make("p", summary || (findings.length || legend.length ? "" : "Nothing to report.")),
-         lines.map(line => make("p.faint", line)));
+    const answer = summary || (findings.length || legend.length ? "" : "Nothing to report.");
+    fill(byId("lens"), (answer || lines.length) && [make("h2", data.lenses[lens] + " · this graph alone"),
+                                                    make("p", answer), lines.map(line => make("p.faint", line))]);
     Object.assign(fill(byId("findings"), make("summary", make("b", "Findings"), countsText(counts)),
                        findings.map(findingRow(false))),
                   {hidden: !findings.length, open: window.innerHeight > 640 && counts[1] + counts[2] > 0});
