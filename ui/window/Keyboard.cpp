@@ -130,10 +130,11 @@ private:
         return object != nullptr;
     }
 
-    /// Fields, buttons and tabs have their look from the style sheet.
+    /// Fields, buttons and tabs have their look from the style sheet, and the canvas paints its own.
     void ring(QWidget& widget, Qt::FocusReason reason)
     {
-        if (!m_isTyping || widget.isWindow() || (reason != Qt::TabFocusReason && reason != Qt::BacktabFocusReason) ||
+        if (!m_isTyping || widget.isWindow() || widget.inherits("fxlens::Canvas") ||
+            (reason != Qt::TabFocusReason && reason != Qt::BacktabFocusReason) ||
             isAnyOf<QLineEdit, QComboBox, QAbstractSpinBox, QAbstractButton, QTabBar>(&widget))
             return;
         delete m_ring;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <QMap>
 #include <QSplitter>
 
 class QSettings;
