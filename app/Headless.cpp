@@ -8,11 +8,8 @@ namespace fxlens {
 
 std::unique_ptr<QGuiApplication> headlessApplication()
 {
-    static char name[] = "fxlens";
-    static char* arguments[] = {name, nullptr};
-    static int count = 1;
     const QtEnvironment environment(true);
-    return std::make_unique<QGuiApplication>(count, arguments);
+    return std::make_unique<QGuiApplication>(QtEnvironment::argumentCount(), QtEnvironment::arguments());
 }
 
 } // namespace fxlens

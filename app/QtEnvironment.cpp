@@ -3,6 +3,7 @@
 #include <QDir>
 #include <QFontDatabase>
 #include <QGuiApplication>
+#include <QStandardPaths>
 #include <cstdio>
 #include <sys/auxv.h>
 
@@ -21,6 +22,7 @@ void setOrUnset(const char* name, const QByteArray& value)
 
 QtEnvironment::QtEnvironment(bool isHeadless)
 {
+    QCoreApplication::setApplicationName("fxlens");
     useBundle();
     if (!isHeadless)
         return;
@@ -41,11 +43,24 @@ QtEnvironment::~QtEnvironment()
         setOrUnset(m_replaced.back().first, m_replaced.back().second);
 }
 
+int& QtEnvironment::argumentCount()
+{
+    static int count = 1;
+    return count;
+}
+
+char** QtEnvironment::arguments()
+{
+    // Not /proc/self/exe, which a bare root lacks.
+    const auto* started = reinterpret_cast<const char*>(getauxval(AT_EXECFN)); // NOLINT(performance-no-int-to-ptr)
+    static QByteArray program = QFile::encodeName(QFileInfo(QFile::decodeName(started)).canonicalFilePath());
+    static char* words[] = {program.data(), nullptr};
+    return words;
+}
+
 void QtEnvironment::useBundle()
 {
-    // Qt would find the program through /proc, which a bare root lacks.
-    const auto* program = reinterpret_cast<const char*>(getauxval(AT_EXECFN)); // NOLINT(performance-no-int-to-ptr)
-    const QDir folder(QFileInfo(QFile::decodeName(program)).canonicalPath());
+    const QDir folder = QFileInfo(QFile::decodeName(arguments()[0])).dir();
     m_hasBundle = folder.exists("plugins") && folder.exists("fonts/fonts.conf");
     if (!m_hasBundle)
         return;
@@ -53,6 +68,9 @@ void QtEnvironment::useBundle()
                              "QT_QPA_GENERIC_PLUGINS", "QT_STYLE_OVERRIDE", "FONTCONFIG_SYSROOT"})
         replace(name, {});
     replace("FONTCONFIG_FILE", QFile::encodeName(folder.filePath("fonts/fonts.conf")));
+    const QString cache = QStandardPaths::writableLocation(QStandardPaths::GenericCacheLocation);
+    if (!QDir().mkpath(cache) || !QFileInfo(cache).isWritable())
+        replace("XDG_CACHE_HOME", QFile::encodeName(m_fontCache.emplace().path()));
     QCoreApplication::setLibraryPaths({folder.filePath("plugins")});
 }
 

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <QByteArray>
+#include <QTemporaryDir>
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -19,11 +21,17 @@ public:
     QtEnvironment& operator=(const QtEnvironment&) = delete;
     ~QtEnvironment();
 
+    /// What to give the application. It looks for plugins beside its first argument, which for a bare name that is not
+    /// on the PATH would be in the working folder.
+    [[nodiscard]] static int& argumentCount();
+    [[nodiscard]] static char** arguments();
+
 private:
     void useBundle();
     void replace(const char* name, const QByteArray& value);
 
     std::vector<std::pair<const char*, QByteArray>> m_replaced; ///< Null for a variable that was not set.
+    std::optional<QTemporaryDir> m_fontCache;                   ///< For a user who has no home to write to.
     bool m_hasBundle = false;
 };
 

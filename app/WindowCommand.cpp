@@ -105,10 +105,7 @@ int runWindow(const Options& options)
     if (!interactive)
         endWhenMemoryRunsOut();
 
-    char name[] = "fxlens";
-    char* arguments[] = {name, nullptr};
-    int count = 1;
-    QApplication application(count, arguments);
+    QApplication application(QtEnvironment::argumentCount(), QtEnvironment::arguments());
     environment.reset();
     QApplication::setOrganizationName("fxlens");
     QApplication::setDesktopFileName("fxlens");

@@ -5,7 +5,6 @@ import os
 import subprocess
 import sys
 
-import torch
 from support import Case, load, needs_torch
 
 # Each ending is that of a forked copy, which spares the imports.
@@ -15,6 +14,10 @@ import torch
 assert "torch._dynamo" not in sys.modules and sys.customized
 import torch._inductor.compile_fx, torch._inductor.codegen.cpp, torch._inductor.codegen.triton
 
+def collate(batch):
+    return torch.compile(torch.cos, backend="eager")(batch[0])
+
+list(torch.utils.data.DataLoader([torch.ones(2)], num_workers=1, collate_fn=collate))
 for ending in ("return", "raise", "SIGINT", "SIGTERM"):
     if os.fork() == 0:
         break
@@ -43,6 +46,7 @@ dist.destroy_process_group()
 """
 
 
+@needs_torch(2, 14)
 class RecordTest(Case):
     def record(self, source, *arguments):
         if not os.environ.get("FXLENS_PROGRAM"):
@@ -67,10 +71,8 @@ class RecordTest(Case):
         for name in names:
             self.assert_has_the_graph(self.folder / name)
             self.assertIn(f"fxlens compiles {name}", result.stderr)
-            if torch.__version__ >= (2, 14):
-                self.assertIn("compilation_metrics", (self.folder / name).read_text())
+            self.assertIn("compilation_metrics", (self.folder / name).read_text())
 
-    @needs_torch(2, 14)
     def test_torchrun_gives_the_files_of_each_rank_and_no_others(self):
         (self.folder / "fxlens-capture").write_text("mine")
         torchrun = [sys.executable, "-m", "torch.distributed.run", "--standalone", "--local-addr=127.0.0.1"]
@@ -78,7 +80,8 @@ class RecordTest(Case):
         self.assertEqual(result.returncode, 0, result.stderr)
         self.assertIn("fxlens cycles fxlens-capture-2 ", result.stderr)
         self.assertEqual((self.folder / "fxlens-capture").read_text(), "mine")
-        (capture,) = self.folder.glob("fxlens-capture-*")
+        capture = self.folder / "fxlens-capture-2"
+        self.assertEqual(list(self.folder.glob("fxlens-capture-*")), [capture], result.stderr)
         names = [f"rank{rank}.{ending}" for rank in (0, 1) for ending in ("collectives.jsonl", "json")]
         self.assertEqual(sorted(os.listdir(capture)), names)
         for rank in (0, 1):

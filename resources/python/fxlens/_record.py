@@ -47,6 +47,7 @@ class _Claiming(Recording):
         super().__init__(path)
         self._claims = folder / "claims"
         self._claimed: dict[int, Path] = {}
+        self._loads_data = False
 
     def add_record(self, record: str, payload: str) -> None:
         super().add_record(record, payload)
@@ -55,16 +56,18 @@ class _Claiming(Recording):
             self.flush()
 
     def flush(self, last: bool = False) -> None:
-        if torch.utils.data.get_worker_info() is None:
+        self._loads_data |= torch.utils.data.get_worker_info() is not None  # which a worker forgets before it ends
+        if not self._loads_data:
             super().flush(last)
 
     def warn_of_nothing(self) -> None:
         """The program says so, if no process has anything."""
 
     def output(self, rank: int) -> Path:
-        if rank not in self._claimed:
-            self._claimed[rank] = self._claim(rank)
-        return self._claimed[rank]
+        with self._lock:  # the log of collectives is opened on another thread
+            if rank not in self._claimed:
+                self._claimed[rank] = self._claim(rank)
+            return self._claimed[rank]
 
     def _claim(self, rank: int) -> Path:
         path = self._path
