@@ -52,7 +52,7 @@ struct Outcome {
     [[nodiscard]] std::vector<Collective> collectives() const;
 };
 
-/// Why `equation` is no valid rule for an operator, or empty if it is one. See docs/sharding-rules.md:
+/// Why `equation` is no valid rule for an operator, or empty if it is one. See docs/sharding.md:
 /// `mk,kn->mn`, `...d!,d!->...d!` (`!` after a letter forbids sharding it), `bsd->bsd,bs` (two results).
 [[nodiscard]] std::string equationError(std::string_view equation);
 

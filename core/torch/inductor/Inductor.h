@@ -4,7 +4,8 @@
 
 #include <stop_token>
 
-/// A model of how Inductor, the compiler behind `torch.compile`, turns a graph into kernels. See docs/inductor.md.
+/// A model of how Inductor, the compiler behind `torch.compile`, turns a graph into kernels. See
+/// docs/internals/inductor.md.
 namespace fxlens::inductor {
 
 /// The switches of `torch._inductor.config` that change grouping, at PyTorch's defaults.
