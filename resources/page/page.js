@@ -7,6 +7,7 @@
 //             Groups are numbered in preorder, and an item holds those from `group` up to `end`.
 //   ROW       [LABEL, isCode, TEXT, ...items]
 //   toggles   [group, the picture in which it is open, that in which it is closed]
+//   allOpen   the picture in which all groups are open, or -1
 "use strict";
 const byId = id => document.getElementById(id);
 const data = JSON.parse(byId("data").textContent);
@@ -71,8 +72,8 @@ const findingRow = namesGraph => ([severity, message, place, lens, graph, item, 
               make("span.grows", message, namesGraph && label && make("span.faint", " · " + label)),
               make("span.faint", place));
 const noteCard = ([, text, place, , graph, item]) => leadingTo(graph, item, ".note", make("div.faint", place), text);
-const countsText = ([notes, warnings, errors]) =>
-    [counted(errors, "error"), counted(warnings, "warning"), counted(notes, "note")].join(" · ");
+const countsText = counts => ["note", "warning", "error"].map((noun, severity) =>
+    counts[severity] && counted(counts[severity], noun)).filter(Boolean).reverse().join(" · ");
 
 // The Overview
 
@@ -86,9 +87,48 @@ function causeCard(cause, index) {
                          {open: index === 0});
 }
 
-function table(headings, rows) {
-    return make("section", make("table", make("tr", headings.map(text => make("th", text))),
+function table(headings, rows, classes = "") {
+    return make("section", make("table" + classes, make("tr", headings.map(text => make("th", text))),
                                 rows.map(cells => make("tr", cells.map(cell => make("td", cell))))));
+}
+
+function share(text) {
+    const bar = make("i");
+    bar.style.width = Math.min(100, Number(text.match(/[\d.]+/)?.[0] ?? 0)) + "%";
+    return [make("span.share", bar), make("span.figure", text)];
+}
+
+function answerTable({title, rows: [headings, ...rows], hasFigures}) {
+    if (!hasFigures)
+        return make("div", title && make("h2", title), table(headings, rows, ".words"));
+    const cellOf = (text, at) => at === 0 ? Object.assign(make("div", text), {title: text})
+                                          : headings[at] === "Share" && text ? share(text) : text;
+    return table([title || headings[0], ...headings.slice(1)], rows.map(cells => cells.map(cellOf)), ".figures");
+}
+
+function partsBar(parts) {
+    const pieces = parts.map(([label, hue, bytes]) => {
+        const piece = Object.assign(inHue(make("i"), hue), {title: label});
+        piece.style.flexGrow = bytes;
+        return piece;
+    });
+    return [make("div.parts", pieces), make("div.legend", parts.map(([label, hue]) => make("span", inHue(make("i"), hue), label)))];
+}
+
+const answerSection = ({title, sentences, link, parts, facts, tables}) => section(
+    title, sentences.map(text => make("p", text)), graphs.has(link?.[0]) && make("p", leadingTo(link[0], -1, ".link", link[1])),
+    parts && partsBar(parts), facts && make("dl", facts.map(([label, text]) => [make("dt", label), make("dd", text)])),
+    tables.length && make("div.tables", tables.map(answerTable)));
+
+/** What several graphs say word for word, as the stages of one compilation do, is one row that leads to the first. */
+function mergedFindings() {
+    const rows = new Map();
+    for (const finding of data.findings) {
+        const key = JSON.stringify(finding.slice(0, 4));
+        rows.set(key, [...rows.get(key) ?? [], finding]);
+    }
+    return [...rows.values()].map(([first, ...rest]) =>
+        rest.length && first[6] ? [...first.slice(0, 6), `${first[6]}, and ${rest.length} more`] : first);
 }
 
 function fillOverview() {
@@ -97,18 +137,20 @@ function fillOverview() {
         [[leadingTo(graph, -1, ".link", name), outcome && make("span.badge", outcome)], count, kernels, time];
     const graphRow = graph => [[leadingTo(graph.id, -1, ".link", graph.label),
                                 make("div.faint", pool[graph.lenses[0]].summary)], graph.size];
-    fill(byId("overview"), make("h1", headline || data.title), remarks && make("p.lead.faint", remarks),
-         cards.length && make("div.cards", cards.map(([title, figure, note, hue]) => make(
+    const hasCards = cards.length > (functions.length ? 0 : 1); // a single one repeats the headline
+    fill(byId("overview"), headline && make("p.faint", data.title), make("h1", headline || data.title),
+         remarks && make("p.lead.faint", remarks),
+         hasCards && make("div.cards", cards.map(([title, figure, note, hue]) => make(
              "div", make("h2", title), hue === GREY ? make("b", figure) : inHue(make("b", figure), hue),
              make("p.faint", note)))),
+         data.notes.length && section("Notes", data.notes.map(noteCard)),
          functions.length + causes.length && make(
              "div.columns", causes.length && section("Fix these first", causes.map(causeCard)),
              table(["Functions", "Graphs", "Kernels", "Time"], functions.map(functionRow))),
-         sections.map(([title, lines]) => section(title, make("pre", lines.map(line => make("div", line))))),
-         data.notes.length && section("Notes", data.notes.map(noteCard)),
-         data.findings && section("Findings", make("p.faint", countsText(data.counts)),
-                                  data.findings.map(findingRow(graphs.size > 1))),
-         graphs.size && table(["Graphs, each on its own", "Size"], inOrder().map(graphRow)),
+         sections.map(answerSection),
+         data.findings && section("Findings", make("p.faint", countsText(data.counts) || "None."),
+                                  mergedFindings().map(findingRow(graphs.size > 1))),
+         graphs.size && table(["Diagrams, each on its own", "Size"], inOrder().map(graphRow)),
          data.leftOut.length && section("Left out", make("ul", data.leftOut.map(text => make("li", text)))));
 }
 
@@ -169,6 +211,7 @@ function showPicture(number) {
     const crumbs = [button(".link", () => showGraph(view.graph), "Whole graph"),
                     ...frames.map(({item}) => button(".link", () => reveal(item), item.name))];
     fill(byId("crumbs"), drawings.length ? separated(crumbs, " › ") : "This diagram is too large for a page.");
+    byId("open-all").hidden = view.graph.allOpen < 0 || view.graph.allOpen === number;
     markBoxes();
 }
 
@@ -216,7 +259,7 @@ function showLens(lens) {
                                                     make("p", answer), lines.map(line => make("p.faint", line))]);
     Object.assign(fill(byId("findings"), make("summary", make("b", "Findings"), countsText(counts)),
                        findings.map(findingRow(false))),
-                  {hidden: !findings.length, open: window.innerHeight > 640 && counts[1] + counts[2] > 0});
+                  {hidden: !findings.length, open: counts[2] > 0 || (window.innerHeight > 640 && counts[1] > 0)});
 }
 
 function showGraph(graph) {
@@ -278,8 +321,10 @@ function fit(staysLegible = false) {
     Object.assign(camera, {scale, x: (canvas.clientWidth - width * scale) / 2,
                            y: Math.max(0, canvas.clientHeight - height * scale) / 2});
     pan(0, 0);
-    if (width * scale > canvas.clientWidth + 1 && view.boxes.length)
-        moveTo(view.boxes.reduce((top, box) => box.y < top.y ? box : top));
+    if (width * scale > canvas.clientWidth + 1 && view.boxes.length) {
+        pan(-camera.x, 0);
+        moveTo(view.boxes.reduce((top, box) => (box.y - top.y || box.x - top.x) < 0 ? box : top));
+    }
 }
 
 /** Brings a box into view at a size that can be read. */
@@ -414,6 +459,11 @@ canvas.addEventListener("wheel", event => {
 byId("larger").onclick = () => zoom(1.25);
 byId("smaller").onclick = () => zoom(0.8);
 byId("fit").onclick = () => fit();
+byId("open-all").onclick = () => {
+    showPicture(view.graph.allOpen);
+    view.selected ? moveTo(boxOf(view.selected), true) : fit(true);
+    canvas.focus({preventScroll: true});
+};
 byId("graph").onchange = ({target}) => target.value ? showGraph(graphs.get(Number(target.value))) : showPane(true);
 byId("theme").onclick = () => document.documentElement.classList.toggle("dark");
 byId("left-out").onclick = () => {
@@ -432,7 +482,7 @@ function chooseLens(lens) {
 
 if (!document.documentElement.className && matchMedia("(prefers-color-scheme: dark)").matches)
     document.documentElement.className = "dark";
-fill(byId("graph"), new Option("Whole program" + (graphs.size > 1 ? " · " + counted(graphs.size, "graph") : ""), ""),
+fill(byId("graph"), new Option("Whole program" + (graphs.size > 1 ? " · " + counted(graphs.size, "diagram") : ""), ""),
      inOrder().map(graph => new Option(`${graph.label} · ${graph.size}`, graph.id)));
 fill(byId("tabs"), button("", () => showPane(true), "Overview"),
      data.lenses.map((title, lens) => button("", () => chooseLens(lens), title)));

@@ -85,12 +85,40 @@ class ContentsTest(Case):
             "g++ -I/secret/include cache=/secret/tmp/x1": "g++ -Iinclude cache=x1",
             "in /home/ada and /home/ada/": "in ~ and ~",
             "from /secret/out to 3/4": "from out to 3/4",
+            "in /mnt/the secret/my secret (old)/run 2, or": "in run 2, or",
+            "/srv/Ada's secret/out and /srv/secret/in at 3 GB/s": "out and in at 3 GB/s",
+            "d == '/mnt/a, secret; b/run a' and e == '/' + f": "d == 'run a' and e == '/' + f",
+            "from '/mnt/our secret…": "from '…",
+            "from /mnt/secret… or /mnt/our secret…": "from … or …",
+            "if x:  # ome/secret/my secret/f.py:12 in forward": "if x:  # f.py:12 in forward",
+            "cache /tmp/torchinductor_secret": "cache torchinductor_…",
+            "secret-7.lan_4242.1767225600123456789.pt.trace.json": "…pt.trace.json",
             "0/1, (s0/2)/4, s0//2, a/b/c.py, https://example.org/docs/x.html, x / y, x /self.scale": None,
         }
         notes = [f"--note=a={text}" for text in cases]
         text = self.export(self.file_of(chain(["a"])), *notes)
         self.assertEqual([note[1] for note in data_of(text)["notes"]], [kept or text for text, kept in cases.items()])
         self.assertNotIn("secret", text)
+
+    def test_the_folders_of_sources_are_cut_whatever_their_names(self):
+        home = "/home/Dr. Secret, Ada"
+        nodes = chain(["a"], source={"file": f"{home}/secret: v1.x (2)/m.py", "line": 1})
+        cases = {
+            f"see {home}/secret: v1.x (2)/ckpt now": "see ckpt now",
+            f"in {home} and more": "in ~ and more",
+            f"in {home}/data/x.pt": "in x.pt",
+            f"in {home[:-2]}… now": "in … now",
+            "in '/scratch/Dr. Secret, Ada'": "in '~'",
+        }
+        text = self.export(self.file_of(nodes), *[f"--note=a={text}" for text in cases])
+        self.assertEqual([note[1] for note in data_of(text)["notes"]], list(cases.values()))
+        self.assertNotIn("secret", text.lower())
+
+    def test_a_home_folder_does_not_name_the_page(self):
+        home = self.folder / "home" / "secret"
+        home.mkdir(parents=True)
+        self.file_of(chain(["a"])).rename(home / "graph.json")
+        self.assertNotIn("secret", self.export(home))
 
     def test_no_field_lets_a_path_through(self):
         path = "/home/ada/secret/deep/down/in/a/tree/of/folders/that/is/wider/than/a/note/x.py"
@@ -177,6 +205,12 @@ class BrowserTest(Case):
         browser.click("#boxes rect", "Close layers.0")
         self.assertEqual(self.drawn(), first)
 
+    def test_all_groups_of_a_small_graph_open_at_once(self):
+        browser = self.open(self.file_of(layers(10)))
+        browser.click("#open-all")
+        self.assertEqual(self.drawn().count("tanh"), 10)
+        self.assertEqual(browser.texts("#open-all"), [])
+
     def test_search_opens_the_way_to_a_node_of_any_graph(self):
         browser = self.open(self.file_of(layers(10), {"name": "other", "nodes": chain(["elsewhere"])}))
         browser.search("MLP7 exp")
@@ -234,7 +268,17 @@ class BrowserTest(Case):
                 run = [os.environ["FXLENS_PROGRAM"], command, str(SAMPLES / sample)]
                 lines = subprocess.run(run, capture_output=True, text=True, check=True).stdout.splitlines()
                 answer = next(line for line in lines if len(line.split()) > 6 and str(SAMPLES) not in line)
-                self.assertIn(answer.strip(" ."), browser.texts("#overview")[0])
+                shown = browser.texts("#overview")[0]
+                self.assertIn(answer.removeprefix("Across ranks:").strip(" .").lower(), shown.lower())
+                rows = browser.texts("#overview .figures tr:has(td)")
+                printed = [re.split(" {2,}", line.strip()) for line in lines if re.match(r" +[\d.]+ .*%  ", line)]
+                for row, (*figures, name) in zip(rows, printed if command == "profile" else [], strict=True):
+                    self.assertRegex(row, f"^{re.escape(name.rstrip('…'))}.*{re.escape(''.join(figures))}$")
+                if command == "cycles":
+                    self.assertEqual(browser.texts("#overview h1"), ["Deadlock of ranks 2\u20133"])
+                    self.assertIn("train.py:18 in traintrain.py:24 in train", browser.texts("#overview .words tr"))
+                if command == "step":
+                    self.assertIn(", ".join(browser.texts("#overview .legend span")), map(str.strip, lines))
                 self.assertNotIn(str(SAMPLES.parent), self.page.read_text(encoding="utf-8"))
 
     def test_files_without_a_graph(self):

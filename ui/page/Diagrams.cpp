@@ -18,7 +18,8 @@ using BoxKind = FoldedView::Box::Kind;
 
 constexpr std::size_t MostBoxes = 2000; ///< Of one picture, which a browser then draws in a fraction of a second.
 constexpr std::size_t MostBoxesInPlace = 5000; ///< Of all the pictures that show the whole graph.
-constexpr std::size_t MostChips = 100;         ///< Of one node, that have details.
+constexpr std::size_t MostBoxesAllOpen = 800;
+constexpr std::size_t MostChips = 100; ///< Of one node, that have details.
 constexpr std::size_t WorkOfBox = 3000;
 constexpr std::size_t WorkOfGraphviz = 10'000'000;
 
@@ -140,6 +141,12 @@ void Diagrams::draw(LayoutRequest first, std::span<const Entry> wanted, Cost mos
             ++closed;
         else
             m_toggles[group] = {picture, around->second.first};
+    }
+    if (m_toggles.size() > 2 && cost().bytes < most.bytes && m_work < most.work) {
+        LayoutRequest request = first;
+        request.view.open = openToDepth(model, model.tree.groups.size());
+        if (!std::ranges::includes(first.view.open, request.view.open))
+            m_allOpen = addPicture(request, GroupTree::Root, MostBoxesAllOpen, stop);
     }
     const auto shown = static_cast<std::size_t>(
         std::ranges::count_if(m_items, [](const Item& item) { return item.entry.node.valid() && item.picture >= 0; }));
@@ -280,6 +287,7 @@ void Diagrams::write(Json& graph)
     graph["about"] = addDetails(detailsOf(model, {}, {}));
     graph["looks"] = m_looks;
     graph["pictures"] = m_pictures;
+    graph["allOpen"] = m_allOpen;
     Json& toggles = graph["toggles"] = Json::array();
     for (const auto& [group, pictures] : m_toggles)
         toggles.push_back({group.index, pictures.first, pictures.second});

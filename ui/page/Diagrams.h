@@ -23,7 +23,8 @@ struct Cost {
 /// The pictures of one graph, and the details of what they show.
 ///
 /// A page lays nothing out, so it has one picture to start with and one for each group, in which the way to that group
-/// is open too. While that is cheap the picture shows the whole graph, and after that the group alone.
+/// is open too. While that is cheap the picture shows the whole graph, and after that the group alone. With
+/// room to spare, a small graph also has one in which all are open.
 class Diagrams
 {
 public:
@@ -70,6 +71,7 @@ private:
     std::map<std::tuple<NodeId, GroupId, GroupId>, int> m_numbers;
     std::vector<std::vector<std::size_t>> m_pictures;
     std::map<GroupId, std::pair<int, int>> m_toggles; ///< The pictures in which a group is open, and closed.
+    int m_allOpen = -1;                               ///< The picture in which every group is open.
     Column<NodeId, bool> m_isInFocus;
     std::vector<std::string> m_leftOut;
     std::size_t m_poolBefore;

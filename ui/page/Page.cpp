@@ -102,8 +102,7 @@ private:
     {
         Lines names;
         for (const std::string& path : m_request.paths) {
-            const QString name =
-                QFileInfo(toQt(path)).absoluteFilePath().section('/', -1, -1, QString::SectionSkipEmpty);
+            const QString name = m_pool.redacted.nameOf(QFileInfo(toQt(path)).absoluteFilePath());
             if (path != "-" && names.size() < 3)
                 names.push_back(name.toStdString());
         }
