@@ -180,7 +180,7 @@ void addMeasurement(const std::string& title, const Lines& sentences, const std:
 void addMeasured(const Question& question, std::size_t main, const Analysis& analysis, Json& overview)
 {
     using profile::ProfileResult;
-    constexpr std::size_t MostGraphs = 4;
+    constexpr std::size_t MostMeasuredGraphs = 4;
     const Document& document = question.document;
     const auto& own = analysis.result<ProfileResult>();
     if (const profile::Straggler straggler = profile::stragglerOf(document); !straggler.sentence.empty())
@@ -211,7 +211,7 @@ void addMeasured(const Question& question, std::size_t main, const Analysis& ana
     if (graphs.empty())
         graphs.emplace_back(0, main);
     std::ranges::sort(graphs, std::greater());
-    for (const auto& [time, index] : topOf(graphs, MostGraphs)) {
+    for (const auto& [time, index] : topOf(graphs, MostMeasuredGraphs)) {
         const Report report = profile::runProfileLens(question.inputFor(index));
         const auto& result = static_cast<const ProfileResult&>(*report.result);
         const Graph& graph = document.graphs[index];
@@ -220,8 +220,9 @@ void addMeasured(const Question& question, std::size_t main, const Analysis& ana
                        index == graphs.front().second ? profile::sentencesOf(result) : Lines(),
                        profile::tablesOf(result, graph), overview);
     }
-    if (graphs.size() > MostGraphs)
-        overview["leftOut"].push_back(concat("The measured tables of ", counted(graphs.size() - MostGraphs, "graph"),
+    if (graphs.size() > MostMeasuredGraphs)
+        overview["leftOut"].push_back(concat("The measured tables of ",
+                                             counted(graphs.size() - MostMeasuredGraphs, "graph"),
                                              ", which fxlens profile --graph prints."));
 }
 
