@@ -137,6 +137,16 @@ private slots:
         QVERIFY(inView(user, "v0") && inView(user, "output"));
     }
 
+    void lowCanvasStartsWithManyNames()
+    {
+        WindowDriver user;
+        user.window.resize(1024, 640);
+        user.paste(chainOf(48));
+        user.choose("Memory");
+        QVERIFY(inView(user, "v0") && inView(user, "v9") && !inView(user, "output"));
+        QVERIFY(LegibleText(user.canvas).lines.contains("step9"));
+    }
+
     void deepPictureSaysWhereItIsAndFitNamesItsGroups()
     {
         WindowDriver user;
@@ -163,7 +173,9 @@ private slots:
         const Scene& scene = *user.canvas.scene();
         const BoxId stack = scene.layout().view.boxOf(user.entry("layers.0"));
         QCOMPARE(qt(scene.totalsOf(stack)), "24 KiB allocated");
-        QCOMPARE(qt(scene.categoryOf(stack)->label), "From 256 B");
+        QCOMPARE(scene.categoryOf(stack)->hue, Hue::Heat4);
+        // A twelfth of the whole is not the hottest, although it is more than any node.
+        QCOMPARE(scene.marks().legend[scene.marks().heatOf(2 << 10)].hue, Hue::Heat3);
         QVERIFY(LegibleText(user.canvas).lines.contains("bf16[2, 64]"));
 
         // Many small nodes are hotter together than any is alone.

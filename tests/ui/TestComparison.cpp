@@ -199,6 +199,13 @@ private slots:
         chooseAndAnswer<QInputDialog>(user, "Compare with Another Graph", [](QInputDialog&) {});
         QVERIFY(user.find<QLabel>("comparedGraphs").text().contains("rank 1"));
         QVERIFY(summaryIn(user).contains("agree"));
+
+        // The nearest earlier graph of the same stage is offered first.
+        user.choose("Leave Comparison");
+        user.document.showGraph(2);
+        user.settle();
+        chooseAndAnswer<QInputDialog>(user, "Compare with Another Graph", [](QInputDialog&) {});
+        QVERIFY(user.find<QLabel>("comparedGraphs").text().contains("rank 1"));
     }
 
     void commandLine()

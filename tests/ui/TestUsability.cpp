@@ -24,6 +24,7 @@
 #include <QSplitter>
 #include <QTreeView>
 #include <QWheelEvent>
+#include <memory>
 
 using namespace fxlens;
 using namespace fxlens::test;
@@ -206,6 +207,36 @@ private slots:
         user.open(fixturePath("io/gate.dot"));
         user.choose("Memory");
         QVERIFY(!user.find<QWidget>("timeline").isVisible());
+    }
+
+    void listsOfEditsHaveRoomOfTheirOwn()
+    {
+        WindowDriver user;
+        user.window.resize(1280, 720);
+        user.open(sourcePath("resources/samples/transformer.txt"));
+        Settings settings;
+        settings.dependencies.push_back({.node = "embedding", .needed = "linear_42"});
+        settings.allowlist.edits.push_back({AllowlistAction::Disallow, "F.linear"});
+        user.edits.edit("Edit", settings);
+        for (const auto& [lens, name] : {std::pair{"Cycles", "dependencies"}, {"Allowlist", "edits"}}) {
+            user.choose(lens);
+            const auto& list = user.find<QTreeView>(name);
+            QTRY_VERIFY2(list.isVisible() && list.parentWidget()->rect().contains(list.geometry()), name);
+            for (const QWidget* other : list.parentWidget()->findChildren<QWidget*>(Qt::FindDirectChildrenOnly))
+                QVERIFY2(other == &list || !other->isVisible() || !other->geometry().intersects(list.geometry()), name);
+        }
+    }
+
+    void aLineThatDoesNotFitEndsInAnEllipsis()
+    {
+        const auto pictureOf = [](const QString& text) {
+            const std::unique_ptr<QLabel> line(makeLine(text));
+            line->resize(120, 20);
+            return line->grab().toImage();
+        };
+        const QString text = "ranks 1, 3 wait in all_reduce on default_pg";
+        QCOMPARE(pictureOf(text), pictureOf(QFontMetrics(QApplication::font()).elidedText(text, Qt::ElideRight, 120)));
+        QVERIFY(pictureOf(text) != pictureOf({}));
     }
 
     void theShardingTotalsAreInViewAndTheWheelOnlyScrolls()

@@ -23,6 +23,8 @@ constexpr double Lookahead = 40;
 /// Below this a box has hardly more than its name, and a jump to it zooms in.
 constexpr double DetailScale = 0.5;
 constexpr double CloseScale = 0.9;
+/// A first picture that is not whole shows this much from the top, about a dozen rows, even on a low canvas.
+constexpr double StartDepth = 1000;
 constexpr double LargestStretch = 4;
 constexpr double LargestScale = 4;
 
@@ -304,7 +306,8 @@ void Canvas::showStart()
         const Layout& layout = m_scene->layout();
         const Rect& bounds = m_scene->bounds();
         const QRectF room = QRectF(rect()).adjusted(Margin, m_bandHeight + Margin, -gutterWidth() - Margin, -Margin);
-        const double scale = std::clamp(room.width() / bounds.width(), DetailScale, CloseScale);
+        const double scale = std::min(std::clamp(room.width() / bounds.width(), DetailScale, CloseScale),
+                                      std::max(room.height() / StartDepth, Camera::NameScale));
         double middle = bounds.centre().x;
         if (bounds.width() * scale > room.width() + 1) { // then show where most of the first screen's nodes are
             std::vector<std::pair<double, std::size_t>> columns;

@@ -87,7 +87,14 @@ QBoxLayout* makeRow(QWidget* owner, std::initializer_list<LayoutPart> parts, std
 QBoxLayout* makeColumn(QWidget* owner, std::initializer_list<LayoutPart> parts, std::optional<QMargins> margins,
                        int spacing)
 {
-    return filled(new QVBoxLayout(owner), parts, margins, spacing);
+    QBoxLayout* column = filled(new QVBoxLayout(owner), parts, margins, spacing);
+    // Qt keeps no room for a list that asks for no height, not even its minimum, unless it has a stretch.
+    for (int index = 0; index < column->count(); ++index) {
+        const QWidget* part = column->itemAt(index)->widget();
+        if (part && part->sizePolicy().verticalPolicy() == QSizePolicy::Ignored && column->stretch(index) == 0)
+            column->setStretch(index, 1);
+    }
+    return column;
 }
 
 QString askWhereToSave(QWidget* parent, const QString& title, const QString& kind, const QString& suffix,

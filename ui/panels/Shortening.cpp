@@ -5,12 +5,37 @@
 
 #include <QAbstractItemView>
 #include <QHelpEvent>
+#include <QStylePainter>
 #include <QToolTip>
 #include <algorithm>
 #include <vector>
 
 namespace fxlens {
 namespace {
+
+class ElidedLine : public QLabel
+{
+protected:
+    void paintEvent(QPaintEvent*) override
+    {
+        QStylePainter(this).drawItemText(contentsRect(), Qt::AlignLeft | Qt::AlignVCenter, palette(), isEnabled(),
+                                         shownText(), foregroundRole());
+    }
+
+    bool event(QEvent* event) override
+    {
+        if (event->type() != QEvent::ToolTip || shownText() == text())
+            return QLabel::event(event);
+        QToolTip::showText(static_cast<QHelpEvent*>(event)->globalPos(), plainTooltip(text()), this);
+        return true;
+    }
+
+private:
+    [[nodiscard]] QString shownText() const
+    {
+        return fontMetrics().elidedText(text(), Qt::ElideRight, contentsRect().width());
+    }
+};
 
 /// Letters and digits, with the punctuation before them.
 struct NameWord {
@@ -112,6 +137,16 @@ QString shortened(const QModelIndex& cell, const QFontMetrics& metrics, int widt
     for (int row = std::max(0, cell.row() - Reach); row < end; ++row)
         others << cell.siblingAtRow(row).data(role).toString();
     return shortened(name, others, metrics, width);
+}
+
+QLabel* makeLine(const QString& text)
+{
+    auto* line = new ElidedLine;
+    line->setTextFormat(Qt::PlainText);
+    line->setText(text);
+    line->setProperty("role", "note");
+    line->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
+    return line;
 }
 
 QStyleOptionViewItem ShorteningDelegate::fitted(QStyleOptionViewItem option, const QModelIndex& index) const

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <QLabel>
 #include <QStyledItemDelegate>
 
 namespace fxlens {
@@ -11,6 +12,9 @@ namespace fxlens {
 /// The same for a cell, among those that can be on the screen with it.
 [[nodiscard]] QString shortened(const QModelIndex& cell, const QFontMetrics& metrics, int width,
                                 int role = Qt::DisplayRole);
+
+/// A note of one line that takes the room it gets. If that is too little it ends in an ellipsis, and has a tooltip.
+[[nodiscard]] QLabel* makeLine(const QString& text = {});
 
 /// Paints the cells of every list. It shortens those that do not fit, and has the whole text as a tooltip.
 class ShorteningDelegate : public QStyledItemDelegate

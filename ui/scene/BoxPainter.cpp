@@ -100,7 +100,7 @@ void BoxPainter::paintCard(BoxId box, const QRectF& rect, const QColor& fill, do
     if (category)
         paintRounded({rect.left() + 1.5, rect.top() + 4, 4, rect.height() - 8}, 2, m_theme.colour(category->hue));
     if (m_context.highlight.selects(box))
-        paintRounded(rect.adjusted(-3, -3, 3, 3), radius + 3, {}, m_theme.accent, 2);
+        paintRounded(rect.adjusted(-3, -3, 3, 3), radius + 3, {}, m_theme.text, 2);
 }
 
 double BoxPainter::paintText(std::string_view text, const Typeface& face, const QColor& colour, double left,
@@ -258,7 +258,7 @@ void BoxPainter::paintFrame(BoxId box, const QRectF& rect)
     const QRectF shown = m_context.exact ? rect : rect.intersected(view);
     const bool outer = m_layout.model->tree.groups[m_layout.view.boxes[box].entry.first].depth % 2 == 1;
     const bool selected = m_context.highlight.selects(box);
-    paintRounded(shown, Radius + 2, outer ? m_theme.inset : m_theme.canvas, selected ? m_theme.accent : m_theme.border,
+    paintRounded(shown, Radius + 2, outer ? m_theme.inset : m_theme.canvas, selected ? m_theme.text : m_theme.border,
                  selected ? 2 / std::min(m_context.exact ? 1 : m_context.camera.scale, 1.0) : 1);
     if (!m_context.showsText() || rect.top() < view.top())
         return;

@@ -59,7 +59,7 @@ public:
             m_painter.fillRect(QRectF(rect.left() + 0.5, rect.top() + 1, 4, rect.height() - 2),
                                m_theme.colour(category->hue));
         if (m_context.highlight.selects(id))
-            paintShape(rect.adjusted(-1.5, -1.5, 1.5, 1.5), radius + 1.5, {}, m_theme.accent, 2);
+            paintShape(rect.adjusted(-1.5, -1.5, 1.5, 1.5), radius + 1.5, {}, m_theme.text, 2);
 
         QRectF inner = innerOf(id);
         if (extras && extras->worst) {
@@ -235,6 +235,9 @@ private:
         bool startsBeside = !rows.empty();
         add(hitsIn(id) > 0 && !box.entry.node.valid() ? counted(hitsIn(id), "hit") : m_scene.totalsOf(id),
             m_theme.text);
+        // Half a shape would read as another, as `f32…24]` does for `f32[256, 24]`.
+        if (widthOf(toQt(text.result), m_small) > inner.width() && contains(text.result, "["))
+            text.result.resize(text.result.find('['));
         add(text.result, m_theme.faintText);
         add(text.detail, m_theme.faintText);
         for (const BoxText::Chip& chip : text.chips)

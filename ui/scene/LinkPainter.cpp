@@ -80,7 +80,7 @@ private:
         if (const Scene::LinkStyle* style = m_context.scene.styleOf(id))
             return {true, style->dashed || link.isDependency, m_context.theme.colour(style->hue).rgb()};
         if (link.from == selected || link.to == selected)
-            return {true, link.isDependency, m_context.theme.accent.rgb()};
+            return {true, link.isDependency, m_context.theme.text.rgb()};
         return {false, link.isDependency,
                 (m_context.showsShapes() ? m_context.theme.link : m_context.theme.border).rgb()};
     }
@@ -167,7 +167,7 @@ private:
             const Point end{to.right, to.centre().y};
             const Point top{x, start.y + Bow};
             const Point bottom{x, end.y - Bow};
-            Batch& batch = m_batches[{true, stubbed.link.isDependency, m_context.theme.accent.rgb()}];
+            Batch& batch = m_batches[{true, stubbed.link.isDependency, m_context.theme.text.rgb()}];
             addCurve(std::array{start, Point{x, start.y}, Point{x, start.y}, top}, batch);
             addCurve(std::array{top, top, bottom, bottom}, batch);
             addCurve(std::array{bottom, Point{x, end.y}, Point{x, end.y}, end}, batch);

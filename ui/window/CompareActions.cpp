@@ -10,6 +10,7 @@
 #include <QFileDialog>
 #include <QInputDialog>
 #include <QMenu>
+#include <algorithm>
 
 namespace fxlens {
 namespace {
@@ -22,10 +23,10 @@ void chooseFile(OpenDocument& document, QWidget* window)
 }
 
 /// The position of the chosen item, or -1.
-qsizetype chooseItem(QWidget* window, const QString& prompt, const QStringList& items)
+qsizetype chooseItem(QWidget* window, const QString& prompt, const QStringList& items, int first = 0)
 {
     bool chosen = false;
-    const QString item = QInputDialog::getItem(window, "Compare", prompt, items, 0, false, &chosen);
+    const QString item = QInputDialog::getItem(window, "Compare", prompt, items, first, false, &chosen);
     return chosen ? items.indexOf(item) : -1;
 }
 
@@ -34,15 +35,20 @@ void chooseGraph(OpenDocument& document, QWidget* window)
     const std::shared_ptr<const GraphModel> own = document.ownGraph().model;
     QStringList items;
     std::vector<std::size_t> indices;
+    int sameStage = -1; // the nearest such graph before the open one, or else after it
     for (std::size_t index = 0; index < own->document->graphs.size(); ++index) {
         if (index == own->index)
             continue;
         const Graph& graph = own->document->graphs[index];
+        if (graph.info.stage == own->graph.info.stage && (index < own->index || sameStage < 0))
+            sameStage = static_cast<int>(items.size());
         items << displayed(concat("[", std::to_string(index), "] ", elided(graphLabel(graph.info), 80), " · ",
                                   counted(graph.nodeCount(), "node")));
         indices.push_back(index);
     }
-    if (const qsizetype item = chooseItem(window, "Compare the open graph with this one:", items); item >= 0)
+    if (const qsizetype item =
+            chooseItem(window, "Compare the open graph with this one:", items, std::max(sameStage, 0));
+        item >= 0)
         document.compare({.graph = indices[static_cast<std::size_t>(item)]});
 }
 

@@ -10,6 +10,7 @@
 #include "ui/panels/LensPanels.h"
 #include "ui/panels/Panels.h"
 #include "ui/panels/Parts.h"
+#include "ui/panels/Shortening.h"
 #include "ui/panels/overview/OverviewPage.h"
 #include "ui/panels/step/StepPanels.h"
 #include "ui/scene/QtText.h"
@@ -189,10 +190,8 @@ void MainWindow::addBanner()
 
 void MainWindow::addStatusBar()
 {
-    QLabel* summary = named(makeNote(), "summary");
+    QLabel* summary = named(makeLine(), "summary");
     QLabel* engine = makeNote();
-    summary->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
-    summary->setWordWrap(false);
     engine->setWordWrap(false);
     statusBar()->setSizeGripEnabled(false);
     statusBar()->addWidget(summary, 1);
@@ -210,15 +209,14 @@ void MainWindow::addStatusBar()
         summary->setText(
             fileNameOf(m_document) +
             displayed(concat(torch, faultAcrossRanks(m_document), ofGraph.empty() ? "" : " · ", ofGraph), 600));
-        summary->setToolTip(plainTooltip(summary->text()));
         engine->setToolTip(m_document.analysis()->engineNote.empty()
                                ? QString()
                                : plainTooltip(toQt(m_document.analysis()->engineNote)));
         const double percent = m_canvas->camera().scale * 100;
-        engine->setText(QString("Engine: %1 · %2%")
-                            .arg(toQt(m_document.analysis()->engine).toUpper() +
-                                 (engine->toolTip().isEmpty() ? "" : ", since CUDA failed"))
-                            .arg(percent, 0, 'f', percent < 1 ? 2 : 0));
+        const QString zoom = QString(" · %1%").arg(percent, 0, 'f', percent < 1 ? 2 : 0);
+        engine->setText("Engine: " + toQt(m_document.analysis()->engine).toUpper() +
+                        (engine->toolTip().isEmpty() ? "" : ", since CUDA failed") +
+                        (m_topBar->showsOverview() || m_canvas->isHidden() ? QString() : zoom));
     };
     connect(&m_document, &OpenDocument::analysisChanged, this, refresh);
     connect(&m_document, &OpenDocument::stepChanged, this, refresh);

@@ -28,23 +28,35 @@ Tally tallyOf(const MemoryResult& result, Measure measure)
     return tally;
 }
 
-/// Four steps, of which the last starts at the round number below the largest amount. Nodes with none stay plain.
+/// Nodes and folded groups share one scale, so it runs from above the typical node to a quarter of the whole graph.
+std::vector<double> heatStepsOf(const Tally& tally)
+{
+    const auto roundedDown = [&](double amount) {
+        const double unit = tally.unit == Tally::Unit::Flops ? std::pow(10, std::floor(std::log10(amount)))
+                                                             : std::exp2(std::floor(std::log2(amount)));
+        return std::floor(amount / unit) * unit;
+    };
+    std::vector<double> amounts;
+    double whole = 0;
+    for (const auto& [node, amount] : tally.amounts)
+        whole += amounts.emplace_back(amount);
+    const auto median = amounts.begin() + std::ssize(amounts) / 2;
+    std::ranges::nth_element(amounts, median);
+    const double high = roundedDown(std::max(whole / 4, 16.0));
+    const double low = roundedDown(std::min(2 * *median, high / 8));
+    return {low, roundedDown(low * std::sqrt(high / low)), high};
+}
+
+/// Nodes with no amount stay plain.
 void addHeatMap(const MemoryResult& result, Measure measure, Marks& marks)
 {
     marks.legendTitle = measure == Measure::Memory ? "Allocated" : measure == Measure::Flops ? "FLOPs" : "Bytes moved";
     const Tally& tally = marks.tallies.emplace_back(tallyOf(result, measure));
-    double most = 1;
-    for (const auto& [node, amount] : tally.amounts)
-        most = std::max(most, amount);
-    const bool flops = measure == Measure::Flops;
-    const double step = flops ? 10 : 8;
-    const double top = std::max(
-        flops ? std::pow(10, std::floor(std::log10(most))) : std::exp2(std::floor(std::log2(most))), step * step);
     const auto text = [&](std::size_t at) {
-        return flops ? formatFlops(marks.heatSteps[at]) : formatBytes(marks.heatSteps[at]);
+        return measure == Measure::Flops ? formatFlops(marks.heatSteps[at]) : formatBytes(marks.heatSteps[at]);
     };
     if (!tally.amounts.empty()) {
-        marks.heatSteps = {top / step / step, top / step, top};
+        marks.heatSteps = heatStepsOf(tally);
         marks.legend = {{"Under " + text(0), Hue::Heat1},
                         {"From " + text(0), Hue::Heat2},
                         {"From " + text(1), Hue::Heat3},

@@ -33,8 +33,8 @@ public:
         addField(*form, "At least torch", &TargetSettings::minTorch, {}, "no minimum");
         addField(*form, "At most torch", &TargetSettings::maxTorch, {}, "no maximum");
 
-        makeColumn(this, {makeHeading("Compat"), m_headline, m_summary, form, m_problem, m_gates,
-                          grown(m_operators, 100), spareRoom(1)});
+        makeColumn(this, {makeHeading("Compat"), m_headline, m_summary, form, m_problem, grown(m_operators, 100),
+                          makeHeading("With these versions"), m_gates, spareRoom(1)});
         onRowChosen(m_operators, [this](int row) { m_view.reveal(m_nodes[static_cast<std::size_t>(row)]); });
     }
 
@@ -95,10 +95,11 @@ private:
     void listOperators(const CompatResult& result)
     {
         const std::string torch = "torch " + (result.torch ? result.torch->text() : "?");
-        const std::string headline = !result.measuredOn ? concat("The operators of ", torch, " were not measured.")
-                                     : result.missing.empty()
-                                         ? concat(torch, " has every operator that the table knows.")
-                                         : concat(torch, " lacks ", counted(result.missing.size(), "operator"), ".");
+        const std::string headline =
+            !result.measuredOn ? concat("The operators of ", torch, " were not measured.")
+            : result.missing.empty()
+                ? concat(torch, " has every ", result.unknown.empty() ? "" : "known ", "operator of this graph.")
+                : concat(torch, " lacks ", counted(result.missing.size(), "operator"), ".");
         m_headline->setText(displayed(headline));
         std::string summary;
         if (result.uses->oldestTorch)

@@ -13,8 +13,8 @@
 namespace fxlens {
 namespace {
 
-/// Indexed by StorageKind.
-constexpr std::array<Hue, StorageKindCount> KindHues{Hue::Grey, Hue::Sky, Hue::Blue, Hue::Green, Hue::Purple};
+/// Indexed by StorageKind. Parameters, activations and gradients look as they do in the step's chart.
+constexpr std::array<Hue, StorageKindCount> KindHues{Hue::Grey, Hue::Sky, Hue::Blue, Hue::Purple, Hue::Green};
 
 double totalOf(const BytesByKind& bytes)
 {

@@ -238,14 +238,12 @@ private:
         auto* button = withRole(named(new QPushButton, "card " + toQt(card.title),
                                       displayed(concat(card.title, ": ", card.figure, ", ", card.note))),
                                 "card");
-        QLabel* figure = withRole(makeNote(displayed(card.figure, 40)), "title");
+        QLabel* figure = withRole(makeLine(displayed(card.figure, 40)), "title");
         if (card.hue != Hue::Grey)
             figure->setStyleSheet("color: " + themeOf(*this).colour(card.hue).name());
-        makeColumn(button, {makeHeading(toQt(card.title)), figure, makeNote(displayed(card.note, 80))},
+        makeColumn(button, {makeHeading(toQt(card.title)), figure, makeLine(displayed(card.note, 80))},
                    QMargins(16, 10, 8, 10), 0);
         for (QLabel* label : button->findChildren<QLabel*>()) {
-            label->setWordWrap(false);
-            label->setFocusPolicy(Qt::NoFocus);
             label->setAttribute(Qt::WA_TransparentForMouseEvents);
             label->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
         }

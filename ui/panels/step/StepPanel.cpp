@@ -10,6 +10,7 @@
 #include "ui/session/View.h"
 
 #include <QEvent>
+#include <QRegularExpression>
 #include <array>
 #include <cmath>
 
@@ -126,7 +127,8 @@ QWidget* makeVerdicts(OpenDocument& document, QWidget* graphVerdict)
     QBoxLayout* column = makeColumn(verdicts, {graphVerdict, verdict, {link, 0, Qt::AlignLeft}}, QMargins(), 4);
     const auto refresh = [=, &document] {
         const step::Attempt& step = document.step();
-        showText(*verdict, step.result ? toQt(step::verdictOf(*step.result)) : QString());
+        QString text = step.result ? toQt(step::verdictOf(*step.result)) : QString();
+        showText(*verdict, text.replace(QRegularExpression(" (?=[KMGTPE]iB)"), "\u00A0")); // a figure keeps its unit
         link->setVisible(step.hasWeights);
         if (const int place = step.isTraining ? 2 : 0; column->indexOf(graphVerdict) != place) {
             column->removeWidget(graphVerdict);

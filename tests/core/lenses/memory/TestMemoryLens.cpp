@@ -319,7 +319,7 @@ private slots:
         lens.run(settings);
         QVERIFY(lens.report.findings.size() == 1 && lens.report.findings[0].severity == Severity::Warning);
         const Marks& marks = lens.report.marks;
-        QCOMPARE(qt(marks.categoryOf(product)->label), "From 1.0 kFLOPs");
+        QCOMPARE(qt(marks.categoryOf(product)->label), "From 200 FLOPs");
         QVERIFY(!marks.categoryOf(lens.graph.find("z")));
         QCOMPARE(qt(lens.graph.name(marks.badges.at(0).node)), "z");
     }

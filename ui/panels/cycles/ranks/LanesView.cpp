@@ -2,6 +2,7 @@
 
 #include "core/lenses/cycles/ranks/RankText.h"
 #include "ui/panels/Parts.h"
+#include "ui/panels/Shortening.h"
 #include "ui/panels/cycles/ranks/LaneSizes.h"
 #include "ui/scene/QtText.h"
 #include "ui/session/OpenDocument.h"
@@ -204,9 +205,7 @@ bool LanesView::viewportEvent(QEvent* event)
 QWidget* makeLanesPane(OpenDocument& document, View& view)
 {
     auto* pane = named(new QWidget, "lanesPane");
-    QLabel* summary = named(makeNote(), "rankSummary");
-    summary->setWordWrap(false);
-    summary->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
+    QLabel* summary = named(makeLine(), "rankSummary");
     auto* title = makeRow(nullptr, {makeHeading("Ranks"), grown(summary)}, QMargins(14, 0, 4, 0), 18);
     QLabel* key = makeNote("Filled: where it shows. Dashed: never reached. An arrow points to what is waited for.");
     key->setContentsMargins(14, 0, 4, 4);
@@ -219,7 +218,6 @@ QWidget* makeLanesPane(OpenDocument& document, View& view)
                              ? (healthy ? "No deadlock or mismatch · " : "") + displayed(document.ranks()->summary)
                              : QString());
         key->setVisible(!healthy);
-        summary->setToolTip(plainTooltip(summary->text()));
     };
     QObject::connect(&document, &OpenDocument::modelChanged, pane, refresh);
     QObject::connect(&view, &View::lensChanged, pane, refresh);
