@@ -209,7 +209,7 @@ private slots:
         QVERIFY(!user.find<QWidget>("timeline").isVisible());
     }
 
-    void listsOfEditsHaveRoomOfTheirOwn()
+    void listsHaveRoomOfTheirOwn()
     {
         WindowDriver user;
         user.window.resize(1280, 720);
@@ -218,7 +218,10 @@ private slots:
         settings.dependencies.push_back({.node = "embedding", .needed = "linear_42"});
         settings.allowlist.edits.push_back({AllowlistAction::Disallow, "F.linear"});
         user.edits.edit("Edit", settings);
-        for (const auto& [lens, name] : {std::pair{"Cycles", "dependencies"}, {"Allowlist", "edits"}}) {
+        user.settle();
+        user.click("tokens"); // the details leave the panels less room
+        for (const auto& [lens, name] :
+             {std::pair{"Cycles", "dependencies"}, {"Allowlist", "edits"}, {"Memory", "alive"}}) {
             user.choose(lens);
             const auto& list = user.find<QTreeView>(name);
             QTRY_VERIFY2(list.isVisible() && list.parentWidget()->rect().contains(list.geometry()), name);

@@ -46,6 +46,13 @@ protected:
     }
 };
 
+/// Among text that wraps, Qt keeps room for the height that a list asks for, whatever its minimum.
+class ModestList : public QTreeWidget
+{
+public:
+    [[nodiscard]] QSize sizeHint() const override { return {QTreeWidget::sizeHint().width(), minimumHeight()}; }
+};
+
 QBoxLayout* filled(QBoxLayout* box, std::initializer_list<LayoutPart> parts, std::optional<QMargins> margins,
                    int spacing)
 {
@@ -87,14 +94,7 @@ QBoxLayout* makeRow(QWidget* owner, std::initializer_list<LayoutPart> parts, std
 QBoxLayout* makeColumn(QWidget* owner, std::initializer_list<LayoutPart> parts, std::optional<QMargins> margins,
                        int spacing)
 {
-    QBoxLayout* column = filled(new QVBoxLayout(owner), parts, margins, spacing);
-    // Qt keeps no room for a list that asks for no height, not even its minimum, unless it has a stretch.
-    for (int index = 0; index < column->count(); ++index) {
-        const QWidget* part = column->itemAt(index)->widget();
-        if (part && part->sizePolicy().verticalPolicy() == QSizePolicy::Ignored && column->stretch(index) == 0)
-            column->setStretch(index, 1);
-    }
-    return column;
+    return filled(new QVBoxLayout(owner), parts, margins, spacing);
 }
 
 QString askWhereToSave(QWidget* parent, const QString& title, const QString& kind, const QString& suffix,
@@ -157,9 +157,10 @@ void setUpList(QTreeView& list, const QString& name, int stretched)
 
 QTreeWidget* makeList(const QString& name, int columns)
 {
-    auto* list = new QTreeWidget;
+    auto* list = new ModestList;
     list->setColumnCount(columns);
     setUpList(*list, name, 0);
+    list->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Expanding);
     for (int column = 1; column < columns; ++column)
         list->setItemDelegateForColumn(column, makeFaintDelegate(list));
     return list;

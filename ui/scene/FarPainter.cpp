@@ -235,9 +235,10 @@ private:
         bool startsBeside = !rows.empty();
         add(hitsIn(id) > 0 && !box.entry.node.valid() ? counted(hitsIn(id), "hit") : m_scene.totalsOf(id),
             m_theme.text);
-        // Half a shape would read as another, as `f32…24]` does for `f32[256, 24]`.
-        if (widthOf(toQt(text.result), m_small) > inner.width() && contains(text.result, "["))
-            text.result.resize(text.result.find('['));
+        for (std::string* type : {&text.result, &text.detail}) { // the dtype alone says more than half a shape
+            if (contains(*type, "[") && widthOf(toQt(*type), m_small) > inner.width())
+                type->resize(type->find('['));
+        }
         add(text.result, m_theme.faintText);
         add(text.detail, m_theme.faintText);
         for (const BoxText::Chip& chip : text.chips)

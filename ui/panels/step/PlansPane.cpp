@@ -138,6 +138,7 @@ private:
         m_table->setHeaderHidden(false);
         m_table->setMinimumWidth(TableWidth);
         setMinimumWidth(TableWidth + 28); // without the scatter plot
+        m_table->setMaximumWidth(TableWidth * 3 / 2);
         makeColumn(
             this,
             {makeRow(nullptr, {makeHeading("Plans"), fixedRoom(4), m_gpus, m_globalBatch, spareRoom(1), m_stop, close}),
