@@ -1,5 +1,6 @@
 add_subdirectory(base)
 add_subdirectory(compute)
+set(FXLENS_HEADERS standard)
 add_subdirectory(graph)
 add_subdirectory(groups)
 add_subdirectory(diff)

@@ -2,6 +2,7 @@ add_custom_target(core_tests)
 
 add_subdirectory(bench)
 add_compile_options(${FXLENS_LIGHT_OPTIMISATION})
+set(FXLENS_HEADERS test)
 add_subdirectory(support)
 add_subdirectory(core)
 add_subdirectory(ui)

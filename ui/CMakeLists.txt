@@ -1,3 +1,4 @@
+set(FXLENS_HEADERS widgets)
 add_subdirectory(scene)
 add_subdirectory(export)
 add_subdirectory(page)

@@ -14,6 +14,14 @@ bool startsCharacter(char c)
 
 } // namespace
 
+std::string concat(std::initializer_list<std::string_view> parts)
+{
+    std::string result;
+    for (const std::string_view part : parts)
+        result += part;
+    return result;
+}
+
 std::string_view trimmed(std::string_view text)
 {
     while (!text.empty() && isBlank(text.front()))

@@ -40,13 +40,13 @@ constexpr bool consume(std::string_view& text, std::string_view prefix)
     return true;
 }
 
+[[nodiscard]] std::string concat(std::initializer_list<std::string_view> parts);
+
 /// Joins pieces of text without temporaries.
 template <typename... Parts>
 [[nodiscard]] std::string concat(const Parts&... parts)
 {
-    std::string result;
-    (result.append(std::string_view(parts)), ...);
-    return result;
+    return concat({std::string_view(parts)...});
 }
 
 [[nodiscard]] std::string_view trimmed(std::string_view text);

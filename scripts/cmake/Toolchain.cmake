@@ -27,7 +27,7 @@ add_link_options(LINKER:--as-needed)
 
 find_program(FXLENS_CCACHE ccache)
 if(FXLENS_CCACHE)
-    set(CMAKE_CXX_COMPILER_LAUNCHER ${FXLENS_CCACHE})
+    set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_SLOPPINESS=pch_defines,time_macros ${FXLENS_CCACHE}) # or it skips precompiled headers
     set(CMAKE_CUDA_COMPILER_LAUNCHER ${FXLENS_CCACHE})
 endif()
 

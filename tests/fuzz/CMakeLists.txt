@@ -3,6 +3,7 @@ if(NOT CMAKE_CXX_COMPILER_ID STREQUAL Clang)
     message(FATAL_ERROR "FXLENS_FUZZ needs clang, for libFuzzer. Run tests/fuzz/run.")
 endif()
 
+unset(FXLENS_HEADERS)
 fxlens_library(fuzz_support SOURCES Harness.cpp USES fxlens_io)
 add_custom_target(fuzzers)
 foreach(parser Collectives Compiles Dot Fx Json Kineto Log Onnx Pickle Program Script Snapshot)

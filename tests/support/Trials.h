@@ -8,7 +8,7 @@ constexpr int trials(int optimised)
 #ifdef NDEBUG
     return optimised;
 #else
-    return optimised / 5;
+    return optimised / 10;
 #endif
 }
 

@@ -1,3 +1,3 @@
+set(FXLENS_HEADERS widgets)
 fxlens_library(window_driver USES fxlens_window fxlens_test_support)
-fxlens_precompile_qt(fxlens_window_driver)
 fxlens_tests(fxlens_window_driver fxlens_program_runner fxlens_test_lenses)

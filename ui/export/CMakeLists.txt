@@ -1,3 +1,2 @@
 fxlens_library(export USES fxlens_scene fxlens_workspace
     PRIVATE fxlens_io)
-fxlens_precompile_qt(fxlens_export)

@@ -1,6 +1,5 @@
 fxlens_library(page USES fxlens_lenses fxlens_scene fxlens_workspace
     PRIVATE fxlens_panels)
-fxlens_precompile_qt(fxlens_page)
 
 set(resources ${PROJECT_SOURCE_DIR}/resources)
 file(GLOB parts CONFIGURE_DEPENDS ${resources}/page/*)

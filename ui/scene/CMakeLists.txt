@@ -1,2 +1,1 @@
 fxlens_library(scene USES fxlens_view fxlens_report Qt6::Gui)
-fxlens_precompile_qt(fxlens_scene)

@@ -1,3 +1,4 @@
+unset(FXLENS_HEADERS) # OpenMP changes the standard headers
 fxlens_library(engine_check SOURCES EngineCheck.cpp StepCheck.cpp USES fxlens_compute)
 
 set(CMAKE_UNITY_BUILD OFF) # the flags for Thrust are for one test alone
