@@ -236,7 +236,9 @@ private slots:
             {"compile_id": "0/0", "stage": "dynamo", "nodes": [{"name": "x", "op": "placeholder", @},
                 {"name": "y", "target": "torch.sin", "args": [{"node": "x"}], @},
                 {"name": "output", "op": "output", "args": [[{"node": "y"}]]}]},
-            {"compile_id": "1/0", "stage": "dynamo", "nodes": [{"name": "x", "op": "placeholder", @},
+            {"compile_id": "1/0", "stage": "dynamo", "nodes": [{"name": "s0", "op": "placeholder", "outputs": [{"sym": "s0"}]},
+                {"name": "output", "op": "output", "args": [[{"node": "s0"}]]}]},
+            {"compile_id": "2/0", "stage": "dynamo", "nodes": [{"name": "x", "op": "placeholder", @},
                 {"name": "w", "op": "placeholder", "parameter": "proj.weight", @},
                 {"name": "y", "target": "torch.mm", "args": [{"node": "x"}, {"node": "w"}], @},
                 {"name": "output", "op": "output", "args": [[{"node": "y"}]]}]}]})")

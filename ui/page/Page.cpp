@@ -166,12 +166,12 @@ private:
                 drawn.insert(graph.storage());
                 const auto model =
                     std::make_shared<const GraphModel>(m_request.document, index, !m_request.view.flat, m_stop);
-                addGraph(index, model, analysis,
-                         {.view = {initialOpenGroups(*model)},
-                          .addedDependencies = addedDependencies(m_settings, graph, index),
-                          .backEdges = analysis.overview->backEdges,
-                          .engine = m_request.layout.engine,
-                          .stubs = m_request.layout.stubs},
+                LayoutRequest layout{.addedDependencies = addedDependencies(m_settings, graph, index),
+                                     .backEdges = analysis.overview->backEdges,
+                                     .engine = m_request.layout.engine,
+                                     .stubs = m_request.layout.stubs};
+                layout.view.open = initialOpenGroups(*model);
+                addGraph(index, model, analysis, layout,
                          1.0 / static_cast<double>(std::min<std::size_t>(order.size() - turn, 4)));
             }
         }

@@ -119,8 +119,12 @@ private:
 void requireRunnable(const Source& source)
 {
     const Graph& graph = source.graph;
-    const bool isEmpty = graph.nodeCount() == 1; // Dynamo leaves such graphs between breaks
-    if (!isEmpty && std::ranges::none_of(source.shapes, [](const auto& shape) { return shape.has_value(); }))
+    bool hasNoTensor = true; // Dynamo leaves such graphs between breaks
+    for (const NodeId node : graph.nodes()) {
+        const auto values = graph.outputs(node);
+        hasNoTensor &= graph.op(node) == Op::Output || (values.size() == 1 && !graph.value(values[0]).sym.empty());
+    }
+    if (!hasNoTensor && std::ranges::none_of(source.shapes, [](const auto& shape) { return shape.has_value(); }))
         throw Error("the graph has no shapes, which a training step needs; save it with fxlens.save");
     for (const NodeId node : graph.nodes()) {
         if (std::ranges::any_of(graph.inputs(node), [&](NodeId input) { return input >= node; }))
