@@ -79,7 +79,7 @@ function(fxlens_precompile target)
     if(NOT FXLENS_HEADERS)
         return()
     endif()
-    set(libraries nlohmann_json::nlohmann_json)
+    set(libraries nlohmann_json::nlohmann_json Threads::Threads)
     set(headers <algorithm> <functional> <map> <set> <span> <stop_token> <unordered_map> <variant> <nlohmann/json.hpp>)
     if(FXLENS_HEADERS STREQUAL test) # what QTest includes; it has macros of its own that differ from folder to folder
         list(APPEND libraries Qt6::Core)
