@@ -166,11 +166,12 @@ private:
                 drawn.insert(graph.storage());
                 const auto model =
                     std::make_shared<const GraphModel>(m_request.document, index, !m_request.view.flat, m_stop);
-                LayoutRequest layout{.addedDependencies = addedDependencies(m_settings, graph, index),
-                                     .backEdges = analysis.overview->backEdges,
-                                     .engine = m_request.layout.engine,
-                                     .stubs = m_request.layout.stubs};
+                LayoutRequest layout;
                 layout.view.open = initialOpenGroups(*model);
+                layout.addedDependencies = addedDependencies(m_settings, graph, index);
+                layout.backEdges = analysis.overview->backEdges;
+                layout.engine = m_request.layout.engine;
+                layout.stubs = m_request.layout.stubs;
                 addGraph(index, model, analysis, layout,
                          1.0 / static_cast<double>(std::min<std::size_t>(order.size() - turn, 4)));
             }

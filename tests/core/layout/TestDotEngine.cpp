@@ -8,6 +8,7 @@
 #include "core/layout/engine/DotEngine.h"
 #include "tests/core/layout/Diagrams.h"
 
+#include <functional>
 #include <future>
 
 #include <sys/wait.h>
@@ -117,7 +118,8 @@ private slots:
         const FakeDot dot(R"(touch "$0.started"; exec sleep 900)");
         std::stop_source stop;
         auto job = std::async(std::launch::async, [&] { return layOutWithDot(flatDiagram(1, {}), stop.get_token()); });
-        const bool wasRunning = QTest::qWaitFor([&] { return dot.hasMade("dot.started"); }, 60'000) && hasChild();
+        const bool wasRunning =
+            QTest::qWaitFor(std::bind_front(&FakeDot::hasMade, &dot, "dot.started"), 60'000) && hasChild();
         stop.request_stop();
         QVERIFY_THROWS_EXCEPTION(Cancelled, job.get());
         QVERIFY(wasRunning);
