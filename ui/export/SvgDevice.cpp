@@ -1,9 +1,7 @@
 #include "ui/export/SvgDevice.h"
 
-#include "ui/scene/Label.h"
+#include "ui/scene/PathEngine.h"
 
-#include <QPaintEngine>
-#include <QPainterPath>
 #include <QXmlStreamWriter>
 
 namespace fxlens {
@@ -47,20 +45,15 @@ QString familiesOf(const QFont& font)
 
 } // namespace
 
-class SvgEngine : public QPaintEngine, public Markup
+class SvgEngine : public PathEngine
 {
 public:
     SvgEngine(QIODevice& file, QSizeF size, QString title)
-        : QPaintEngine(AllFeatures)
-        , m_xml(&file)
+        : m_xml(&file)
         , m_size(size)
         , m_title(std::move(title))
     {
     }
-
-    [[nodiscard]] Type type() const override { return User; }
-    void updateState(const QPaintEngineState&) override {} // each element reads the painter
-    void drawPixmap(const QRectF&, const QPixmap&, const QRectF&) override { qFatal("SvgEngine draws no pixmaps"); }
 
     bool begin(QPaintDevice*) override
     {
@@ -83,18 +76,6 @@ public:
     {
         m_xml.writeEndDocument();
         return true;
-    }
-
-    void drawPath(const QPainterPath& path) override { writePath(path, painter()->brush()); }
-
-    using QPaintEngine::drawPolygon;
-    void drawPolygon(const QPointF* points, int count, PolygonDrawMode mode) override
-    {
-        QPainterPath path;
-        path.addPolygon(QList<QPointF>(points, points + count));
-        if (mode != PolylineMode)
-            path.closeSubpath();
-        writePath(path, mode == PolylineMode ? QBrush() : painter()->brush());
     }
 
     void writeText(QPointF baseline, const QString& text) override
@@ -156,7 +137,7 @@ private:
         m_xml.writeAttribute("clip-path", "url(#" + id + ')');
     }
 
-    void writePath(const QPainterPath& path, const QBrush& brush)
+    void writePath(const QPainterPath& path, const QBrush& brush) override
     {
         if (path.isEmpty())
             return;

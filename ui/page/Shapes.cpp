@@ -1,12 +1,9 @@
 #include "ui/page/Shapes.h"
 
-#include "ui/scene/Label.h"
+#include "ui/scene/PathEngine.h"
 #include "ui/scene/QtText.h"
 #include "ui/scene/ScenePainter.h"
 
-#include <QPaintEngine>
-#include <QPainter>
-#include <QPainterPath>
 #include <cmath>
 
 namespace fxlens::page {
@@ -28,12 +25,11 @@ std::string pointText(QPointF point)
 }
 
 /// What SvgDevice is to a file, this is to a page. The painter is neither scaled nor clipped.
-class ShapeRecorder : public QPaintDevice, public QPaintEngine, public Markup
+class ShapeRecorder : public QPaintDevice, public PathEngine
 {
 public:
     explicit ShapeRecorder(Pool& pool)
-        : QPaintEngine(AllFeatures)
-        , m_pool(pool)
+        : m_pool(pool)
     {
     }
 
@@ -45,22 +41,8 @@ public:
     }
 
     [[nodiscard]] QPaintEngine* paintEngine() const override { return m_engine; }
-    [[nodiscard]] Type type() const override { return User; }
     bool begin(QPaintDevice*) override { return true; }
     bool end() override { return true; }
-    void updateState(const QPaintEngineState&) override {} // each shape reads the painter
-    void drawPixmap(const QRectF&, const QPixmap&, const QRectF&) override { qFatal("a page has no pixmaps"); }
-    void drawPath(const QPainterPath& path) override { addPath(path, painter()->brush()); }
-
-    using QPaintEngine::drawPolygon;
-    void drawPolygon(const QPointF* points, int count, PolygonDrawMode mode) override
-    {
-        QPainterPath path;
-        path.addPolygon(QList<QPointF>(points, points + count));
-        if (mode != PolylineMode)
-            path.closeSubpath();
-        addPath(path, mode == PolylineMode ? QBrush() : painter()->brush());
-    }
 
     void writeText(QPointF baseline, const QString& text) override
     {
@@ -135,7 +117,7 @@ private:
         append(m_box, at - m_origin, shape);
     }
 
-    void addPath(const QPainterPath& path, const QBrush& brush)
+    void writePath(const QPainterPath& path, const QBrush& brush) override
     {
         if (path.isEmpty())
             return;
