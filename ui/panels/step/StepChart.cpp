@@ -74,7 +74,8 @@ protected:
         } else {
             paintMarker(painter, peak, selected.has_value(),
                         concat("Peak ", formatBytes(static_cast<double>(outcome().cost.peakBytes)),
-                               outcome().peakPlace.empty() ? "" : " at ", outcome().peakPlace));
+                               outcome().peakPlace.empty() ? "" : " at ", outcome().peakPlace,
+                               outcome().peakPhase == step::Phase::Backward ? ", backward" : ""));
         }
     }
 
