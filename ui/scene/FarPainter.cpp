@@ -146,11 +146,10 @@ public:
                 continue;
             m_taken.push_back(place);
             if (isListed) {
-                m_painter.setPen(QPen(m_theme.border, 1, Qt::DotLine));
-                m_painter.drawLine(QPointF(rect.right() + 2, std::floor(middle) + 0.5),
-                                   QPointF(edge, std::floor(middle) + 0.5));
+                const double left = std::max(rect.right() + 2, 0.0);
+                m_painter.fillRect(QRectF(left, std::floor(middle), std::max(edge - left, 0.0), 1), m_theme.divider);
             } else {
-                paintShape(place.adjusted(0, 2, 0, -2), 3, m_theme.surface, m_theme.border);
+                paintShape(place.adjusted(0, 2, 0, -2), 0, m_theme.surface, m_theme.border);
             }
             write({name, m_theme.text}, face, place.left() + 4, place.right(), middle);
         }
@@ -346,7 +345,7 @@ private:
 
 void paintFarBoxes(const PaintContext& context, std::span<const BoxId> boxes)
 {
-    constexpr std::size_t MostRounded = 400; // corners are most of the cost of a box
+    constexpr std::size_t MostRounded = 120; // corners are most of the cost of a box
     const bool rounds = boxes.size() <= MostRounded;
     context.painter.setRenderHint(QPainter::Antialiasing, rounds);
     FarPainter painter(context);
@@ -368,7 +367,9 @@ void paintFarLabels(const PaintContext& context, std::span<const BoxId> frames, 
 
 void paintLandmarks(const PaintContext& context, std::span<const BoxId> frames)
 {
+    context.painter.setRenderHint(QPainter::Antialiasing, false);
     FarPainter(context).paintLandmarks(frames);
+    context.painter.setRenderHint(QPainter::Antialiasing, true);
 }
 
 } // namespace fxlens
